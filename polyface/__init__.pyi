@@ -1,0 +1,12 @@
+from .errors import DeadlineError as DeadlineError
+from .errors import InputError as InputError
+from .errors import LimitError as LimitError
+from .errors import PolyfaceError as PolyfaceError
+from .geometry.forms import AffineForm as AffineForm
+from .geometry.hull import using_engine as using_engine
+from .geometry.polytope import Polytope as Polytope
+from .io.examples import example_table as example_table
+from .io.tables import read_table as read_table
+from .limits import limited as limited
+from .models.model import Model as Model
+from .models.table import Table as Table

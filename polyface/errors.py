@@ -1,0 +1,57 @@
+"""The exceptions that polyface raises on purpose."""
+
+import difflib
+import importlib
+from collections.abc import Iterable
+from types import ModuleType
+
+
+class PolyfaceError(Exception):
+    """Base of all the errors below."""
+
+
+class InputError(PolyfaceError, ValueError):
+    """The input is wrong or ambiguous; the message names the cause."""
+
+
+class LimitError(PolyfaceError):
+    """The work would pass a size limit; the message says how to raise it."""
+
+
+class DeadlineError(PolyfaceError):
+    """The timeout ran out.
+
+    Not a `LimitError`, so that code which skips an oversized step does not swallow it.
+    """
+
+
+class ProofError(PolyfaceError):
+    """A result of our own failed its exact check. It is withheld, and the fault is ours."""
+
+
+class MissingExtraError(PolyfaceError, ImportError):
+    """An optional dependency is not installed."""
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a misspelt name, with the nearest known one.
+
+    >>> print(unknown_name("variable", "clas", ["Class", "Age"]))
+    Unknown variable 'clas'. Did you mean 'Class'? Known: 'Class', 'Age'.
+    """
+    names = list(known)
+    folded = {other.casefold(): other for other in names}
+    nearest = difflib.get_close_matches(name.casefold(), folded, n=1, cutoff=0.5)
+    hint = f" Did you mean {folded[nearest[0]]!r}?" if nearest else ""
+    listed = ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")
+    return InputError(f"Unknown {kind} {name!r}.{hint} Known: {listed or 'none'}.")
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise MissingExtraError(
+            f'This needs {module.partition(".")[0]}. In polyface\'s source folder, run: pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,1 @@
+"""Exact polytopes. Nothing here knows any statistics."""

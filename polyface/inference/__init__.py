@@ -1,0 +1,1 @@
+"""Estimates, marginal likelihoods and Bayes factors."""

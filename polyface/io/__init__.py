@@ -1,0 +1,1 @@
+"""Files: tables, polytopes in other tools' formats, and LaTeX documents."""

@@ -1,0 +1,159 @@
+"""Size limits, the deadline and progress reports, which every long loop obeys.
+
+They are ambient: `limited` sets them for a block, and the code inside calls `require` before it allocates,
+and `checkpoint`, `stage` or `track` while it works.
+"""
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, TypeVar
+
+from polyface.errors import DeadlineError, InputError, LimitError, unknown_name
+
+Item = TypeVar("Item")
+Advance = Callable[[int], None]
+Reporter = Callable[[str, int | None], AbstractContextManager[Advance]]
+"""Opens a stage, given its description and its number of steps if known, and yields what counts the steps."""
+
+
+def _limit(default: int, meaning: str) -> Any:
+    return field(default=default, metadata={"meaning": meaning})
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The most of each thing that a computation may use."""
+
+    cells: int = _limit(2**22, "cells of a table listed one by one")
+    parameters: int = _limit(10**6, "parameters or terms of a model listed one by one")
+    entries: int = _limit(2 * 10**8, "entries of one dense matrix")
+    facets: int = _limit(5 * 10**6, "facets or vertices of a hull held at once")
+    faces: int = _limit(10**9, "faces of a lattice visited")
+    cones: int = _limit(5 * 10**6, "simplicial cones in one decomposition")
+    terms: int = _limit(5 * 10**6, "terms of an expanded polynomial")
+    width: int = _limit(20, "width of a chordal cover: log2 of the cells in its largest clique table")
+    models: int = _limit(10**5, "models in one sweep")
+    nesting: int = _limit(50, "depth of parentheses in a formula or a claim")
+    digits: int = _limit(10**4, "digits of one number that is read from text")
+
+
+@dataclass(frozen=True)
+class _Setting:
+    limits: Limits = field(default_factory=Limits)
+    deadline: float = math.inf
+    timeout: float | None = None
+    reporter: Reporter | None = None
+
+
+_DEFAULT = _Setting()
+_setting = ContextVar("polyface.limits", default=_DEFAULT)
+
+
+@contextmanager
+def limited(*, timeout: float | None = None, progress: Reporter | None = None, **sizes: int) -> Iterator[None]:
+    """Change limits, set a timeout in seconds, or report progress, for the calls inside the block.
+
+    Examples
+    --------
+    >>> from polyface import Model
+    >>> with limited(cells=4):
+    ...     Model("[ab][bc]").cells()
+    Traceback (most recent call last):
+    polyface.errors.LimitError: Listing the cells needs 8 cells, past the limit of 4. ...
+    """
+    known = [limit.name for limit in fields(Limits)]
+    for name, size in sizes.items():
+        if name not in known:
+            raise unknown_name("limit", name, known)
+        if not size >= 0:
+            raise InputError(f"The limit {name} must not be negative; got {size}.")
+    outer = _setting.get()
+    inner = replace(outer, limits=replace(outer.limits, **sizes), reporter=progress or outer.reporter)
+    if timeout is not None:
+        if not timeout > 0:
+            raise InputError(f"The timeout must be a positive number of seconds; got {timeout}.")
+        if (deadline := time.monotonic() + timeout) < outer.deadline:
+            inner = replace(inner, deadline=deadline, timeout=timeout)
+    token = _setting.set(inner)
+    try:
+        with _alarm(inner.deadline):
+            yield
+    finally:
+        _setting.reset(token)
+
+
+@contextmanager
+def _alarm(deadline: float) -> Iterator[None]:
+    """Make the deadline interrupt other libraries' Python loops too, as Ctrl-C does, if the signal is free."""
+    free = (
+        deadline < math.inf
+        and hasattr(signal, "SIGALRM")
+        and threading.current_thread() is threading.main_thread()
+        and signal.getsignal(signal.SIGALRM) is signal.SIG_DFL
+    )
+    if not free:
+        yield
+        return
+    signal.signal(signal.SIGALRM, lambda *_: checkpoint())
+    # A little late, so that our own loops stop first, at a checkpoint; repeated, in case a library swallows it.
+    signal.setitimer(signal.ITIMER_REAL, min(max(deadline - time.monotonic(), 0) + 0.3, 10**8), 1.0)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+
+
+def current() -> Limits:
+    """The size limits in force."""
+    return _setting.get().limits
+
+
+def require(limit: str, needed: int, work: str, advice: str = "") -> None:
+    """Refuse `work`, the subject of the message, if it needs more than the named limit allows."""
+    allowed = getattr(current(), limit)
+    if needed > allowed:
+        amount = f"{needed:,}" if needed < 10**18 else f"about 10^{math.log10(needed):.0f}"
+        amount = f"{limit} {amount}" if limit in ("width", "nesting") else f"{amount} {limit}"
+        raise LimitError(
+            f"{work} needs {amount}, past the limit of {allowed:,}. {advice + ' ' if advice else ''}"
+            f"To raise the limit, use --limit {limit}=N, or polyface.limited({limit}=N) in Python."
+        )
+
+
+def checkpoint() -> None:
+    """Stop here if the deadline has passed."""
+    setting = _setting.get()
+    if time.monotonic() > setting.deadline:
+        raise DeadlineError(f"Stopped at the timeout of {setting.timeout:g} s.")
+
+
+@contextmanager
+def stage(description: str, total: int | None = None) -> Iterator[Advance]:
+    """A stretch of long work. Call what it yields with the steps just done; that is a checkpoint too."""
+    checkpoint()
+    reporter = _setting.get().reporter
+    if reporter is None:
+        yield lambda _: checkpoint()
+        return
+    with reporter(description, total) as report:
+
+        def advance(steps: int) -> None:
+            report(steps)
+            checkpoint()
+
+        yield advance
+
+
+def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
+    """Iterate as a `stage` with one step an item."""
+    with stage(description, len(items) if total is None and isinstance(items, Sized) else total) as advance:
+        for item in items:
+            yield item
+            advance(1)

@@ -1,0 +1,1 @@
+"""How numbers, names and formulas are written, as text and as LaTeX."""

@@ -1,0 +1,1 @@
+"""Theorems, claims and conjectures as checks that return their witnesses."""
