@@ -1,0 +1,119 @@
+"""Labels, formulas and tables as LaTeX.
+
+Formulas use only what both pdflatex (with amsmath and amssymb) and Jupyter's MathJax know. Tables need longtable.
+"""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+
+from polyface.notation import text
+
+LINE_WIDTH = 66
+"""How many characters of a formula fit the line of an article."""
+
+_SYMBOLS = {
+    **{letter: "\\" + letter for letter in "#$%&_{}"},
+    **{letter: "{" + letter + "}" for letter in "<>|"},
+    "\\": r"{\backslash}",
+    "^": r"{\hat{\ }}",
+    "~": r"{\sim}",
+    "≤": r"{\leq}",
+    "≥": r"{\geq}",
+}
+# Pairs such as -- and ?` would become ligatures, so they are kept apart too.
+_PIECES = re.compile("([" + re.escape("".join(_SYMBOLS)) + r"])|(?<=[-`',!?])(?=[-`',])")
+_UNSEEN = re.compile(r"\\(?:text|mathrm|mathbb|left|right|bigl|bigr|frac|[,;!])|[{}_^& ]")
+_COMMAND = re.compile(r"\\[a-zA-Z]+|\\.")
+_DIGITS_IN_A_PIECE = 20
+
+
+def label(name: str) -> str:
+    r"""Users' text, for math mode. Special characters stand outside ``\text``, where MathJax reads them too.
+
+    >>> print(label("<38"), label("a_b"), label("50%"))
+    {<}\text{38} \text{a}\_\text{b} \text{50}\%
+    """
+    pieces = filter(None, _PIECES.split(text.printable(name)))
+    return "".join(_SYMBOLS.get(piece) or rf"\text{{{piece}}}" for piece in pieces)
+
+
+def prose(sentence: str) -> str:
+    r"""Any plain text, for text mode.
+
+    >>> print(prose("50% of a_b"))
+    50$\%$ of a$\_$b
+    """
+    pieces = [piece for piece in _PIECES.split(text.printable(sentence)) if piece != ""]
+    return "".join(
+        "{}" if piece is None else f"${_SYMBOLS[piece]}$" if piece in _SYMBOLS else piece for piece in pieces
+    )
+
+
+def cell(labels: Mapping[str, str]) -> str:
+    """A cell of a table or of one of its margins, for math mode."""
+    return r",\,".join(f"{label(variable)}{{=}}{label(level)}" for variable, level in labels.items())
+
+
+def number(value: int | Fraction) -> list[str]:
+    """An exact number, as pieces between which a line may break."""
+    digits = text.number(value)
+    if len(digits) > LINE_WIDTH // 2:
+        return [digits[start : start + _DIGITS_IN_A_PIECE] for start in range(0, len(digits), _DIGITS_IN_A_PIECE)]
+    top, _, bottom = digits.partition("/")
+    return [rf"\frac{{{top}}}{{{bottom}}}" if bottom else top]
+
+
+def form(row: Sequence[int], names: Sequence[str]) -> list[str]:
+    """The terms of the affine form of a row, as pieces between which a line may break."""
+    return text.signed_terms(zip(row, ["", *names], strict=True), times=r"\,")
+
+
+def width(formula: str) -> float:
+    """About how many characters wide a formula is set. Subscripts are smaller, and operators are spaced."""
+    main, _, subscripts = formula.partition("_")
+    main_size, small_size = (len(_COMMAND.sub("x", _UNSEEN.sub("", part))) for part in (main, subscripts))
+    return main_size + 0.8 * small_size + 0.7 * formula.count("m_") + 1.4 * len(re.findall("[-+] ", formula))
+
+
+def wrapped(pieces: Iterable[str], room: float = LINE_WIDTH) -> list[str]:
+    """Pieces of a formula joined into lines that fit."""
+    lines: list[list[str]] = []
+    used = room
+    for piece in pieces:
+        size = width(piece)
+        if not lines or used + size > room:
+            lines.append([])
+            used = 0
+        lines[-1].append(piece)
+        used += size
+    return [" ".join(line) for line in lines]
+
+
+def display(formulas: Iterable[Iterable[str]]) -> str:
+    r"""Formulas one under another, each given as pieces and broken across lines where it is long.
+
+    >>> print(display([["x", "+ y", r"\geq 0"]]))
+    \begin{align*}
+    & x + y \geq 0
+    \end{align*}
+    """
+    lines = [
+        (r"&\quad " if position else "& ") + line
+        for pieces in formulas
+        for position, line in enumerate(wrapped(pieces))
+    ]
+    # TeX holds a whole align* in memory, so a long list becomes several.
+    blocks = [" \\\\\n".join(lines[start : start + 200]) for start in range(0, len(lines), 200)]
+    return "\n".join(f"\\begin{{align*}}\n{block}\n\\end{{align*}}" for block in blocks)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], columns: str) -> str:
+    """A table that runs over pages. Its entries are LaTeX already, and `columns` is its column specification."""
+
+    def line(entries: Sequence[str]) -> str:
+        # The braces keep a leading [ or * from being read as an option of the line break before it.
+        return "{}" + " & ".join(entries) + r" \\"
+
+    head = [rf"\begin{{longtable}}{{{columns}}}", r"\hline", line(header), r"\hline", r"\endhead"]
+    return "\n".join([*head, *map(line, rows), r"\hline", r"\end{longtable}"])

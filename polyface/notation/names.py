@@ -1,0 +1,39 @@
+"""The names of coordinates and vertices."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple, get_args
+
+from polyface.errors import unknown_name
+from polyface.notation import latex, text
+
+Notation = Literal["auto", "paper", "labels"]
+"""``paper`` writes m_110 or m_ab, ``labels`` writes m[a=1,b=1], and ``auto`` takes the paper's where it is clear."""
+
+
+class Name(NamedTuple):
+    """One name in both scripts. The LaTeX is for math mode."""
+
+    text: str
+    latex: str
+
+
+def checked(notation: Notation) -> Notation:
+    """The notation, if it is one."""
+    if notation not in get_args(Notation):
+        raise unknown_name("notation", notation, get_args(Notation))
+    return notation
+
+
+def subscripted(letter: str, subscript: str) -> Name:
+    """A name such as m_3 or m_ab, from a subscript of plain letters and digits."""
+    return Name(f"{letter}_{subscript}", f"{letter}_{{{subscript}}}")
+
+
+def numbered(letter: str, levels: Sequence[int]) -> Name:
+    """The paper's name for a cell, such as m_110; commas separate levels past 9."""
+    return subscripted(letter, ("," if max(levels, default=0) > 9 else "").join(map(str, levels)) or "0")
+
+
+def labelled(letter: str, labels: Mapping[str, str]) -> Name:
+    """A name in a table's own labels, such as m[Class=Crew,Age=Child]."""
+    return Name(f"{letter}[{text.cell(labels)}]", f"{letter}_{{{latex.cell(labels)}}}")

@@ -1,0 +1,86 @@
+"""Numbers, labels and sums as plain text."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+
+import flint
+
+_BARE_WORD = re.compile(r"[\w.]+")
+
+
+def number(value: int | Fraction) -> str:
+    """An exact number of any length; `str` refuses past 4,300 digits.
+
+    >>> number(Fraction(39375, 2))
+    '39375/2'
+    """
+    return str(flint.fmpq(int(value.numerator), int(value.denominator)))
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """A count with its noun.
+
+    >>> counted(1, "cell"), counted(1024, "vertex", "vertices")
+    ('1 cell', '1,024 vertices')
+    """
+    digits = f"{count:,}" if count < 10**30 else number(count)
+    return f"{digits} {noun if count == 1 else plural or noun + 's'}"
+
+
+def printable(text: str) -> str:
+    """Users' text with its control characters spelt out, so that it cannot steer a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def word(name: str) -> str:
+    """A variable or a level, in JSON's quotes unless it is a plain word. Models and claims read it back.
+
+    >>> word("Crew"), word("<38")
+    ('Crew', '"<38"')
+    """
+    return name if _BARE_WORD.fullmatch(name) else json.dumps(name, ensure_ascii=not name.isprintable())
+
+
+def cell(labels: Mapping[str, str]) -> str:
+    """A cell of a table or of one of its margins.
+
+    >>> cell({"Class": "Crew", "Age": "Child"})
+    'Class=Crew,Age=Child'
+    """
+    return ",".join(f"{word(variable)}={word(level)}" for variable, level in labels.items())
+
+
+def signed_terms(terms: Iterable[tuple[int | Fraction, str]], times: str = " ") -> list[str]:
+    """The non-zero terms of a sum, each with its sign. The constant's name is empty."""
+    written: list[str] = []
+    for coefficient, name in terms:
+        if coefficient:
+            size = abs(coefficient)
+            term = name if size == 1 and name else number(size) + (times + name if name else "")
+            sign = ("- " if coefficient < 0 else "+ ") if written else ("-" if coefficient < 0 else "")
+            written.append(sign + term)
+    return written or ["0"]
+
+
+def form(row: Sequence[int], names: Sequence[str]) -> str:
+    """The affine form b + a·m of the row ``[b, a_1, ..., a_n]``.
+
+    >>> form([1, -1, 2], ["x", "y"])
+    '1 - x + 2 y'
+    """
+    return " ".join(signed_terms(zip(row, ["", *names], strict=True)))
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> str:
+    """Rows in columns; `align` has ``l`` or ``r`` for each."""
+    lines = [header, *rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    pads = [str.ljust if side == "l" else str.rjust for side in align]
+    return "\n".join(
+        "  ".join(pad(entry, width) for pad, entry, width in zip(pads, line, widths, strict=True)).rstrip()
+        for line in lines
+    )
