@@ -1,0 +1,165 @@
+"""The index set J of a model (2.4), and everything that is indexed by it."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from polyface import limits
+from polyface.geometry import bitsets, exact
+from polyface.geometry.exact import IntMatrix, Point, Rational
+from polyface.geometry.forms import AffineForm
+from polyface.models.levels import Cell, Levels, strides
+from polyface.notation import names
+from polyface.notation.names import Name, Notation
+
+Support = tuple[int, ...]
+"""Positions of variables, in increasing order."""
+
+
+class Coordinates:
+    """J in the paper's order: by the size of the support, then the support, then the levels, first variable fastest.
+
+    Iterating gives each j as a cell. A *column* is a position in a form or a row of X, so column 0 is the constant
+    and j's column is one more than its place in J.
+
+    >>> from polyface import Model
+    >>> ["".join(map(str, j)) for j in Model("[ab][bc]", {"a": 3}).coordinates]
+    ['100', '200', '010', '001', '110', '210', '011']
+    """
+
+    def __init__(self, levels: Levels, generator_bits: Sequence[int]) -> None:
+        self._levels = levels
+        self._variables = tuple(levels)
+        self._shape = tuple(map(len, levels.values()))
+        self._generators = [tuple(bitsets.members(bits)) for bits in generator_bits]
+
+    @cached_property
+    def blocks(self) -> dict[Support, range]:
+        """The columns of each set of the model, the empty one included."""
+        supports: set[Support] = set()
+        for generator in limits.track(self._generators, "Listing parameters"):
+            limits.require("parameters", math.prod(self._shape[v] for v in generator) - 1, "The model")
+            supports.update(subsets(generator))
+            limits.require("parameters", len(supports) - 1, "The model")
+        blocks, start = {}, 0
+        for support in sorted(supports, key=lambda support: (len(support), support)):
+            blocks[support] = range(start, start := start + math.prod(self._shape[v] - 1 for v in support))
+        limits.require("parameters", start - 1, "The model")
+        return blocks
+
+    @cached_property
+    def size(self) -> int:
+        """|J|."""
+        return next(reversed(self.blocks.values())).stop - 1
+
+    def __len__(self) -> int:
+        return self.size
+
+    def _sparse(self) -> Iterator[dict[int, int]]:
+        """Each j, as the level of each variable in its support."""
+        for support in itertools.islice(self.blocks, 1, None):
+            for levels in itertools.product(*(range(1, self._shape[v]) for v in reversed(support))):
+                yield dict(zip(support, reversed(levels), strict=True))
+
+    def __iter__(self) -> Iterator[Cell]:
+        return (tuple(j.get(v, 0) for v in range(len(self._shape))) for j in self._sparse())
+
+    def labels(self) -> list[dict[str, str]]:
+        """Each j, as the label of each variable in its support."""
+        labels = list(self._levels.values())
+        return [{self._variables[v]: labels[v][level] for v, level in j.items()} for j in self._sparse()]
+
+    def column(self, levels: dict[int, int]) -> int:
+        """The column of j, given as the level of each variable in its support, in order of position."""
+        column, step = self.blocks[tuple(levels)].start, 1
+        for variable, level in levels.items():
+            column += step * (level - 1)
+            step *= self._shape[variable] - 1
+        return column
+
+    def columns_of(self, part: "Coordinates") -> list[int]:
+        """Where the columns of a model induced on some of the variables stand among these."""
+        position = [self._variables.index(variable) for variable in part._variables]
+        return [column for support in part.blocks for column in self.blocks[tuple(position[v] for v in support)]]
+
+    def incidences(self, cells: IntMatrix) -> Iterator[tuple[IntMatrix, IntMatrix]]:
+        """The ones of X in the rows of these cells: for each set of the model, their rows and their columns."""
+        active = np.ascontiguousarray(cells.T != 0)
+        for support, block in self.blocks.items():
+            limits.checkpoint()
+            rows = np.flatnonzero(active[list(support)].all(axis=0))
+            columns = np.full(len(rows), block.start)
+            for variable, step in zip(support, strides([self._shape[v] - 1 for v in support]), strict=True):
+                if self._shape[variable] > 2:
+                    columns += step * (cells[rows, variable].astype(np.int64) - 1)
+            yield rows, columns
+
+    def design_rows(self, cells: IntMatrix) -> IntMatrix:
+        """The row (1, f_i) of each cell."""
+        limits.require("entries", len(cells) * (self.size + 1), "The design matrix")
+        matrix = np.zeros((len(cells), self.size + 1), dtype=np.int64)
+        for rows, columns in self.incidences(cells):
+            matrix[rows, columns] = 1
+        return matrix
+
+    def margins(self, cells: IntMatrix, counts: Sequence[Rational]) -> tuple[Rational, ...]:
+        """t, the sum of the f_i weighted by the counts."""
+        scale = math.lcm(*{count.denominator for count in counts})
+        whole = [int(count * scale) for count in counts]
+        weights = np.array(whole, dtype=np.int64 if sum(map(abs, whole)) < exact.INT64_BOUND else object)
+        sums = np.zeros(self.size + 1, dtype=weights.dtype)
+        for rows, columns in self.incidences(cells):
+            np.add.at(sums, columns, weights[rows])
+        return tuple(exact.rational(Fraction(total, scale)) for total in sums[1:].tolist())
+
+    def centre(self) -> Point:
+        """t/N of the uniform table."""
+        return tuple(Fraction(1, math.prod(self._shape[v] for v in j)) for j in self._sparse())
+
+    def margin_terms(self, levels: dict[int, int]) -> dict[int, int]:
+        """The coefficient in each column of the form (5.2) or (5.3) that gives the probability of a margin cell.
+
+        The cell is the level, baseline or not, of each variable in a set of the model, in order of position.
+        """
+        choices = [[level] if level else range(self._shape[variable]) for variable, level in levels.items()]
+        fixed = sum(map(bool, levels.values()))
+        terms = {}
+        for chosen in itertools.product(*choices):
+            j = {variable: level for variable, level in zip(levels, chosen, strict=True) if level}
+            terms[self.column(j)] = -1 if (len(j) - fixed) % 2 else 1
+        return terms
+
+    def margin_form(self, levels: dict[int, int]) -> AffineForm:
+        """The `margin_terms` as a form."""
+        row = [0] * (self.size + 1)
+        for column, coefficient in self.margin_terms(levels).items():
+            row[column] = coefficient
+        return AffineForm(row)
+
+    def uses_labels(self, notation: Notation) -> bool:
+        """Whether a notation comes to the table's labels. ``auto`` does unless the model could be the paper's."""
+        if names.checked(notation) != "auto":
+            return notation == "labels"
+        numbered = all(labels == tuple("0123456789"[: len(labels)]) for labels in self._levels.values())
+        return not (numbered and self._lettered and (len(self._shape) <= 8 or set(self._shape) == {2}))
+
+    @property
+    def _lettered(self) -> bool:
+        return all(len(name) == 1 and name.isascii() and name.isalpha() for name in self._variables)
+
+    def names(self, notation: Notation = "auto", letter: str = "m") -> tuple[Name, ...]:
+        """The name of each coordinate: m[a=1,b=1], or the paper's m_110, which is m_ab for binary letters."""
+        if self.uses_labels(notation):
+            return tuple(names.labelled(letter, labels) for labels in self.labels())
+        if self._lettered and set(self._shape) == {2}:
+            return tuple(names.subscripted(letter, "".join(labels)) for labels in self.labels())
+        return tuple(names.numbered(letter, j) for j in self)
+
+
+def subsets(items: Support) -> Iterator[Support]:
+    """All the subsets, smallest first."""
+    return itertools.chain.from_iterable(itertools.combinations(items, size) for size in range(len(items) + 1))

@@ -1,0 +1,190 @@
+"""Models as text: brackets such as ``[ab][bc]``, and R's formulas such as ``a*b + b*c``."""
+
+import functools
+import itertools
+import json
+import math
+import unicodedata
+from collections.abc import Collection, Iterable
+
+import lark
+
+from polyface import limits
+from polyface.errors import InputError
+
+Term = frozenset[str]
+
+_GRAMMAR = r"""
+?start: brackets | (name? "~")? sum
+brackets: bracket (","? bracket)*
+bracket: "[" phrase ("," phrase)* "]"
+phrase: PHRASE | QUOTED
+
+sum: product (SIGN product)*
+product: interaction ("*" interaction)*
+interaction: power (":" power)*
+power: atom ("^" INTEGER)?
+?atom: name | "." -> dot | INTEGER -> intercept | "(" sum ")"
+name: NAME | QUOTED
+
+SIGN: "+" | "-"
+INTEGER: /[0-9]{1,9}(?![\w.])/
+NAME: /(?![0-9]+(?![\w.]))(\w|\.\w)[\w.]*/
+QUOTED: /"(\\.|[^"\\])*"|`[^`]+`/
+PHRASE: /[^\s\[\],"`][^\[\],]*/
+%ignore /\s+/
+"""
+
+
+@functools.cache
+def _parser() -> lark.Lark:
+    return lark.Lark(_GRAMMAR, parser="lalr")
+
+
+def parse_terms(source: str, known: Collection[str] = ()) -> list[Term]:
+    """The terms of a model, given the variables that a table or a declaration makes known.
+
+    >>> sorted("".join(sorted(term)) for term in parse_terms("(a + b + c)^2 - a:c"))
+    ['a', 'ab', 'b', 'bc', 'c']
+    """
+    depths = itertools.accumulate({"(": 1, ")": -1}.get(letter, 0) for letter in source)
+    limits.require("nesting", max(depths, default=0), "The formula")
+    try:
+        tree = _parser().parse(unicodedata.normalize("NFC", source))
+    except lark.UnexpectedInput as error:
+        at_the_end = isinstance(error, lark.UnexpectedToken) and error.token.type == "$END"
+        start = error.pos_in_stream or 0
+        fault = "it ends too early" if at_the_end else f"unexpected {source[start : start + 12]!r} at {start + 1}"
+        raise InputError(
+            f"Cannot read the model {source[:80]!r}: {fault}. Write brackets such as [ab][bc] or [Hair,Eye][Sex], "
+            "or a formula such as a*b + b*c, with `backticks` round a name that has spaces."
+        ) from None
+    if tree.data == "brackets":
+        return _bracket_terms(tree, known)
+    formula = tree if tree.data == "sum" else tree.children[-1]
+    removes = any(token == "-" and token.type == "SIGN" for token in formula.scan_values(bool))
+    try:
+        return list(_Formula(known, keep_lower_terms=removes).transform(formula) - {Term()})
+    except lark.exceptions.VisitError as error:
+        raise error.orig_exc from None
+
+
+def uses_dot(source: str) -> bool:
+    """Whether a readable model takes in variables without naming them."""
+    return any(_parser().parse(source).find_data("dot"))
+
+
+def _unquoted(token: lark.Token) -> str:
+    if token.type != "QUOTED":
+        return token.strip()
+    try:
+        return token[1:-1] if token[0] == "`" else json.loads(token)
+    except json.JSONDecodeError:
+        raise InputError(f"Cannot read the name {token[:80]!r}: write a backslash as two.") from None
+
+
+def _bracket_terms(tree: lark.Tree[lark.Token], known: Collection[str]) -> list[Term]:
+    brackets = [list(bracket.scan_values(bool)) for bracket in tree.children if isinstance(bracket, lark.Tree)]
+    has_comma = any(len(bracket) > 1 for bracket in brackets)
+
+    def variables(token: lark.Token) -> list[str]:
+        name = _unquoted(token)
+        if name in known or token.type == "QUOTED":
+            return [name]
+        words = name.split()
+        if len(words) > 1 and all(word in known or len(word) == 1 for word in words):
+            return words
+        one_case = name.isalpha() and (name.islower() or name.isupper())
+        if not has_comma and (set(name) <= set(known) or (one_case and not _misspelt(name, known))):
+            return list(name)
+        if not known and any(operator in name for operator in "*:+"):
+            raise InputError(f"In brackets, separate variables by commas: [{name}] mixes in a formula.")
+        return [name]
+
+    return [Term(name for token in bracket for name in variables(token)) for bracket in brackets]
+
+
+def _misspelt(name: str, known: Collection[str]) -> bool:
+    """Among long names only, an unknown word is a slip to report whole, not a run of letters."""
+    return bool(known) and all(len(other) > 1 for other in known)
+
+
+class _Formula(lark.visitors.Transformer_NonRecursive[lark.Token, set[Term]]):
+    """R's algebra of terms.
+
+    A hierarchical model holds every subset of a term, so unless the formula removes terms, ``a*b`` need be no more
+    than ``a:b``. That keeps a product of 60 variables to one term.
+    """
+
+    def __init__(self, known: Collection[str], *, keep_lower_terms: bool) -> None:
+        super().__init__()
+        self._known = known
+        self._keep_lower_terms = keep_lower_terms
+        self._removed: set[Term] = set()
+
+    def transform(self, tree: lark.Tree[lark.Token]) -> set[Term]:
+        terms = super().transform(tree)
+        for removed in self._removed - terms:
+            if holder := next((term for term in terms if removed < term), None):
+                raise InputError(
+                    f"The formula removes {':'.join(sorted(removed))} but keeps {':'.join(sorted(holder))}, "
+                    "so the model is not hierarchical."
+                )
+        return terms
+
+    def name(self, children: list[lark.Token]) -> set[Term]:
+        return {Term([_unquoted(children[0])])}
+
+    def dot(self, _: list[lark.Token]) -> set[Term]:
+        if not self._known:
+            raise InputError("The '.' in a formula stands for a table's variables, and there is no table.")
+        return {Term([name]) for name in self._known}
+
+    def intercept(self, children: list[lark.Token]) -> set[Term]:
+        if children[0] in self._known:
+            return self.name(children)
+        if children[0] != "1":
+            raise InputError(f"The number {children[0]} is no term; put `backticks` round a variable of that name.")
+        return {Term()}
+
+    def sum(self, children: list[set[Term]]) -> set[Term]:
+        terms = set(children[0])
+        for sign, operand in zip(children[1::2], children[2::2], strict=True):
+            if str(sign) == "+":
+                terms |= operand
+            else:
+                terms -= operand
+                self._removed |= operand
+        return terms
+
+    def product(self, children: list[set[Term]]) -> set[Term]:
+        if not self._keep_lower_terms:
+            return self.interaction(children)
+        return functools.reduce(lambda left, right: left | right | _unions(left, right), children)
+
+    def interaction(self, children: list[set[Term]]) -> set[Term]:
+        return functools.reduce(_unions, children)
+
+    def power(self, children: list[set[Term]]) -> set[Term]:
+        terms, *exponent = children
+        if not exponent:
+            return terms
+        order = min(int(str(exponent[0])), len(terms))
+        if not int(str(exponent[0])):
+            raise InputError("The power in a formula must be 1 or more.")
+        sizes = range(1, order + 1) if self._keep_lower_terms else [order]
+        limits.require("parameters", sum(math.comb(len(terms), size) for size in sizes), "The formula")
+        return {Term().union(*choice) for size in sizes for choice in itertools.combinations(terms, size)}
+
+
+def _unions(left: Collection[Term], right: Collection[Term]) -> set[Term]:
+    limits.require("parameters", len(left) * len(right), "The formula")
+    return {one | other for one in left for other in right}
+
+
+def listed_terms(sets: Iterable[Iterable[object] | str]) -> list[Term]:
+    """The terms of a model given as lists of variables. A string on its own is one variable."""
+    try:
+        return [Term([term] if isinstance(term, str) else map(str, term)) for term in sets]
+    except TypeError:
+        raise InputError("A model is a string, or lists of variables such as [['a', 'b'], ['b', 'c']].") from None
