@@ -1,0 +1,127 @@
+"""The arguments that several commands take, and how they become models and tables."""
+
+from __future__ import annotations
+
+import csv
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from polyface.errors import InputError, unknown_name
+
+if TYPE_CHECKING:
+    from polyface.models.model import Model
+    from polyface.models.table import Table
+
+ModelArgument = Annotated[
+    str, typer.Argument(metavar="MODEL", help="Brackets such as [ab][bc] or [Hair,Eye][Sex], or an R formula.")
+]
+TableArgument = Annotated[
+    str, typer.Argument(metavar="TABLE", help="A CSV, TSV or xlsx file, or the built-in example:titanic.")
+]
+LevelsOption = Annotated[
+    list[str] | None,
+    typer.Option("--levels", metavar="A=3,B=x:y", help="Numbers of levels, or labels with the baseline first."),
+]
+NotationOption = Annotated[
+    Literal["auto", "paper", "labels"], typer.Option("--notation", help="paper: m_110 or m_ab. labels: m[a=1,b=1].")
+]
+CountOption = Annotated[str | None, typer.Option("--count", metavar="NAME", help="The table's count column.")]
+CasesOption = Annotated[bool, typer.Option("--cases", help="Each row of the table is one case.")]
+EncodingOption = Annotated[str | None, typer.Option("--encoding", metavar="NAME", help="The file's text encoding.")]
+SheetOption = Annotated[str | None, typer.Option("--sheet", metavar="NAME", help="The workbook's sheet to read.")]
+DropMissingOption = Annotated[bool, typer.Option("--drop-missing", help="Drop, and count, rows with an empty label.")]
+
+_EXAMPLE = "example:"
+
+
+def assignments(option: str, settings: Iterable[str]) -> dict[str, str]:
+    """``a=1,b=2`` as a mapping. Double quotes round a whole assignment protect its commas."""
+    assigned: dict[str, str] = {}
+    for setting in settings:
+        for pair in next(csv.reader([" ".join(setting.splitlines())], skipinitialspace=True), []):
+            name, equals, value = (piece.strip() for piece in pair.partition("="))
+            if not (name and equals and value):
+                raise InputError(f"{option} takes NAME=VALUE pairs separated by commas; got {pair!r}.")
+            if name in assigned:
+                raise InputError(f"{option} gives {name!r} twice.")
+            assigned[name] = value
+    return assigned
+
+
+def declared_levels(settings: list[str] | None) -> dict[str, int | list[str]]:
+    """The value of ``--levels``."""
+    declared: dict[str, int | list[str]] = {}
+    for variable, value in assignments("--levels", settings or ()).items():
+        labels = [label.strip() for label in next(csv.reader([value], delimiter=":"))]
+        if not value.isdecimal() and (len(labels) < 2 or "" in labels):
+            raise InputError(f"--levels needs a number of levels or labels such as no:yes; got {variable}={value}.")
+        declared[variable] = int(value) if value.isdecimal() else labels
+    return declared
+
+
+def read_model(source: str, levels: list[str] | None) -> Model:
+    """A model without a table: its variables are in natural order, and binary unless declared."""
+    from polyface.models.levels import natural_order
+    from polyface.models.model import Model
+
+    declared = declared_levels(levels)
+    model = Model(source, {variable: declared[variable] for variable in natural_order(declared)})
+    for variable in declared:
+        if variable not in model.levels and variable not in model.constants:
+            raise unknown_name("variable in --levels:", variable, model.levels)
+    return model
+
+
+def read_table(
+    source: str,
+    levels: list[str] | None = None,
+    count: str | None = None,
+    cases: bool = False,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    drop_missing: bool = False,
+) -> Table:
+    """A table from a file, or a built-in example."""
+    from polyface.io import examples, tables
+
+    path = examples.example_path(source.removeprefix(_EXAMPLE)) if source.startswith(_EXAMPLE) else source
+    return tables.read_table(
+        path,
+        count=count,
+        cases=cases,
+        levels=declared_levels(levels),
+        encoding=encoding,
+        sheet=sheet,
+        drop_missing=drop_missing,
+    )
+
+
+def model_for(source: str, table: Table) -> Model:
+    """A model on a table's variables."""
+    from polyface.models.model import Model
+
+    return Model(source, table.levels)
+
+
+def echo(model: Model) -> str:
+    """The lines that tell the user which model and which variables were read."""
+    from polyface.notation import text
+
+    def described(variable: str, labels: tuple[str, ...]) -> str:
+        shown = ", ".join(map(text.word, labels[:8])) + (f", ... {len(labels)} levels" if len(labels) > 8 else "")
+        return f"{text.word(variable)} ({shown})"
+
+    lines = [f"Model: {model}", "Variables: " + ", ".join(described(*pair) for pair in model.levels.items())]
+    if model.constants:
+        lines.append(f"Constant, so left out of the model: {text.cell(model.constants)}")
+    return "\n".join(lines)
+
+
+def table_notes(table: Table, model: Model) -> list[str]:
+    """What the user should know about how the table was read, and which of its columns were summed over."""
+    from polyface.notation import text
+
+    summed = [name for name in table.variables if name not in model.levels and name not in model.constants]
+    return [*table.notes, *([f"Summed over: {', '.join(map(text.word, summed))}."] if summed else [])]

@@ -1,0 +1,184 @@
+"""What all commands share: formats, limits, the engine, output and exit statuses."""
+
+import functools
+import inspect
+import json
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from enum import IntEnum
+from fractions import Fraction
+from pathlib import Path
+from typing import Annotated, Any, Literal, NoReturn
+
+import typer
+
+from polyface import files, limits
+from polyface.cli.progress import terminal_progress
+from polyface.errors import DeadlineError, InputError, LimitError, MissingExtraError
+
+
+class Status(IntEnum):
+    """Exit statuses."""
+
+    DONE = 0
+    FALSE_CLAIM = 1
+    BAD_INPUT = 2
+    PAST_A_LIMIT = 3
+    OUR_FAULT = 4
+    INTERRUPTED = 130
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A command's result. Only the format that was asked for is worked out.
+
+    `json` may hold a `Fraction`, which becomes a string such as "1/2"; pass other exact numbers through `Fraction`.
+    """
+
+    json: Callable[[], dict[str, Any]]
+    text: Callable[[], str]
+    latex: Callable[[], str] | None = None
+    status: Status = Status.DONE
+
+
+def _option(name: str, kind: Any, default: Any, help: str, **settings: Any) -> inspect.Parameter:
+    annotation = Annotated[kind, typer.Option(f"--{name}", help=help, **settings)]
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+def _shared_options(*, latex: bool, hull: bool) -> Iterator[inspect.Parameter]:
+    formats = Literal["text", "json", "latex"] if latex else Literal["text", "json"]
+    yield _option("format", formats, "text", "How to write the answer.")
+    if latex:
+        yield _option("standalone", bool, False, "Write a whole LaTeX document.")
+    yield _option("output", Path | None, None, "Write to this file, whole or not at all.", metavar="FILE")
+    if hull:
+        yield _option("engine", str, "auto", "The hull engine: auto, cdd, direct or symmetric.", metavar="NAME")
+    yield _option("timeout", float | None, None, "Stop after this long, with status 3.", metavar="SECONDS")
+    yield _option("limit", list[str] | None, None, "Change a size limit, such as cells=1e8.", metavar="NAME=N")
+
+
+def command(*, latex: bool = False, hull: bool = False) -> Callable[[Callable[..., Answer]], Callable[..., None]]:
+    """Make a command of a function that returns an `Answer`, adding the options that all commands take."""
+
+    def decorate(function: Callable[..., Answer]) -> Callable[..., None]:
+        shared = list(_shared_options(latex=latex, hull=hull))
+
+        @functools.wraps(function)
+        def run(**arguments: Any) -> None:
+            options = {option.name: arguments.pop(option.name) for option in shared}
+            with _statuses():
+                status = _run(functools.partial(function, **arguments), **options)
+            raise typer.Exit(status)
+
+        own = inspect.signature(function, eval_str=True).parameters.values()
+        run.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in [*own, *shared]}
+        return run
+
+    return decorate
+
+
+def _run(
+    work: Callable[[], Answer],
+    *,
+    format: str,
+    output: Path | None,
+    timeout: float | None,
+    limit: list[str] | None,
+    standalone: bool = False,
+    engine: Any = None,
+) -> Status:
+    if standalone and format == "json":
+        raise InputError("--standalone writes a LaTeX document, so it does not go with --format json.")
+    sys.set_int_max_str_digits(0)
+    with ExitStack() as stack:
+        # Opened first, so that a path that cannot be written is found before the work is done.
+        draft = stack.enter_context(files.written_whole(output)) if output else None
+        with terminal_progress() as progress, limits.limited(timeout=timeout, progress=progress, **_sizes(limit)):
+            from polyface.geometry.hull import using_engine
+
+            with using_engine(engine):
+                answer = work()
+                written = _written(answer, "latex" if standalone else format, standalone)
+        if draft:
+            draft.write_text(written + "\n", encoding="utf-8")
+        else:
+            _print(written, sys.stdout)
+    return answer.status
+
+
+def _sizes(settings: list[str] | None) -> dict[str, Any]:
+    sizes = {}
+    for setting in ",".join(settings).split(",") if settings else ():
+        name, _, size = setting.partition("=")
+        try:
+            sizes[name.strip()] = int(size) if size.isdecimal() else int(float(size))
+        except (ValueError, OverflowError):
+            raise InputError(f"--limit takes NAME=NUMBER, such as cells=1e8; got {setting!r}.") from None
+    if sizes.keys() & {"timeout", "progress"}:
+        raise InputError("--limit changes sizes only; for time, use --timeout.")
+    return sizes
+
+
+def _written(answer: Answer, format: str, standalone: bool) -> str:
+    if format == "json":
+        return json.dumps(answer.json(), default=_exact_string, allow_nan=False)
+    if format == "text":
+        return answer.text()
+    if answer.latex is None:
+        raise InputError("This answer has no formula to write as LaTeX; use --format text or json.")
+    from polyface.io.documents import latex_document
+
+    return latex_document(answer.latex()) if standalone else answer.latex()
+
+
+def _exact_string(value: object) -> str:
+    if not isinstance(value, Fraction):
+        raise TypeError(f"{type(value).__name__} has no JSON form")
+    return str(value)
+
+
+def _print(written: str, stream: Any) -> None:
+    """Print, with any control character in users' text spelt out."""
+    from polyface.notation.text import printable
+
+    encoding = stream.encoding or "utf-8"
+    safe = "\n".join(map(printable, written.split("\n"))).encode(encoding, "backslashreplace").decode(encoding)
+    print(safe, file=stream, flush=True)
+
+
+@contextmanager
+def _statuses() -> Iterator[None]:
+    """Turn each kind of failure into its message and exit status."""
+
+    def fail(message: object, status: Status) -> NoReturn:
+        _print(f"polyface: {message}", sys.stderr)
+        raise typer.Exit(status)
+
+    # Being terminated unwinds like Ctrl-C, so that no child process or draft file is left.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except (InputError, MissingExtraError) as error:
+        fail(error, Status.BAD_INPUT)
+    except (LimitError, DeadlineError) as error:
+        fail(error, Status.PAST_A_LIMIT)
+    except MemoryError:
+        fail("Out of memory. A lower --limit refuses such work before it starts.", Status.PAST_A_LIMIT)
+    except KeyboardInterrupt:
+        fail("Interrupted.", Status.INTERRUPTED)
+    except BrokenPipeError:
+        # The reader, such as head, has all it wants; the last flush must not complain either.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise typer.Exit(Status.DONE) from None
+    except Exception:
+        traceback.print_exc()
+        fail("This is a fault in polyface, not in your input. Please report it.", Status.OUR_FAULT)
+    finally:
+        signal.signal(signal.SIGTERM, previous)
