@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import csv
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -27,11 +28,19 @@ LevelsOption = Annotated[
 NotationOption = Annotated[
     Literal["auto", "paper", "labels"], typer.Option("--notation", help="paper: m_110 or m_ab. labels: m[a=1,b=1].")
 ]
-CountOption = Annotated[str | None, typer.Option("--count", metavar="NAME", help="The table's count column.")]
-CasesOption = Annotated[bool, typer.Option("--cases", help="Each row of the table is one case.")]
-EncodingOption = Annotated[str | None, typer.Option("--encoding", metavar="NAME", help="The file's text encoding.")]
-SheetOption = Annotated[str | None, typer.Option("--sheet", metavar="NAME", help="The workbook's sheet to read.")]
-DropMissingOption = Annotated[bool, typer.Option("--drop-missing", help="Drop, and count, rows with an empty label.")]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a table. A command with a parameter ``reading`` gets these options."""
+
+    count: Annotated[str | None, typer.Option("--count", metavar="NAME", help="The table's count column.")] = None
+    cases: Annotated[bool, typer.Option("--cases", help="Each row of the table is one case.")] = False
+    drop_missing: Annotated[bool, typer.Option("--drop-missing", help="Drop rows with an empty label.")] = False
+    decimal: Annotated[Literal[".", ","] | None, typer.Option("--decimal", help="The counts' decimal mark.")] = None
+    encoding: Annotated[str | None, typer.Option("--encoding", metavar="NAME", help="The file's encoding.")] = None
+    sheet: Annotated[str | None, typer.Option("--sheet", metavar="NAME", help="The workbook's sheet.")] = None
+
 
 _EXAMPLE = "example:"
 
@@ -74,35 +83,26 @@ def read_model(source: str, levels: list[str] | None) -> Model:
     return model
 
 
-def read_table(
-    source: str,
-    levels: list[str] | None = None,
-    count: str | None = None,
-    cases: bool = False,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    drop_missing: bool = False,
-) -> Table:
-    """A table from a file, or a built-in example."""
+def read_table(source: str, models: Sequence[str], levels: list[str] | None, reading: Reading) -> Table:
+    """The table of the variables that some models name, from a file or a built-in example.
+
+    Its ``notes`` say how it was read and which columns were summed over; every answer shows them.
+    """
     from polyface.io import examples, tables
+    from polyface.models import pitfalls, syntax
+    from polyface.models.table import refuse_possible_counts
 
-    path = examples.example_path(source.removeprefix(_EXAMPLE)) if source.startswith(_EXAMPLE) else source
-    return tables.read_table(
-        path,
-        count=count,
-        cases=cases,
+    table = tables.read_table(
+        examples.example_path(source.removeprefix(_EXAMPLE)) if source.startswith(_EXAMPLE) else source,
+        variables=lambda columns: {
+            name for one in models for term in syntax.parse_terms(one, columns) for name in term
+        },
         levels=declared_levels(levels),
-        encoding=encoding,
-        sheet=sheet,
-        drop_missing=drop_missing,
+        **asdict(reading),
     )
-
-
-def model_for(source: str, table: Table) -> Model:
-    """A model on a table's variables."""
-    from polyface.models.model import Model
-
-    return Model(source, table.levels)
+    if any(map(syntax.uses_dot, models)):
+        refuse_possible_counts(pitfalls.likely_counts(table))
+    return table
 
 
 def echo(model: Model) -> str:
@@ -117,11 +117,3 @@ def echo(model: Model) -> str:
     if model.constants:
         lines.append(f"Constant, so left out of the model: {text.cell(model.constants)}")
     return "\n".join(lines)
-
-
-def table_notes(table: Table, model: Model) -> list[str]:
-    """What the user should know about how the table was read, and which of its columns were summed over."""
-    from polyface.notation import text
-
-    summed = [name for name in table.variables if name not in model.levels and name not in model.constants]
-    return [*table.notes, *([f"Summed over: {', '.join(map(text.word, summed))}."] if summed else [])]

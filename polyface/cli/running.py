@@ -13,11 +13,12 @@ from dataclasses import dataclass
 from enum import IntEnum
 from fractions import Fraction
 from pathlib import Path
-from typing import Annotated, Any, Literal, NoReturn
+from typing import Annotated, Any, Literal, NoReturn, get_type_hints
 
 import typer
 
 from polyface import files, limits
+from polyface.cli.inputs import Reading
 from polyface.cli.progress import terminal_progress
 from polyface.errors import DeadlineError, InputError, LimitError, MissingExtraError
 
@@ -63,22 +64,33 @@ def _shared_options(*, latex: bool, hull: bool) -> Iterator[inspect.Parameter]:
     yield _option("limit", list[str] | None, None, "Change a size limit, such as cells=1e8.", metavar="NAME=N")
 
 
+def _reading_options() -> list[inspect.Parameter]:
+    kinds = get_type_hints(Reading, include_extras=True)
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    return [inspect.Parameter(name, keyword, default=getattr(Reading, name), annotation=kinds[name]) for name in kinds]
+
+
 def command(*, latex: bool = False, hull: bool = False) -> Callable[[Callable[..., Answer]], Callable[..., None]]:
     """Make a command of a function that returns an `Answer`, adding the options that all commands take."""
 
     def decorate(function: Callable[..., Answer]) -> Callable[..., None]:
         shared = list(_shared_options(latex=latex, hull=hull))
 
+        own = dict(inspect.signature(function, eval_str=True).parameters)
+        reading = _reading_options() if own.pop("reading", None) else []
+
         @functools.wraps(function)
         def run(**arguments: Any) -> None:
+            if reading:
+                arguments["reading"] = Reading(**{option.name: arguments.pop(option.name) for option in reading})
             options = {option.name: arguments.pop(option.name) for option in shared}
             with _statuses():
                 status = _run(functools.partial(function, **arguments), **options)
             raise typer.Exit(status)
 
-        own = inspect.signature(function, eval_str=True).parameters.values()
-        run.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
-        run.__annotations__ = {parameter.name: parameter.annotation for parameter in [*own, *shared]}
+        parameters = [*own.values(), *reading, *shared]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return run
 
     return decorate

@@ -265,7 +265,9 @@ class Model:
         if isinstance(data, Table):
             return data
         if hasattr(data, "columns"):
-            return Table.from_frame(data)
+            return Table.from_frame(
+                data, variables=[*self.variables, *(name for name in self.constants if name in data)]
+            )
         return Table.from_array(data, self.levels)
 
     def margins(self, data: Any) -> tuple[Rational, ...]:

@@ -22,6 +22,14 @@ from polyface.values import FrozenMap
 if TYPE_CHECKING:
     import pandas as pd
 
+    from polyface.models.columns import DecimalMark
+    from polyface.models.frames import Selection
+
+RESHAPE_ADVICE = (
+    "Reshape it to one row per cell, with a column for each variable and one called count: "
+    "in pandas, frame.melt(ROW_VARIABLE, var_name=COLUMN_VARIABLE, value_name='count'); in R, as.data.frame(table)."
+)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Table:
@@ -99,15 +107,19 @@ class Table:
     def from_frame(
         frame: pd.DataFrame,
         *,
+        variables: Selection | None = None,
         count: str | None = None,
         cases: bool = False,
         levels: DeclaredLevels | None = None,
         drop_missing: bool = False,
+        decimal: DecimalMark | None = None,
     ) -> Table:
         """From a DataFrame with a count column, or with one row per case.
 
         Parameters
         ----------
+        variables
+            The columns to keep. The others are summed over, and may have empty labels.
         count
             The count column, if it is not called count, freq or frequency.
         cases
@@ -117,10 +129,20 @@ class Table:
             A Categorical column declares its own.
         drop_missing
             Drop the rows with an empty label, and count them in `notes`, instead of refusing the table.
+        decimal
+            The decimal mark of counts given as text, needed only where they are ambiguous, as 1,234 is.
         """
         from polyface.models.frames import tabulate  # pandas is slow to import
 
-        return tabulate(frame, count=count, cases=cases, levels=levels, drop_missing=drop_missing)
+        return tabulate(
+            frame,
+            variables=variables,
+            count=count,
+            cases=cases,
+            levels=levels,
+            drop_missing=drop_missing,
+            decimal=decimal,
+        )
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -143,12 +165,7 @@ class Table:
         for variable in kept:
             if variable not in self.levels:
                 raise unknown_name("variable", variable, self.levels)
-        if doubtful := [column for column in self.possible_counts if column not in kept]:
-            raise InputError(
-                f"The column {doubtful[-1]!r} is not in the model and could be the counts. If it is, use "
-                f"--count {text.word(doubtful[-1])} (count= in Python); if each row is one case, use --cases "
-                "(cases=True)."
-            )
+        refuse_possible_counts([column for column in self.possible_counts if column not in kept])
         if kept == self.variables:
             return replace(self, possible_counts=()) if self.possible_counts else self
         columns = [self.variables.index(variable) for variable in kept]
@@ -214,6 +231,17 @@ class Table:
 
     def _repr_html_(self) -> str:
         return self.to_frame().to_html(index=False, max_rows=20)
+
+
+def refuse_possible_counts(columns: Sequence[str]) -> None:
+    """Ask the user, if a model does not name some columns that could be the counts."""
+    if columns:
+        several = f" If several columns hold counts, the table is laid out wide. {RESHAPE_ADVICE}"
+        raise InputError(
+            f"The column {columns[-1]!r} is not named in the model and could be the counts. If it is, use "
+            f"--count {text.word(columns[-1])} (count= in Python); if each row is one case, use --cases (cases=True)."
+            + (several if len(columns) > 1 else "")
+        )
 
 
 def exact_count(value: Any) -> Rational:

@@ -29,9 +29,14 @@ def subscripted(letter: str, subscript: str) -> Name:
     return Name(f"{letter}_{subscript}", f"{letter}_{{{subscript}}}")
 
 
+def digits(levels: Sequence[int]) -> str:
+    """A cell as the paper writes it, such as 110; commas separate levels past 9."""
+    return ("," if max(levels, default=0) > 9 else "").join(map(str, levels)) or "0"
+
+
 def numbered(letter: str, levels: Sequence[int]) -> Name:
-    """The paper's name for a cell, such as m_110; commas separate levels past 9."""
-    return subscripted(letter, ("," if max(levels, default=0) > 9 else "").join(map(str, levels)) or "0")
+    """The paper's name for a cell's coordinate or vertex, such as m_110."""
+    return subscripted(letter, digits(levels))
 
 
 def labelled(letter: str, labels: Mapping[str, str]) -> Name:

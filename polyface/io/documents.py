@@ -1,0 +1,55 @@
+"""Whole LaTeX documents."""
+
+_PREAMBLE = r"""\documentclass{article}
+\usepackage[a4paper,margin=2cm]{geometry}
+\usepackage{amsmath,amssymb,array,longtable,iftex}
+\ifPDFTeX
+  \usepackage[T1]{fontenc}
+  \usepackage{lmodern}
+%s\fi
+\allowdisplaybreaks
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{0.5\baselineskip}
+\sloppy
+\begin{document}
+"""
+
+_GREEK = dict(
+    zip(
+        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ",
+        ["alpha", "beta", "gamma", "delta", "varepsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda", "mu", "nu", "xi", "pi", "rho", "sigma", "tau", "upsilon", "phi", "chi", "psi", "omega", "Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi", "Omega"],
+        strict=True,
+    )
+)
+_MATH = {letter: "\\" + name for letter, name in _GREEK.items()} | {
+    "ο": "o",
+    "−": "-",
+    "≠": r"\neq",
+    "≈": r"\approx",
+    "∞": r"\infty",
+    "𝕁": r"\mathbb{J}",
+}
+# The Latin letters and the punctuation that pdflatex sets in T1 fonts.
+_KNOWN = {*map(chr, range(0x180)), *"–—‘’‚“”„†‡•…‰‹›€™→ȘșȚț"} - set("ĦħĸĿŀŉŦŧſ")
+
+
+def latex_document(body: str) -> str:
+    r"""Wrap what a ``latex()`` method returns in a document that pdflatex compiles.
+
+    pdflatex has no glyphs for most scripts; it prints such a character's code point, so labels stay distinct.
+
+    >>> print(latex_document("$x$"))
+    \documentclass{article}
+    ...
+    $x$
+    \end{document}
+    """
+    declarations = "".join(
+        f"  \\DeclareUnicodeCharacter{{{ord(letter):04X}}}{{{_stand_in(letter)}}}\n"
+        for letter in sorted(set(body) - _KNOWN)
+    )
+    return _PREAMBLE % declarations + (body or r"\mbox{}") + "\n\\end{document}"
+
+
+def _stand_in(letter: str) -> str:
+    return rf"\ensuremath{{{_MATH[letter]}}}" if letter in _MATH else f"[U+{ord(letter):04X}]"

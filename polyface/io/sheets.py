@@ -1,0 +1,85 @@
+"""The rows of a delimited text file or of a workbook, before any meaning is put on them."""
+
+import csv
+import io
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import clevercsv
+
+from polyface.errors import InputError, unknown_name
+from polyface.files import PathLike
+from polyface.io import decoding
+
+_SEPARATORS = [",", ";", "\t", "|"]
+_SAMPLE_LINES = 60
+
+
+class Sheet(NamedTuple):
+    """Rows, blank ones included, so that their numbers are a spreadsheet's. A workbook has no separator."""
+
+    rows: Iterator[Sequence[Any]]
+    separator: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+def open_sheet(path: PathLike, *, encoding: str | None, sheet: str | None) -> Sheet:
+    """A workbook's sheet or a text file, by the file's suffix."""
+    suffix = Path(path).suffix.lower()
+    if suffix in (".xls", ".xlsb", ".ods", ".numbers"):
+        raise InputError(f"Cannot read {suffix} files; save the table as xlsx or CSV.")
+    if suffix in (".xlsx", ".xlsm"):
+        return Sheet(iter(_workbook_rows(path, sheet)))
+    if sheet is not None:
+        raise InputError("Only an xlsx workbook has sheets.")
+    content, used = decoding.decode(path, encoding)
+    guessed = not encoding and not used.startswith(("utf", "ascii"))
+    notes = (f"Read in the encoding {used}; if labels look wrong, give --encoding.",) if guessed else ()
+    separator = _separator(content)
+    return Sheet(_text_rows(content, separator), separator, notes)
+
+
+def _separator(content: str) -> str:
+    lines = [line.strip(" ") for line in content[:50_000].splitlines() if line.strip()]
+    dialect = clevercsv.Sniffer().sniff("\n".join(lines[:_SAMPLE_LINES]), delimiters=_SEPARATORS)
+    return dialect.delimiter if dialect and dialect.delimiter in _SEPARATORS else ","
+
+
+def _text_rows(content: str, separator: str) -> Iterator[list[str]]:
+    # Strict reading finds a quote left open, which would swallow rows, but minds spaces after a closing one.
+    tidy = re.sub(rf'" +(?=[{re.escape(separator)}\r\n]|$)', '"', content).removesuffix("\x1a")
+    read = 0
+    try:
+        for row in csv.reader(io.StringIO(tidy, newline=""), delimiter=separator, skipinitialspace=True, strict=True):
+            read += 1
+            yield row
+    except csv.Error as error:
+        raise InputError(f"Row {read + 1} has a stray or unclosed double quote ({error}).") from None
+
+
+def _workbook_rows(path: PathLike, sheet: str | None) -> list[Sequence[Any]]:
+    import pandas as pd
+
+    content = io.BytesIO(decoding.read_bytes(path))
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which we do not read
+            frames = pd.read_excel(content, None, header=None, dtype=object, na_filter=False, engine="openpyxl")
+    except _unreadable_workbook_errors() as error:
+        raise InputError(f"Cannot read {Path(path).name!r} as an xlsx workbook: {error}.") from None
+    filled = [name for name, frame in frames.items() if frame.size]
+    if sheet is None and len(filled) > 1:
+        raise InputError(f"The workbook has the sheets {', '.join(map(repr, filled))}; choose one with --sheet.")
+    if sheet is not None and sheet not in frames:
+        raise unknown_name("sheet", sheet, frames)
+    return frames[sheet or filled[0]].to_numpy().tolist() if sheet or filled else []
+
+
+def _unreadable_workbook_errors() -> tuple[type[Exception], ...]:
+    import zipfile
+    import zlib
+
+    # A damaged XML part is a SyntaxError.
+    return zipfile.BadZipFile, zlib.error, KeyError, OSError, SyntaxError, TypeError, ValueError

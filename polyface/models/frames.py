@@ -1,0 +1,141 @@
+"""From a DataFrame to a table: which column is what, and each variable's levels."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from polyface import limits
+from polyface.errors import InputError, unknown_name
+from polyface.models import pitfalls
+from polyface.models.columns import Column, DecimalMark, is_count_name, label
+from polyface.models.levels import DeclaredLevels, declared_labels, natural_order
+from polyface.models.table import Table, refuse_possible_counts
+from polyface.notation import text
+
+Selection = Iterable[str] | Callable[[Sequence[str]], Iterable[str]]
+"""The variables to keep, or a function that picks them from the columns' names."""
+
+
+def tabulate(
+    frame: pd.DataFrame,
+    *,
+    variables: Selection | None,
+    count: str | None,
+    cases: bool,
+    levels: DeclaredLevels | None,
+    drop_missing: bool,
+    decimal: DecimalMark | None,
+    point_is_usual: bool = True,
+) -> Table:
+    """The work of `Table.from_frame`. Messages name a row by the frame's index."""
+    if not isinstance(frame, pd.DataFrame) or not len(frame):
+        raise InputError("A table needs a DataFrame, or a file, with at least one row of data.")
+    if any(name is not None for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)  # a named index holds variables, as after groupby
+    columns = [Column.of(name, series) for name, series in limits.track(frame.items(), "Reading columns")]
+    columns = [column for column in columns if column.name or any(column.labels)]
+    counted = _count_column(columns, count, cases)
+    guessing = counted is None and not cases
+    if guessing:
+        pitfalls.refuse_wide_layout(columns)
+    pitfalls.refuse_repeated_header(columns)
+    candidates, notes = _named([column for column in columns if column is not counted])
+    declared = {label(variable): declared for variable, declared in (levels or {}).items()}
+    for variable in declared.keys() - candidates.keys():
+        raise unknown_name("variable", variable, candidates)
+
+    kept = _selected(candidates, variables)
+    possible = [name for name, one in candidates.items() if guessing and name not in declared and one.could_be_counts]
+    refuse_possible_counts([name for name in possible if name not in kept])
+    if summed := [name for name in candidates if name not in kept]:
+        notes.append(f"Summed over: {', '.join(map(text.word, summed))}.")
+
+    complete = _complete_rows(kept.values(), len(frame), drop_missing)
+    counts = counted.counts(decimal, point_is_usual=point_is_usual) if counted else None
+    if dropped := int((~complete).sum()):
+        weight = "" if counts is None else f", with a total count of {text.number(counts[~complete].sum())}"
+        notes.append(f"Dropped {text.counted(dropped, 'row')} with an empty label{weight}.")
+
+    labels = {name: _levels(column, complete, declared.get(name)) for name, column in kept.items()}
+    cells = np.empty((len(frame) - dropped, len(kept)), dtype=np.int32, order="F")
+    for axis, (name, column) in enumerate(limits.track(kept.items(), "Tabulating")):
+        cells[:, axis] = pd.Index(labels[name]).get_indexer(pd.Index(column.labels))[column.codes[complete]]
+        notes += pitfalls.lookalike_labels(name, labels[name])
+    table = Table.from_rows(labels, cells, None if counts is None else counts[complete].tolist())
+    if counted:
+        pitfalls.refuse_totals(table, [column for name, column in kept.items() if name not in declared])
+    return replace(table, notes=tuple(notes), possible_counts=tuple(name for name in possible if name in kept))
+
+
+def _count_column(columns: list[Column], count: str | None, cases: bool) -> Column | None:
+    if cases:
+        if count is not None:
+            raise InputError("Give a count column or say that each row is one case, not both.")
+        return None
+    found = [one for one in columns if (is_count_name(one.name) if count is None else one.name == label(count))]
+    if count is not None and not found:
+        raise unknown_name("count column", count, (column.name for column in columns))
+    if len(found) > 1:
+        raise InputError(f"Both {found[0].name!r} and {found[1].name!r} look like the counts; choose with --count.")
+    return found[0] if found else None
+
+
+def _named(columns: list[Column]) -> tuple[dict[str, Column], list[str]]:
+    """The columns by name, without the row names that R and pandas write first; and a note if there were any."""
+    notes = []
+    if columns and pitfalls.is_row_names(columns[0]):
+        columns, notes = columns[1:], ["Ignored the first column, which has no name and only tells the rows apart."]
+    if not columns:
+        raise InputError("The table has no column for a variable.")
+    for name, times in Counter(column.name for column in columns).items():
+        if not name:
+            example = next(entry for column in columns if not column.name for entry in column.labels if entry)
+            raise InputError(f"The column that holds {example!r} has no name in the header.")
+        if times > 1:
+            raise InputError(f"The header has {name!r} twice. Each column needs a name of its own, in the first row.")
+    return {column.name: column for column in columns}, notes
+
+
+def _selected(candidates: dict[str, Column], variables: Selection | None) -> dict[str, Column]:
+    if variables is None:
+        return candidates
+    chosen = variables(list(candidates)) if callable(variables) else variables
+    wanted = {chosen} if isinstance(chosen, str) else set(chosen)
+    for variable in natural_order(wanted - candidates.keys()):
+        raise unknown_name("variable", variable, candidates)
+    return {name: column for name, column in candidates.items() if name in wanted}
+
+
+def _complete_rows(columns: Iterable[Column], size: int, drop_missing: bool) -> NDArray[np.bool_]:
+    complete = np.ones(size, dtype=bool)
+    for column in columns:
+        empty = column.where([not entry for entry in column.labels])
+        if empty.any() and not drop_missing:
+            raise InputError(
+                f"Row {column.rows[int(empty.argmax())]} has an empty label for {column.name!r} "
+                f"({text.counted(int(empty.sum()), 'row')} in all). Fill it in, remove the row if it is a note or a "
+                "total, or drop all such rows with --drop-missing (drop_missing=True in Python)."
+            )
+        complete &= ~empty
+    if not complete.any():
+        raise InputError("Every row has an empty label, so none is left.")
+    return complete
+
+
+def _levels(column: Column, rows: NDArray[np.bool_], declared: Any) -> tuple[str, ...]:
+    seen = np.unique(column.codes[rows]).tolist()
+    if declared is None:
+        return column.categories or tuple(natural_order({column.labels[value] for value in seen}))
+    listed = isinstance(declared, Iterable) and not isinstance(declared, str)
+    labels = declared_labels(column.name, map(label, declared) if listed else declared)
+    known = set(labels)
+    for value in seen:
+        if column.labels[value] not in known:
+            fault = unknown_name("level", column.labels[value], labels)
+            raise InputError(f"Row {column.first_row(value)}, column {column.name!r}: {fault}")
+    return labels
