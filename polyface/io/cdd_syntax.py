@@ -1,0 +1,173 @@
+"""The syntax that cdd's and lrs's .ine and .ext files share.
+
+It has no grammar to speak of: any line before ``begin`` or after ``end`` that is no option is a comment.
+"""
+
+import itertools
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from polyface import limits
+from polyface.errors import InputError
+from polyface.geometry import exact
+from polyface.geometry.exact import Point, Rational
+from polyface.notation import text
+
+Representation = Literal["H", "V"]
+
+_REPRESENTATIONS: dict[str, Representation] = {"h-representation": "H", "v-representation": "V", "hull": "V"}
+_LINEARITY = ("linearity", "equality", "partial_enum")
+_NUMBER_TYPES = ("integer", "rational", "real")
+_OTHER_TASKS = ("maximize", "minimize", "project", "eliminate", "extract", "voronoi", "preprojection")
+_COMMENT = re.compile(r"(?:^|\s)(?!\*+\s+\d+\s+(?:integer|rational|real)\b)[*#].*", re.IGNORECASE)
+_LRS_REMARK = re.compile(r"\s*(?:[VF]#\d|slack ineq)")
+_COUNT = re.compile(r"[0-9]{1,15}")
+
+
+class Line(NamedTuple):
+    """A line's number, and its words up to any comment."""
+
+    number: int
+    words: list[str]
+
+
+class Matrix(NamedTuple):
+    """What a file says.
+
+    `representation` is None if it does not say, `linearity` holds positions in `rows`, `lines` holds the line on
+    which each row starts, and `notes` is what the user should know about how it was read.
+    """
+
+    representation: Representation | None
+    width: int
+    rows: tuple[Point, ...]
+    lines: tuple[int, ...]
+    linearity: frozenset[int]
+    nonnegative: bool
+    notes: tuple[str, ...]
+
+
+def parse_matrix(source: str) -> Matrix:
+    r"""Read a file's text, with every number exact.
+
+    >>> parse_matrix("V-representation\nbegin\n***** 2 real\n1 0.1\n1 2\nend").rows
+    ((1, Fraction(1, 10)), (1, 2))
+    """
+    before, inside, after = _sections(list(_lines(source)))
+    count, width, data = _size(inside)
+    rows, lines = _rows(data, count, width)
+    options = [*before, *after]
+    notes = []
+    if any("." in word for line in data for word in line.words):
+        notes.append("Decimals were read exactly as written, so rounded ones may split a vertex or a facet.")
+    if ignored := [line.words[0] for line in after if line.words[0] in _OTHER_TASKS]:
+        notes.append(f"Options for other tasks were ignored: {', '.join(ignored)}.")
+    return Matrix(
+        _representation(before, after),
+        width,
+        rows,
+        lines,
+        frozenset(_linearity(options, len(rows))),
+        any(line.words == ["nonnegative"] for line in before),
+        tuple(notes),
+    )
+
+
+def _lines(source: str) -> Iterator[Line]:
+    """The lines that have words. A keyword that shares its line with what follows gets a line of its own."""
+    for number, line in enumerate(re.split(r"\r\n?|\n", source.replace("−", "-")), 1):
+        limits.checkpoint()
+        words = [] if _LRS_REMARK.match(line) else _COMMENT.sub("", line).lower().split()
+        if len(words) > 1 and words[0] in _REPRESENTATIONS and words[1] in ("begin", *_LINEARITY):
+            yield Line(number, [words.pop(0)])
+        if len(words) > 1 and words[0] == "begin" and (words[1].isdigit() or words[1].startswith("*")):
+            yield Line(number, [words.pop(0)])
+        if len(words) > 1 and words[-1] == "end" and words[-2][-1].isdigit():
+            yield from (Line(number, words[:-1]), Line(number, ["end"]))
+        elif words:
+            yield Line(number, words)
+
+
+def _sections(lines: list[Line]) -> tuple[list[Line], list[Line], list[Line]]:
+    """The lines before ``begin``, from there up to ``end``, and after it."""
+    begins = [position for position, line in enumerate(lines) if line.words == ["begin"]]
+    if not begins:
+        raise InputError("There is no line 'begin', so this is not an .ine or .ext file in cdd's and lrs's format.")
+    start = begins[0]
+    stop = next((position for position in range(start, len(lines)) if lines[position].words[0] == "end"), None)
+    if stop is None:
+        raise InputError(f"The 'begin' on line {lines[start].number} has no 'end'. Is the file cut short?")
+    # cdd's lists of incidences stand between begin and end too, but they have no number type.
+    for line in lines[stop:]:
+        if len(line.words) == 3 and _COUNT.fullmatch(line.words[1]) and line.words[2] in _NUMBER_TYPES:
+            raise InputError(f"Line {line.number} starts a second matrix; keep each polytope in a file of its own.")
+    return lines[:start], lines[start : stop + 1], lines[stop + 1 :]
+
+
+def _size(inside: list[Line]) -> tuple[int | None, int, list[Line]]:
+    """The number of rows unless it is starred, the number of columns, and the lines of data."""
+    head: list[str] = []
+    data = inside[1:-1]
+    while data and len(head) < 3:
+        number, words = data.pop(0)
+        head += words
+    if len(head) > 3:
+        data.insert(0, Line(number, head[3:]))
+    starred = bool(head) and not head[0].strip("*")
+    if len(head) < 3 or head[2] not in _NUMBER_TYPES or not all(map(_COUNT.fullmatch, head[starred:2])):
+        raise InputError(
+            f"Line {inside[1].number}: after 'begin' come the number of rows, the number of columns, and one of "
+            f"integer, rational and real; got {' '.join(inside[1].words)[:60]!r}."
+        )
+    if not (width := int(head[1])):
+        raise InputError(f"Line {inside[1].number}: there must be a column for the constant, so 1 or more.")
+    limits.require("entries", width * width, "A space of so many coordinates")
+    return None if starred else int(head[0]), width, data
+
+
+def _rows(data: list[Line], count: int | None, width: int) -> tuple[tuple[Point, ...], tuple[int, ...]]:
+    """The rows and their line numbers. As in both programs, line breaks among the numbers mean nothing."""
+    known: dict[str, Rational] = {}
+    for number, words in limits.track(data, "Reading rows"):
+        try:
+            known.update((word, exact.rational(word)) for word in words if word not in known)
+        except InputError as error:
+            raise InputError(f"Line {number}: {error} Put spaces between numbers, and * before a comment.") from None
+    entries = [known[word] for line in data for word in line.words]
+    if len(entries) % width or count not in (None, len(entries) // width):
+        if ragged := next((line for line in data if len(line.words) != width), None):
+            found = text.counted(len(ragged.words), "number")
+            raise InputError(f"Line {ragged.number} has {found}, but the line after 'begin' says {width} columns.")
+        raise InputError(f"The line after 'begin' says {count} rows, but the file has {len(data)}.")
+    numbers = [line.number for line in data for _ in line.words]
+    rows = tuple(tuple(entries[start : start + width]) for start in range(0, len(entries), width))
+    return rows, tuple(numbers[::width])
+
+
+def _representation(before: list[Line], after: list[Line]) -> Representation | None:
+    stated = {_REPRESENTATIONS.get(line.words[0]) for line in [*before, *after] if len(line.words) == 1} - {None}
+    # Both programs also take the word from a line such as "V-representation of the cube".
+    mentioned = {_REPRESENTATIONS.get(word) for line in before for word in line.words if word != "hull"} - {None}
+    found = stated or mentioned
+    if len(found) > 1:
+        raise InputError("The file says both H-representation and V-representation; keep the one that is true.")
+    return found.pop() if found else None
+
+
+def _linearity(options: list[Line], row_count: int) -> Iterator[int]:
+    for position, (number, (keyword, *words)) in enumerate(options):
+        if keyword.rstrip(":") not in _LINEARITY or (words and not any(map(str.isdigit, "".join(words)))):
+            continue
+        # A long list may run on over the next lines.
+        more = itertools.takewhile(lambda line: all(map(str.isdigit, line.words)), options[position + 1 :])
+        listed = " ".join([*words, *(word for line in more for word in line.words)]).replace(",", " ").split()
+        if not listed or not all(map(_COUNT.fullmatch, listed)) or int(listed[0]) != len(listed) - 1:
+            raise InputError(
+                f"Line {number}: {keyword} takes the number of rows and then those rows, as in 'linearity 2 1 4'. "
+                "If the line is a comment, put * before it."
+            )
+        for row in map(int, listed[1:]):
+            if not 1 <= row <= row_count:
+                raise InputError(f"Line {number}: {keyword} names row {row}, but the rows are 1 to {row_count}.")
+            yield row - 1

@@ -1,0 +1,92 @@
+"""Round trips, through our own reader and through the real cdd, lrs and Normaliz."""
+
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import example, given, settings
+
+from polyface import InputError, Model, Polytope, strategies
+from polyface.io.exports import polytope_text, write_polytope
+from polyface.io.polytope_files import read_polytope
+
+polytopes = strategies.rational_polytopes(full_dimensional=False) | strategies.models(max_cells=16).map(
+    lambda model: model.polytope
+)
+AWKWARD_NAMES = Model([["x begin y", "é */ linearity 1 1"], ["z" * 5000]], {"x begin y": ["end", " hull "]}).polytope
+POINT = Polytope.from_points([(1, "2/3")])
+EMPTY = Polytope.from_points([], 2)
+
+
+def installed(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+
+
+def through(polytope, name, command, result):
+    """Write a polytope, run a program on the file, and read what that wrote."""
+    with tempfile.TemporaryDirectory() as folder:
+        write_polytope(polytope, Path(folder, name))
+        subprocess.run(command, cwd=folder, check=True, capture_output=True, timeout=60)
+        path = Path(folder, result)
+        return path.read_text() if path.suffix == ".out" else read_polytope(path)
+
+
+def assert_same(one, other):
+    assert sorted(one.vertices()) == sorted(other.vertices())
+    assert one.facets() == other.facets()
+    assert one.equations() == other.equations()
+
+
+@pytest.mark.parametrize("name", ["sample.ine", "sample.ext"])
+@given(polytopes)
+@example(EMPTY)
+@example(AWKWARD_NAMES)
+def test_we_read_what_we_write(name, polytope):
+    assert_same(through(polytope, name, ["true"], name), polytope)
+
+
+@pytest.mark.parametrize(("name", "result"), [("sample.ine", "sample.ext"), ("sample.ext", "sample.ine")])
+@pytest.mark.parametrize("program", [pytest.param(name, marks=installed(name)) for name in ("scdd_gmp", "lrs")])
+@settings(max_examples=20)
+@given(polytopes)
+@example(POINT)
+@example(AWKWARD_NAMES)
+def test_cdd_and_lrs_convert_what_we_write_to_the_same_polytope(program, name, result, polytope):
+    command = [program, name, result] if program == "lrs" else [program, name]
+    assert_same(through(polytope, name, command, result), polytope)
+
+
+@installed("scdd_gmp")
+def test_cdd_finds_our_empty_set_empty():
+    assert through(EMPTY, "sample.ine", ["scdd_gmp", "sample.ine"], "sample.ext").dimension == -1
+
+
+def normaliz_rows(report, heading):
+    """The rows under a heading, with the constant moved from the last column to the first."""
+    block = report.partition(f" {heading}:\n")[2].partition("\n\n")[0]
+    return [(int(line.split()[-1]), *map(int, line.split()[:-1])) for line in block.splitlines()]
+
+
+@installed("normaliz")
+@settings(max_examples=20)
+@given(polytopes)
+@example(POINT)
+@example(AWKWARD_NAMES)
+def test_normaliz_finds_the_same_polytope(polytope):
+    report = through(polytope, "sample.in", ["normaliz", "-x=1", "sample"], "sample.out")
+    inequalities = normaliz_rows(report, "support hyperplanes")
+    equations = normaliz_rows(report, "equations")
+    assert_same(Polytope.from_inequalities(inequalities, equations), polytope)
+
+
+def test_a_models_file_names_its_coordinates():
+    lines = polytope_text(Model("[a][b]"), "ext").splitlines()
+    assert lines[:3] == ["* model [a][b]", "* coordinate 1: m_a", "* coordinate 2: m_b"]
+
+
+def test_an_unknown_suffix_is_refused_and_writes_nothing(tmp_path):
+    with pytest.raises(InputError, match="does not end in"):
+        write_polytope(POINT, tmp_path / "point.txt")
+    assert not list(tmp_path.iterdir())
