@@ -1,5 +1,7 @@
 """Whole LaTeX documents."""
 
+import unicodedata
+
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[a4paper,margin=2cm]{geometry}
 \usepackage{amsmath,amssymb,array,longtable,iftex}
@@ -14,14 +16,12 @@ _PREAMBLE = r"""\documentclass{article}
 \begin{document}
 """
 
-_GREEK = dict(
-    zip(
-        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ",
-        ["alpha", "beta", "gamma", "delta", "varepsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda", "mu", "nu", "xi", "pi", "rho", "sigma", "tau", "upsilon", "phi", "chi", "psi", "omega", "Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi", "Omega"],
-        strict=True,
-    )
-)
-_MATH = {letter: "\\" + name for letter, name in _GREEK.items()} | {
+# LaTeX's names for Greek letters are Unicode's, but for one spelling.
+_GREEK = {
+    letter: unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")
+    for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
+}
+_MATH = {letter: "\\" + (name.title() if letter.isupper() else name.lower()) for letter, name in _GREEK.items()} | {
     "ο": "o",
     "−": "-",
     "≠": r"\neq",

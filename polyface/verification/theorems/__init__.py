@@ -1,0 +1,66 @@
+"""The theorems of Letac and Massam (2012), checked on one model at a time."""
+
+from collections.abc import Callable
+
+from polyface import limits
+from polyface.errors import LimitError
+from polyface.geometry.facets import Facets
+from polyface.geometry.polytope import Polytope
+from polyface.models.families import cycle_inequalities, is_binary_cycle
+from polyface.models.model import Model
+from polyface.verification.checks import Check
+from polyface.verification.theorems import facet_checks
+from polyface.verification.theorems.forms import symbolic_forms
+from polyface.verification.theorems.report import Verification
+
+
+def verify(model: Model) -> Verification:
+    """Check each theorem that speaks of this model, and report its witness.
+
+    One side of every comparison starts from the vertices alone, so no check assumes what it checks. A check that
+    would pass a limit is skipped, but if Theorem 5.1 cannot run at all, the `LimitError` is raised.
+
+    Examples
+    --------
+    >>> report = verify(Model("[ab][bc][ac]"))
+    >>> report.holds, report.margin_facet_count, len(report.other_facets)
+    (True, 12, 4)
+    >>> print(report["Theorem 5.1(3)"])
+    Theorem 5.1(3): passed. The vertices on each form span a face of dimension 5, so it is a facet.
+    """
+    forms = symbolic_forms(model)
+    checks = [
+        facet_checks.forms_are_margin_cells(model, forms),
+        facet_checks.values_on_vertices(model, forms),
+        facet_checks.vertices_on_each_form(model, forms),
+        facet_checks.forms_have_full_rank(model, forms),
+    ]
+    unsplit = model.polytope.unsplit()
+    rows = [form.row for form in forms]
+    decomposable = "" if model.is_decomposable else "The model is not decomposable."
+    cycle = "" if is_binary_cycle(model) else "The model is not a binary cycle."
+    # Each with its name, and why it does not apply if it does not.
+    on_the_hull: list[tuple[str, str, Callable[[], Check]]] = [
+        (facet_checks.IN_THE_HULL, "", lambda: facet_checks.forms_are_in_the_hull(rows, unsplit)),
+        ("Corollary 5.1", decomposable, lambda: facet_checks.margins_are_all(rows, unsplit)),
+        ("Theorem 5.3", cycle, lambda: facet_checks.cycle_facets_are_all(rows, cycle_inequalities(model), unsplit)),
+    ]
+    other_facets, no_hull = _other_facets(model, unsplit, set(rows))
+    checks += [_attempt(name, why_not or no_hull, run) for name, why_not, run in limits.track(on_the_hull, "Theorems")]
+    return Verification(model, tuple(checks), len(forms), other_facets)
+
+
+def _other_facets(model: Model, unsplit: Polytope, margins: set[tuple[int, ...]]) -> tuple[Facets | None, str]:
+    """The facets that Theorem 5.1 does not cover, or why the hull is out of reach."""
+    try:
+        hull = unsplit.facets()
+    except LimitError as error:
+        return None, str(error)
+    return Facets(model.polytope, hull.rows[[facet not in margins for facet in hull]]), ""
+
+
+def _attempt(name: str, why_not: str, run: Callable[[], Check]) -> Check:
+    try:
+        return Check.skipped(name, why_not) if why_not else run()
+    except LimitError as error:
+        return Check.skipped(name, str(error))
