@@ -1,14 +1,57 @@
 """The reference engine: cddlib over GMP's rationals."""
 
+import math
+import resource
+
 import cdd
 import cdd.gmp
 
+from polyface import isolation, limits
 from polyface.geometry import exact
 from polyface.geometry.exact import IntMatrix
+
+_QUICK = 10**6
+"""A bound on rays × entries × words of a number, within which cdd returns in under a second."""
+
+_BYTES_AN_ENTRY = 16
+_BYTES_TO_START = 2**31
+
+
+def is_small(rows: IntMatrix) -> bool:
+    """Whether cdd is sure to be quick, whatever the rows are."""
+    count, width = rows.shape
+    words = 1 + width * exact.largest_entry(rows).bit_length() // 256
+    return rows.size <= _QUICK and _most_rays(count, width) * rows.size * words**2 <= _QUICK
+
+
+def _most_rays(count: int, width: int) -> int:
+    """McMullen's upper bound: the facets of the cyclic polytope with `count` vertices in `width` - 1 dimensions."""
+    if width < 2:
+        return 1
+    low, high = (width - 1) // 2, width // 2
+    return math.comb(count - high, low) + math.comb(count - low - 1, high - 1)
 
 
 def extreme_rays(rows: IntMatrix) -> IntMatrix:
     """The primitive extreme rays of the pointed cone {y : rows @ y >= 0}."""
+    # cdd holds the interpreter until it is done, so only a child can be stopped.
+    with limits.stage("Hull by cdd"):
+        return _extreme_rays(rows) if is_small(rows) else isolation.run_in_child(_within_memory, rows)
+
+
+def _within_memory(rows: IntMatrix) -> IntMatrix:
+    """cdd cannot be told to stop at a number of rays, so the child's memory stands in for the limit."""
+    allowed = _BYTES_TO_START + _BYTES_AN_ENTRY * limits.current().entries
+    soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    if allowed < (2**63 if soft == resource.RLIM_INFINITY else soft):
+        resource.setrlimit(resource.RLIMIT_DATA, (allowed, hard))
+    return _extreme_rays(rows)
+
+
+def _extreme_rays(rows: IntMatrix) -> IntMatrix:
+    # The first column is cdd's constant term. Of its answer, a row that starts with 1 is the apex, given only when
+    # there is no ray; and rays come as fractions at any scale. A pointed cone has no `lin_set`.
     matrix = cdd.gmp.matrix_from_array([[0, *row] for row in rows.tolist()], rep_type=cdd.RepType.INEQUALITY)
     generators = cdd.gmp.copy_generators(cdd.gmp.polyhedron_from_matrix(matrix)).array
+    limits.require("facets", len(generators), "The hull")
     return exact.integer_matrix([exact.primitive(row[1:]) for row in generators if not row[0]], rows.shape[1])

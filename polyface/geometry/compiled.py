@@ -1,0 +1,29 @@
+"""What the compiled kernels share. Importing this imports numba, so do it only when a kernel is needed."""
+
+import contextlib
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+from numba.extending import intrinsic
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, without the interpreter lock, and keep the code on disk if some folder is writable."""
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    with contextlib.suppress(RuntimeError):
+        compiled.enable_caching()
+    return compiled
+
+
+def thread_count() -> int:
+    """The cores that this process may use, or NUMBA_NUM_THREADS if that is set."""
+    return numba.config.NUMBA_NUM_THREADS
+
+
+@intrinsic
+def popcount(_: Any, word: Any) -> Any:
+    """The number of ones in a 64-bit word."""
+    return numba.int64(word), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])

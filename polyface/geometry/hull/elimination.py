@@ -1,0 +1,94 @@
+"""Compiled integer elimination. Every product is bounded before it is trusted, or `OverflowError` is raised."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polyface.geometry.compiled import kernel
+
+Integers = NDArray[np.int64]
+
+_BOUND = 2.0**62
+
+
+@kernel
+def largest_safe_entry(rows: Integers) -> int:
+    """How large a vector's entries may be, if its product with every row is to fit in 64 bits."""
+    norm = 1.0
+    for i in range(len(rows)):
+        total = 0.0
+        for j in range(rows.shape[1]):
+            total += abs(float(rows[i, j]))
+        norm = max(norm, total)
+    return int(_BOUND / norm)
+
+
+@kernel
+def dot(left: Integers, i: int, right: Integers, k: int) -> int:
+    """Row i of one matrix times row k of another."""
+    total = 0
+    for j in range(left.shape[1]):
+        total += left[i, j] * right[k, j]
+    return total
+
+
+@kernel
+def combine(out: Integers, at: int, a: int, left: Integers, i: int, b: int, right: Integers, k: int, safe: int) -> None:
+    """Make out[at] the primitive multiple of a·left[i] + b·right[k], whose entries must not pass `safe`."""
+    largest_left = largest_right = largest = 0
+    for j in range(out.shape[1]):
+        x, y = left[i, j], right[k, j]
+        out[at, j] = entry = a * x + b * y
+        largest_left, largest_right = max(largest_left, abs(x)), max(largest_right, abs(y))
+        largest = max(largest, abs(entry))
+    divisor = largest
+    for j in range(out.shape[1]):
+        if divisor <= 1:
+            break
+        divisor = math.gcd(divisor, out[at, j])
+    if divisor > 1:
+        largest //= divisor
+        for j in range(out.shape[1]):
+            out[at, j] //= divisor
+    if abs(float(a)) * largest_left + abs(float(b)) * largest_right > _BOUND or largest > safe:
+        raise OverflowError
+
+
+@kernel
+def pivot(vectors: Integers, chosen: int, rows: Integers, row: int, safe: int) -> None:
+    """Make the chosen vector positive on the row, and add multiples of it to the others until they vanish there."""
+    height = dot(rows, row, vectors, chosen)
+    if height < 0:
+        height = -height
+        for j in range(vectors.shape[1]):
+            vectors[chosen, j] = -vectors[chosen, j]
+    for other in range(len(vectors)):
+        value = dot(rows, row, vectors, other)
+        if value and other != chosen:
+            combine(vectors, other, height, vectors, other, -value, vectors, chosen, safe)
+
+
+@kernel
+def find_basis(rows: Integers, vectors: Integers, basis: Integers, safe: int) -> int:
+    """Find the first independent rows, and return their number.
+
+    `vectors` starts as the identity, and `basis` as all -1. Afterwards vectors[k] is positive on row basis[k] and
+    zero on the rest of the basis, or else it is zero on every row and basis[k] is still -1.
+    """
+    rank = 0
+    for row in range(len(rows)):
+        for k in range(len(vectors)):
+            if basis[k] < 0 and dot(rows, row, vectors, k):
+                pivot(vectors, k, rows, row, safe)
+                basis[k] = row
+                rank += 1
+                break
+    return rank
+
+
+def dual_basis(rows: Integers, safe: int) -> tuple[Integers, Integers]:
+    """The `vectors` and `basis` of `find_basis`."""
+    vectors, basis = np.eye(rows.shape[1], dtype=np.int64), np.full(rows.shape[1], -1)
+    find_basis(rows, vectors, basis, safe)
+    return vectors, basis
