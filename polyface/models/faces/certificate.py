@@ -1,0 +1,196 @@
+"""The certificate of a face, its JSON form, and the function that re-proves it from that form alone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from polyface.errors import InputError, ProofError
+from polyface.geometry import exact
+from polyface.geometry.polytope import homogenised
+from polyface.models.faces import proof
+from polyface.models.faces.cliques import Array
+from polyface.models.faces.cover import Cover, Pattern, Weights
+from polyface.models.faces.facial_set import FacialSet, patterns_of
+from polyface.models.model import Model
+from polyface.notation import text
+from polyface.values import FrozenMap
+
+VERSION = 1
+_JSON_INTEGERS = 2**53
+"""Larger integers are written as strings, because many readers of JSON would round them."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FaceCertificate:
+    """What proves a face: see `polyface.models.faces.proof` for the argument, and `recheck_face` for the check.
+
+    Attributes
+    ----------
+    occupied
+        A table's occupied cells; None for a point.
+    point, table
+        For a point, its coordinates, and clique tables with those margins.
+    moves
+        Changes to the clique tables that keep the margins and fill more cells.
+    form
+        An affine form that is 0 on the facial set, and positive on the other cells outside the empty margins.
+    dimension, size
+        What is proved: the dimension of the face, and its number of cells.
+    """
+
+    cover: Cover
+    zeros: tuple[Pattern, ...]
+    occupied: Array | None
+    point: exact.Point | None
+    table: Weights
+    moves: tuple[Weights, ...]
+    form: Weights
+    dimension: int
+    size: int
+
+    def __repr__(self) -> str:
+        witnesses = f"{text.counted(len(self.moves), 'move')} and {'a' if self.form else 'no'} form"
+        return f"<Certificate of a face of dimension {self.dimension}: {witnesses}>"
+
+    def to_json(self) -> dict[str, Any]:
+        """The self-contained form that `recheck_face` reads."""
+        model = self.cover.model
+        data: dict[str, Any]
+        if self.occupied is not None:
+            data = {"occupied": self.occupied.tolist()}
+        else:
+            data = {"point": [text.number(entry) for entry in self.point or ()], "table": _written(self.table)}
+        return {
+            "kind": "face",
+            "version": VERSION,
+            "model": [list(generator) for generator in model.generators],
+            "levels": [[variable, list(labels)] for variable, labels in model.levels.items()],
+            "structural_zeros": [
+                {model.variables[v]: model.levels[model.variables[v]][level] for v, level in pattern.items()}
+                for pattern in self.zeros
+            ],
+            **data,
+            "cliques": [list(clique.variables) for clique in self.cover.cliques],
+            "moves": list(map(_written, self.moves)),
+            "form": _written(self.form),
+            "face_dimension": self.dimension,
+            "facial_set_size": _number(self.size),
+        }
+
+
+def _number(value: int) -> int | str:
+    return value if abs(value) < _JSON_INTEGERS else text.number(value)
+
+
+def _written(weights: Weights) -> list[Any]:
+    return [[number, list(table), list(map(_number, table.values()))] for number, table in weights.items()]
+
+
+def recheck_face(certificate: Mapping[str, Any]) -> FacialSet:
+    """Re-prove a face, its dimension and its size from a certificate's JSON form, with integer arithmetic alone.
+
+    Raises
+    ------
+    ProofError
+        With the reason, if the certificate does not prove what it claims.
+    InputError
+        If it is not a face certificate of a known version.
+
+    Examples
+    --------
+    >>> from polyface import Model
+    >>> certificate = Model("[ab][bc][ac]").face_of([[[0, 1], [1, 1]], [[1, 1], [1, 0]]]).certificate.to_json()
+    >>> recheck_face(certificate).size
+    6
+    >>> recheck_face(certificate | {"form": []})
+    Traceback (most recent call last):
+    polyface.errors.ProofError: The data and the moves do not span the face that the form leaves.
+    """
+    given = _read(certificate)
+    cover = given.cover
+    if given.occupied is not None:
+        start = cover.marked(given.occupied)
+    else:
+        start = proof.support_of_point(cover, homogenised(given.point or (), cover.model.dimension), given.table)
+    cells, dimension = proof.prove(cover, cover.allowed(given.zeros), start, given.moves, given.form)
+    found = FacialSet(cover, cells)
+    if dimension != given.dimension:
+        raise ProofError(f"The face has dimension {dimension}, not {text.number(given.dimension)}.")
+    if found.size != given.size:
+        raise ProofError(f"The facial set has {text.counted(found.size, 'cell')}, not {text.number(given.size)}.")
+    return found
+
+
+def _read(stored: Mapping[str, Any]) -> FaceCertificate:
+    if not isinstance(stored, Mapping) or stored.get("kind") != "face":
+        raise InputError("This is not the certificate of a face.")
+    if stored.get("version") != VERSION:
+        raise InputError(f"The certificate has version {stored.get('version')!r}; this polyface reads {VERSION}.")
+    try:
+        return _fields(stored)
+    except InputError:
+        raise
+    except KeyError as error:
+        raise InputError(f"The certificate lacks {error}.") from None
+    except (TypeError, ValueError, AttributeError) as error:
+        raise InputError(f"The certificate is malformed: {error}.") from None
+
+
+def _fields(stored: Mapping[str, Any]) -> FaceCertificate:
+    levels = dict(stored["levels"])
+    model = Model(stored["model"], FrozenMap(levels)) if levels else Model([["a"]]).restricted_to(())
+    if list(model.variables) != [variable for variable, _ in stored["levels"]]:
+        raise ValueError("its levels are not those of its model's variables")
+    cliques = [tuple(_indices(clique, len(levels))) for clique in stored["cliques"]]
+    if not cliques or any(list(clique) != sorted(set(clique)) for clique in cliques):
+        raise ValueError("it needs cliques, each with its variables in increasing order")
+    cover = Cover(model, cliques)
+    if ("occupied" in stored) == ("point" in stored):
+        raise ValueError("it needs either occupied cells or a point")
+    return FaceCertificate(
+        cover,
+        patterns_of(model, stored["structural_zeros"]),
+        _cells(model, stored["occupied"]) if "occupied" in stored else None,
+        exact.point(stored["point"]) if "point" in stored else None,
+        _weights(cover, stored["table"]) if "point" in stored else {},
+        tuple(_weights(cover, move) for move in stored["moves"]),
+        _weights(cover, stored["form"]),
+        _integer(stored["face_dimension"]),
+        _integer(stored["facial_set_size"]),
+    )
+
+
+def _cells(model: Model, rows: list[Any]) -> Array:
+    if not rows or any(len(row) != len(model.shape) for row in rows):
+        raise ValueError("it needs occupied cells, each with a level for every variable")
+    columns = [_indices(column, size) for column, size in zip(zip(*rows, strict=True), model.shape, strict=True)]
+    return np.array(columns, dtype=np.int64).reshape(len(model.shape), len(rows)).T
+
+
+def _weights(cover: Cover, stored: Iterable[Any]) -> Weights:
+    weights: Weights = {}
+    for number, cells, entries in stored:
+        size = cover.cliques[_indices([number], len(cover.cliques))[0]].size
+        if number in weights or len(set(cells)) < len(cells):
+            raise ValueError("a clique or a cell is listed twice")
+        weights[number] = dict(zip(_indices(cells, size), map(_integer, entries), strict=True))
+    return weights
+
+
+def _indices(stored: Iterable[Any], bound: int) -> list[int]:
+    indices = list(stored)
+    for index in indices:
+        if type(index) is not int or not 0 <= index < bound:
+            raise ValueError(f"{index!r} is not a position from 0 to {bound - 1}")
+    return indices
+
+
+def _integer(stored: Any) -> int:
+    value = exact.rational(stored) if isinstance(stored, str) else stored
+    if type(value) is not int:
+        raise ValueError(f"{stored!r} is not an integer")
+    return value

@@ -1,0 +1,104 @@
+"""The face that holds the data."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from polyface.geometry import exact
+from polyface.geometry.facets import Facets
+from polyface.geometry.polytope import homogenised
+from polyface.models.faces import spans
+from polyface.models.faces.certificate import FaceCertificate
+from polyface.models.faces.cover import Cover, Pattern
+from polyface.models.faces.facial_set import FacialSet
+from polyface.models.faces.remaining import RemainingPolytope
+from polyface.models.table import Table
+
+if TYPE_CHECKING:
+    from polyface.models.model import Model
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DataFace:
+    """The face of a model's polytope that holds a table's t/N, or a given point, in its relative interior.
+
+    With structural zeros, the polytope is the hull of the remaining cells.
+
+    Attributes
+    ----------
+    table
+        The data, summed onto the model's variables; None for a point.
+    facial_set
+        The cells whose vertices lie on the face: those that some table with the same margins occupies.
+    certificate
+        Its proof, which has been checked.
+    """
+
+    table: Table | None
+    facial_set: FacialSet
+    certificate: FaceCertificate
+
+    @property
+    def model(self) -> Model:
+        """The model."""
+        return self.facial_set.model
+
+    @property
+    def point(self) -> exact.Point:
+        """The point m that was located: t/N for a table."""
+        return self.model.mean(self.table) if self.certificate.point is None else self.certificate.point
+
+    @property
+    def dimension(self) -> int:
+        """k, the dimension of the face, and so the number of free parameters of the extended MLE."""
+        return self.certificate.dimension
+
+    @cached_property
+    def polytope_dimension(self) -> int:
+        """n, the dimension of the polytope; structural zeros may bring it below the model's."""
+        if not self.certificate.zeros:
+            return self.model.dimension
+        cover = self.certificate.cover
+        return self.dimension if self.mle_exists else spans.dimension(cover, cover.allowed(self.certificate.zeros))
+
+    @cached_property
+    def cell_count(self) -> int:
+        """The number of cells that are no structural zeros."""
+        cover, zeros = self.certificate.cover, self.certificate.zeros
+        return cover.count(cover.allowed(zeros)) if zeros else self.model.cell_count
+
+    @property
+    def mle_exists(self) -> bool:
+        """Whether the face is the whole polytope."""
+        return self.facial_set.size == self.cell_count
+
+    @property
+    def df(self) -> int:
+        """The degrees of freedom of G², corrected for the face: its cells, less 1, less its dimension."""
+        return self.facial_set.size - 1 - self.dimension
+
+    @property
+    def nominal_df(self) -> int:
+        """The degrees of freedom that there would be if the MLE existed."""
+        return self.cell_count - 1 - self.polytope_dimension
+
+    def facets(self) -> Facets:
+        """The facets through the face. Unless the MLE exists, this needs all the facets of the polytope."""
+        if self.mle_exists:
+            return Facets(self.model.polytope, exact.integer_matrix([], self.model.dimension + 1))
+        return facets_through(self.certificate.cover, self.certificate.zeros, self.point)
+
+    def __repr__(self) -> str:
+        return f"<Face of dimension {self.dimension} of the polytope of {self.model}>"
+
+
+def facets_through(cover: Cover, zeros: Sequence[Pattern], point: exact.Point) -> Facets:
+    """The facets that are 0 at a point of the polytope of the remaining cells."""
+    model = cover.model
+    polytope = RemainingPolytope(cover, zeros) if zeros else model.polytope
+    rows = polytope.facets().rows
+    homogeneous = exact.integer_matrix([homogenised(point, model.dimension)], model.dimension + 1)[0]
+    return Facets(polytope, rows[exact.product(rows, homogeneous) == 0])

@@ -1,0 +1,155 @@
+"""The routes from a table or a point to its face."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Literal, get_args
+
+from polyface.errors import InputError, ProofError, unknown_name
+from polyface.geometry import exact
+from polyface.geometry.polytope import homogenised
+from polyface.models.faces import proof, triangulation
+from polyface.models.faces.certificate import FaceCertificate
+from polyface.models.faces.cover import Cover, Pattern, Tables, Weights
+from polyface.models.faces.data_face import DataFace, facets_through
+from polyface.models.faces.facial_set import FacialSet, patterns_of
+from polyface.models.faces.points import table_at
+from polyface.models.faces.search import Search
+from polyface.models.faces.witnesses import form_of_row
+from polyface.models.table import Table
+from polyface.notation import text
+
+if TYPE_CHECKING:
+    from polyface.models.model import Model
+
+Method = Literal["auto", "facets", "lp", "cells", "cover"]
+Zeros = Iterable[Mapping[str, object]]
+
+
+def locate_face(model: Model, data: Any, *, method: Method = "auto", structural_zeros: Zeros = ()) -> DataFace:
+    """The face of a model's polytope that holds a table's t/N in its relative interior, with its proof.
+
+    Parameters
+    ----------
+    data
+        A `Table`, a DataFrame or an array. Only which cells are occupied matters.
+    method
+        ``lp``, which ``auto`` takes, needs no facets: it glues the prime parts, and takes a large part along a chordal
+        cover. ``cells`` keeps all the cells in one table, with no gluing, and ``cover`` splits even small parts.
+        ``facets`` reads the face from the H-representation.
+    structural_zeros
+        Cells that cannot occur, each a mapping from variables to labels; one that leaves out variables stands for a
+        whole margin cell. The polytope is then the hull of the remaining cells.
+
+    Examples
+    --------
+    >>> from polyface import Model
+    >>> face = locate_face(Model("[ab][bc][ac]"), [[[0, 1], [1, 1]], [[1, 1], [1, 0]]])
+    >>> face.dimension, face.facial_set.size, face.mle_exists
+    (5, 6, False)
+
+    References
+    ----------
+    Letac and Massam (2012), Annals of Statistics 40, 861-890, section 4.
+    """
+    table = model.aligned(data)
+    if not table.total:
+        raise InputError("The table is empty: all its counts are 0.")
+    zeros = _zeros_of(model, data, structural_zeros)
+    _require_empty(model, table, zeros)
+    cover = _cover(model, zeros, method)
+    return _located(cover, zeros, cover.allowed(zeros), cover.marked(table.cells), method, table=table)
+
+
+def locate_point(
+    model: Model, point: Iterable[Any], *, method: Method = "auto", structural_zeros: Zeros = ()
+) -> DataFace:
+    """The face that holds a rational point m in its relative interior; the options are those of `locate_face`.
+
+    Raises
+    ------
+    OutsideError
+        If the point is not in the polytope. Its `witness` is an inequality that proves so.
+
+    Examples
+    --------
+    >>> from polyface import Model
+    >>> locate_point(Model("[a][b]"), ["1/3", 1]).dimension
+    1
+    >>> locate_point(Model("[a][b]"), ["1/3", 2])
+    Traceback (most recent call last):
+    polyface.models.faces.points.OutsideError: The point is outside the polytope: every vertex satisfies 1 - m_b >= 0...
+    """
+    coordinates = exact.point(point, model.dimension)
+    row = homogenised(coordinates, model.dimension)
+    zeros = patterns_of(model, structural_zeros)
+    cover = _cover(model, zeros, method)
+    allowed = cover.allowed(zeros)
+    if not allowed[0].any():
+        raise InputError("The structural zeros leave no cell.")
+    weights = table_at(cover, allowed, row)
+    start = proof.support_of_point(cover, row, weights)
+    return _located(cover, zeros, allowed, start, method, point=coordinates, weights=weights)
+
+
+def _zeros_of(model: Model, data: Any, given: Zeros) -> tuple[Pattern, ...]:
+    zeros = [given] if isinstance(given, Mapping) else list(given)
+    columns = data.levels if isinstance(data, Table) else getattr(data, "columns", ())
+    for name in (name for zero in zeros if isinstance(zero, Mapping) for name in zero):
+        if name in columns and name not in model.levels and name not in model.constants:
+            raise InputError(
+                f"A structural zero names {name!r}, which is not in the model and is summed over. "
+                "Add it to the model, or give the zero by the model's variables alone."
+            )
+    return patterns_of(model, zeros)
+
+
+def _require_empty(model: Model, table: Table, zeros: Iterable[Pattern]) -> None:
+    for pattern in zeros:
+        labels = {model.variables[v]: model.levels[model.variables[v]][level] for v, level in pattern.items()}
+        if count := table.count(labels):
+            cell = text.cell(labels or model.constants)
+            raise InputError(f"The structural zero {cell} has the count {text.number(count)}; it must be empty.")
+
+
+def _cover(model: Model, zeros: Iterable[Pattern], method: Method) -> Cover:
+    if method not in get_args(Method):
+        raise unknown_name("method", method, get_args(Method))
+    if method == "cells":
+        return triangulation.whole_table(model)
+    return triangulation.narrow_cover(model, zeros, finest=method == "cover")
+
+
+def _located(
+    cover: Cover,
+    zeros: tuple[Pattern, ...],
+    allowed: Tables,
+    start: Tables,
+    method: Method,
+    *,
+    table: Table | None = None,
+    point: exact.Point | None = None,
+    weights: Weights | None = None,
+) -> DataFace:
+    if method == "facets":
+        moves, form = _from_facets(cover, zeros, allowed, start, cover.model.mean(table) if point is None else point)
+    else:
+        moves, form = Search(cover, start, proof.outside_empty_margins(cover, allowed, start)).run()
+    tables, dimension = proof.prove(cover, allowed, start, moves, form)
+    cells = FacialSet(cover, tables)
+    occupied = None if table is None else table.cells
+    evidence = occupied, point, weights or {}, tuple(moves), form
+    return DataFace(table, cells, FaceCertificate(cover, zeros, *evidence, dimension, cells.size))
+
+
+def _from_facets(
+    cover: Cover, zeros: tuple[Pattern, ...], allowed: Tables, start: Tables, point: exact.Point
+) -> tuple[list[Weights], Weights]:
+    """The sum of the facets through the point exposes its face. The search only adds the moves that confirm it."""
+    facets = facets_through(cover, zeros, point)
+    form = form_of_row(cover, facets.rows.astype(object).sum(axis=0).tolist())
+    face = cover.tight(cover.minimised(form, allowed)[1])
+    moves, further = Search(cover, start, face).run()
+    if cover.count(cover.tight(cover.minimised(further, face)[1])) < cover.count(face):
+        raise ProofError("The facets through the point leave a face that is too large.")
+    return moves, form

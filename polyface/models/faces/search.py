@@ -1,0 +1,126 @@
+"""The search for the moves and the form that settle a face. Nothing here is trusted: `proof` checks what it finds.
+
+Two sets close in on the facial set: the cells *reached* by moves, and those that no form has ruled out, which are
+still *possible*. They need not meet. Once their dimensions agree, the possible cells are the facial set.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from polyface import limits
+from polyface.models.faces import pools, spans, witnesses
+from polyface.models.faces.cover import Cover, Tables, Weights
+
+WINDOW_CELLS = 600
+"""The first windows of a long block have about this many clique cells."""
+
+
+class Search:
+    """The state of one search, which `run` finishes."""
+
+    def __init__(self, cover: Cover, reached: Tables, possible: Tables) -> None:
+        self._cover = cover
+        self._reached = {number: table.copy() for number, table in reached.items()}
+        self._possible = dict(possible)
+        self._moves: list[Weights] = []
+        self._random = np.random.default_rng(0)
+
+    def run(self) -> tuple[list[Weights], Weights]:
+        """The moves, in order, and the form. Blocks meet in margins that the data fix, so each is settled alone."""
+        forms = [self._settle(block) for block in limits.track(self._cover.blocks, "Locating the face")]
+        return self._moves, witnesses.added(*forms)
+
+    def _settle(self, block: list[int]) -> Weights:
+        form: Weights = {}
+        budget = WINDOW_CELLS
+        while gap := self._gap(block):
+            if len(block) == 1 or 2 * budget >= pools.size(_on(self._possible, block)):
+                return witnesses.stacked(form, self._close(block, gap))
+            before = self._undecided(block)
+            form = witnesses.stacked(form, self._sweep(block, budget))
+            if 2 * self._undecided(block) > before:
+                budget *= 2
+        return form
+
+    def _undecided(self, piece: Iterable[int]) -> int:
+        return sum(int((self._possible[number] & ~self._reached[number]).sum()) for number in piece)
+
+    def _gap(self, block: list[int]) -> int:
+        """By how much the dimensions of the two sets differ."""
+        if not self._undecided(block):
+            return 0
+        outer, inner = (spans.dimension(self._cover, _on(cells, block)) for cells in (self._possible, self._reached))
+        return outer - inner
+
+    def _follow(self, move: Weights) -> None:
+        gained = {n: [i for i in table if not self._reached[n][i]] for n, table in move.items()}
+        if any(gained.values()):
+            self._moves.append(move)
+            for number, cells in gained.items():
+                self._reached[number][cells] = True
+
+    def _rule_out(self, form: Weights, block: list[int]) -> None:
+        _, slacks = self._cover.minimised(form, _on(self._possible, block))
+        self._possible |= self._cover.tight(slacks)
+
+    # A whole block
+
+    def _close(self, block: list[int], gap: int) -> Weights:
+        """Settle a block with programmes on a pool of its cells, which grows by those that a form gets wrong."""
+        cover, form, draws = self._cover, {}, 0
+        while gap:
+            possible, reached = _on(self._possible, block), _on(self._reached, block)
+            draws = max(2 * draws, 2 * gap + 20)
+            pool = pools.first_pool(cover, reached, possible, draws, self._random)
+            with limits.stage("Linear programmes") as advance:
+                while True:
+                    move, cut = witnesses.move_and_form(cover, reached, pool)
+                    self._follow(move)
+                    lowest, slacks = cover.minimised(cut, possible)
+                    if lowest == 0:
+                        break
+                    pool = pools.widened(cover, pool, slacks, -lowest, draws, self._random)
+                    advance(1)
+            self._possible |= cover.tight(slacks)
+            form = witnesses.stacked(form, cut)
+            gap = self._gap(block)
+        return form
+
+    # Along the tree
+
+    def _sweep(self, block: list[int], budget: int) -> Weights:
+        """Look for moves, and then for forms, that lie inside small windows of the tree."""
+        for window in limits.track(self._windows(block, budget), "Moves along the junction tree"):
+            reached, pool = _on(self._reached, window), _on(self._possible, window)
+            self._follow(witnesses.move_and_form(self._cover, reached, pool, sealed=True)[0])
+        forms = [
+            witnesses.move_and_form(self._cover, _on(self._reached, window), _on(self._possible, window))[1]
+            for window in limits.track(self._windows(block, budget), "Forms along the junction tree")
+        ]
+        form = witnesses.added(*forms)
+        self._rule_out(form, block)
+        return form
+
+    def _windows(self, block: list[int], budget: int) -> Iterator[list[int]]:
+        """Connected pieces of about `budget` cells, such that each undecided clique is well inside one of them."""
+        members, served = set(block), set()
+        for centre in block:
+            if centre in served or not self._undecided([centre]):
+                continue
+            window, cells = [centre], 0
+            for position, number in enumerate(window):
+                cells += int(self._possible[number].sum())
+                if position == 0 or 2 * cells <= budget:
+                    served.add(number)
+                if cells >= budget:
+                    break
+                neighbours = [self._cover.parents[number], *self._cover.children[number]]
+                window += [other for other in neighbours if other in members and other not in window]
+            yield sorted(window[: position + 1])
+
+
+def _on(cells: Tables, piece: Iterable[int]) -> Tables:
+    return {number: cells[number] for number in piece}
