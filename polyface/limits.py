@@ -39,6 +39,7 @@ class Limits:
     terms: int = _limit(5 * 10**6, "terms of an expanded polynomial")
     width: int = _limit(20, "width of a chordal cover: log2 of the cells in its largest clique table")
     models: int = _limit(10**5, "models in one sweep")
+    steps: int = _limit(3 * 10**11, "arithmetic steps of one numerical integral")
     nesting: int = _limit(50, "depth of parentheses in a formula or a claim")
     digits: int = _limit(10**4, "digits of one number that is read from text")
 
@@ -113,6 +114,12 @@ def _alarm(deadline: float) -> Iterator[None]:
 def current() -> Limits:
     """The size limits in force."""
     return _setting.get().limits
+
+
+def seconds_left() -> float | None:
+    """The time until the deadline, or None if there is none."""
+    deadline = _setting.get().deadline
+    return None if deadline == math.inf else deadline - time.monotonic()
 
 
 def require(limit: str, needed: int, work: str, advice: str = "") -> None:

@@ -92,11 +92,12 @@ def read_table(source: str, models: Sequence[str], levels: list[str] | None, rea
     from polyface.models import pitfalls, syntax
     from polyface.models.table import refuse_possible_counts
 
+    def named(columns: Sequence[str]) -> set[str]:
+        return {name for one in models for term in syntax.parse_terms(one, columns, closed=True) for name in term}
+
     table = tables.read_table(
         examples.example_path(source.removeprefix(_EXAMPLE)) if source.startswith(_EXAMPLE) else source,
-        variables=lambda columns: {
-            name for one in models for term in syntax.parse_terms(one, columns) for name in term
-        },
+        variables=named,
         levels=declared_levels(levels),
         **asdict(reading),
     )

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-import charset_normalizer
+import chardet
 
 from polyface.errors import InputError
 from polyface.files import PathLike
@@ -26,17 +26,18 @@ def read_bytes(path: PathLike) -> bytes:
 
 
 def decode(path: PathLike, encoding: str | None = None) -> Decoded:
-    """Read a file in the given encoding, or in the one that charset-normalizer finds."""
+    """Read a file in the given encoding, or in the one that chardet finds.
+
+    Not charset-normalizer, which takes some short UTF-8 tables for other encodings.
+    """
     content = read_bytes(path)
-    if encoding:
-        try:
-            return Decoded(content.decode(encoding).removeprefix("\ufeff"), encoding)
-        except (LookupError, UnicodeError) as error:
-            raise InputError(f"Cannot read {os.fspath(path)!r} as {encoding}: {error}.") from None
-    match = charset_normalizer.from_bytes(content).best()
-    if match is None:
+    encoding = encoding or chardet.detect(content, max_bytes=len(content) + 1, prefer_superset=True)["encoding"]
+    if encoding is None:
         raise InputError(f"{os.fspath(path)!r} does not look like text. If it is, give its --encoding.")
-    return Decoded(str(match), match.encoding)
+    try:
+        return Decoded(content.decode(encoding).removeprefix("\ufeff"), encoding.lower())
+    except (LookupError, UnicodeError) as error:
+        raise InputError(f"Cannot read {os.fspath(path)!r} as {encoding}: {error}.") from None
 
 
 def read_text(path: PathLike, encoding: str | None = None) -> str:

@@ -8,13 +8,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import clevercsv
+from clevercsv.consistency import ConsistencyDetector
+from clevercsv.dialect import SimpleDialect
 
 from polyface.errors import InputError, unknown_name
 from polyface.files import PathLike
 from polyface.io import decoding
 
-_SEPARATORS = [",", ";", "\t", "|"]
+# The comma is last because it also turns up in decimals and titles, so it should lose a tie.
+_DIALECTS = [SimpleDialect(separator, '"', "") for separator in "\t;|,"]
 _SAMPLE_LINES = 60
 
 
@@ -36,16 +38,19 @@ def open_sheet(path: PathLike, *, encoding: str | None, sheet: str | None) -> Sh
     if sheet is not None:
         raise InputError("Only an xlsx workbook has sheets.")
     content, used = decoding.decode(path, encoding)
-    guessed = not encoding and not used.startswith(("utf", "ascii"))
+    if "\0" in content:
+        row = content.count("\n", 0, content.index("\0")) + 1
+        raise InputError(f"Row {row} has a NUL character: the file is damaged, or needs another --encoding.")
+    guessed = not (encoding or content.isascii() or used.startswith("utf"))
     notes = (f"Read in the encoding {used}; if labels look wrong, give --encoding.",) if guessed else ()
     separator = _separator(content)
     return Sheet(_text_rows(content, separator), separator, notes)
 
 
 def _separator(content: str) -> str:
-    lines = [line.strip(" ") for line in content[:50_000].splitlines() if line.strip()]
-    dialect = clevercsv.Sniffer().sniff("\n".join(lines[:_SAMPLE_LINES]), delimiters=_SEPARATORS)
-    return dialect.delimiter if dialect and dialect.delimiter in _SEPARATORS else ","
+    lines = [line.strip(" ") for line in content[:50_000].splitlines() if line.strip(" \t,;|")]
+    scores = ConsistencyDetector(skip=False).compute_consistency_scores("\n".join(lines[:_SAMPLE_LINES]), _DIALECTS)
+    return max(_DIALECTS, key=lambda dialect: scores[dialect].Q).delimiter
 
 
 def _text_rows(content: str, separator: str) -> Iterator[list[str]]:

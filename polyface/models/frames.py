@@ -41,15 +41,18 @@ def tabulate(
     columns = [column for column in columns if column.name or any(column.labels)]
     counted = _count_column(columns, count, cases)
     guessing = counted is None and not cases
-    if guessing:
-        pitfalls.refuse_wide_layout(columns)
     pitfalls.refuse_repeated_header(columns)
     candidates, notes = _named([column for column in columns if column is not counted])
     declared = {label(variable): declared for variable, declared in (levels or {}).items()}
     for variable in declared.keys() - candidates.keys():
         raise unknown_name("variable", variable, candidates)
 
-    kept = _selected(candidates, variables)
+    wanted = _wanted(list(candidates), variables)
+    if guessing:
+        pitfalls.refuse_wide_layout(columns, () if variables is None else wanted)
+    for variable in natural_order(wanted - candidates.keys()):
+        raise unknown_name("variable", variable, candidates)
+    kept = {name: column for name, column in candidates.items() if name in wanted}
     possible = [name for name, one in candidates.items() if guessing and name not in declared and one.could_be_counts]
     refuse_possible_counts([name for name in possible if name not in kept])
     if summed := [name for name in candidates if name not in kept]:
@@ -65,7 +68,7 @@ def tabulate(
     cells = np.empty((len(frame) - dropped, len(kept)), dtype=np.int32, order="F")
     for axis, (name, column) in enumerate(limits.track(kept.items(), "Tabulating")):
         cells[:, axis] = pd.Index(labels[name]).get_indexer(pd.Index(column.labels))[column.codes[complete]]
-        notes += pitfalls.lookalike_labels(name, labels[name])
+        notes += pitfalls.doubtful_labels(name, labels[name])
     table = Table.from_rows(labels, cells, None if counts is None else counts[complete].tolist())
     if counted:
         pitfalls.refuse_totals(table, [column for name, column in kept.items() if name not in declared])
@@ -101,14 +104,9 @@ def _named(columns: list[Column]) -> tuple[dict[str, Column], list[str]]:
     return {column.name: column for column in columns}, notes
 
 
-def _selected(candidates: dict[str, Column], variables: Selection | None) -> dict[str, Column]:
-    if variables is None:
-        return candidates
-    chosen = variables(list(candidates)) if callable(variables) else variables
-    wanted = {chosen} if isinstance(chosen, str) else set(chosen)
-    for variable in natural_order(wanted - candidates.keys()):
-        raise unknown_name("variable", variable, candidates)
-    return {name: column for name, column in candidates.items() if name in wanted}
+def _wanted(names: list[str], variables: Selection | None) -> set[str]:
+    chosen = names if variables is None else variables(names) if callable(variables) else variables
+    return {chosen} if isinstance(chosen, str) else set(chosen)
 
 
 def _complete_rows(columns: Iterable[Column], size: int, drop_missing: bool) -> NDArray[np.bool_]:

@@ -71,12 +71,15 @@ class Model:
         declared = {} if levels is None else levels
         if not isinstance(declared, Mapping):
             raise InputError("The levels must map each variable to its labels or their number, as table.levels does.")
-        sets = syntax.parse_terms(terms, declared) if isinstance(terms, str) else syntax.listed_terms(terms)
+        closed = isinstance(declared, FrozenMap)
+        sets = (
+            syntax.parse_terms(terms, declared, closed=closed) if isinstance(terms, str) else syntax.listed_terms(terms)
+        )
         named = set().union(*sets)
         if not named:
             raise InputError("The model names no variable.")
         undeclared = natural_order(named - declared.keys()) if not named <= declared.keys() else []
-        if undeclared and isinstance(declared, FrozenMap):
+        if undeclared and closed:
             raise unknown_name("variable", undeclared[0], declared)
         order = natural_order(named) if undeclared else [variable for variable in declared if variable in named]
         self._build(sets, {variable: declared_labels(variable, declared.get(variable, 2)) for variable in order})

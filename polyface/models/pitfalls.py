@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -20,11 +20,11 @@ def is_row_names(column: Column) -> bool:
     return bool(_NO_NAME.fullmatch(column.name)) and len(column.values) == len(column.codes)
 
 
-def refuse_wide_layout(columns: Sequence[Column]) -> None:
-    """Refuse a cross-tabulation: rows told apart by their leading labels, then two or more columns of counts."""
+def refuse_wide_layout(columns: Sequence[Column], variables: Collection[str]) -> None:
+    """Refuse a cross-tabulation: rows told apart by their labels, then columns of counts that are no `variables`."""
     numeric = [column.could_be_counts for column in columns]
     stub = max([1, *(axis + 1 for axis, flag in enumerate(numeric) if not flag)])
-    body = columns[stub:]
+    body = [column for column in columns[stub:] if column.name not in variables]
     if len(body) < 2 or len(columns[0].codes) > _MOST_ROWS_LAID_OUT_WIDE:
         return
     stubs = list(zip(*(column.codes for column in columns[:stub]), strict=True))
@@ -57,9 +57,9 @@ def refuse_totals(table: Table, columns: Iterable[Column]) -> None:
                 )
 
 
-def lookalike_labels(variable: str, labels: Iterable[str]) -> Iterator[str]:
-    """A note for labels that differ only in letter case, or in how a number is written."""
-    alike: dict[object, list[str]] = {}
+def doubtful_labels(variable: str, labels: Sequence[str]) -> Iterator[str]:
+    """Notes on labels that differ only in letter case or in how a number is written, and on a word among numbers."""
+    alike: dict[float | str, list[str]] = {}
     for entry in labels:
         short_decimal = len(entry) < 16 and entry.replace(".", "", 1).isdecimal()
         alike.setdefault(float(entry) if short_decimal else entry.casefold(), []).append(entry)
@@ -67,6 +67,9 @@ def lookalike_labels(variable: str, labels: Iterable[str]) -> Iterator[str]:
         if len(group) > 1:
             how = "are the same number" if isinstance(key, float) else "differ only in letter case"
             yield f"The labels {' and '.join(map(repr, group))} of {variable!r} {how}; they count as distinct levels."
+    words = [group[0] for key, group in alike.items() if isinstance(key, str)]
+    if len(words) == 1 and len(alike) > 2 and not any(map(str.isdecimal, words[0])):
+        yield f"Among the numbers of {variable!r} is the label {words[0]!r}; it counts as a level."
 
 
 def likely_counts(table: Table) -> list[str]:

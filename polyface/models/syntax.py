@@ -41,8 +41,8 @@ def _parser() -> lark.Lark:
     return lark.Lark(_GRAMMAR, parser="lalr")
 
 
-def parse_terms(source: str, known: Collection[str] = ()) -> list[Term]:
-    """The terms of a model, given the variables that a table or a declaration makes known.
+def parse_terms(source: str, known: Collection[str] = (), *, closed: bool = False) -> list[Term]:
+    """The terms of a model, given the variables that are known; if `closed`, as a table's are, there are no others.
 
     >>> sorted("".join(sorted(term)) for term in parse_terms("(a + b + c)^2 - a:c"))
     ['a', 'ab', 'b', 'bc', 'c']
@@ -60,7 +60,7 @@ def parse_terms(source: str, known: Collection[str] = ()) -> list[Term]:
             "or a formula such as a*b + b*c, with `backticks` round a name that has spaces."
         ) from None
     if tree.data == "brackets":
-        return _bracket_terms(tree, known)
+        return _bracket_terms(tree, known, closed)
     formula = tree if tree.data == "sum" else tree.children[-1]
     removes = any(token == "-" and token.type == "SIGN" for token in formula.scan_values(bool))
     try:
@@ -83,7 +83,7 @@ def _unquoted(token: lark.Token) -> str:
         raise InputError(f"Cannot read the name {token[:80]!r}: write a backslash as two.") from None
 
 
-def _bracket_terms(tree: lark.Tree[lark.Token], known: Collection[str]) -> list[Term]:
+def _bracket_terms(tree: lark.Tree[lark.Token], known: Collection[str], closed: bool) -> list[Term]:
     brackets = [list(bracket.scan_values(bool)) for bracket in tree.children if isinstance(bracket, lark.Tree)]
     has_comma = any(len(bracket) > 1 for bracket in brackets)
 
@@ -95,18 +95,15 @@ def _bracket_terms(tree: lark.Tree[lark.Token], known: Collection[str]) -> list[
         if len(words) > 1 and all(word in known or len(word) == 1 for word in words):
             return words
         one_case = name.isalpha() and (name.islower() or name.isupper())
-        if not has_comma and (set(name) <= set(known) or (one_case and not _misspelt(name, known))):
+        # Among a table's long names, an unknown word is a slip to report whole, not a run of letters.
+        misspelt = closed and all(len(other) > 1 for other in known)
+        if not has_comma and (set(name) <= set(known) or (one_case and not misspelt)):
             return list(name)
-        if not known and any(operator in name for operator in "*:+"):
+        if not closed and any(operator in name for operator in "*:+"):
             raise InputError(f"In brackets, separate variables by commas: [{name}] mixes in a formula.")
         return [name]
 
     return [Term(name for token in bracket for name in variables(token)) for bracket in brackets]
-
-
-def _misspelt(name: str, known: Collection[str]) -> bool:
-    """Among long names only, an unknown word is a slip to report whole, not a run of letters."""
-    return bool(known) and all(len(other) > 1 for other in known)
 
 
 class _Formula(lark.visitors.Transformer_NonRecursive[lark.Token, set[Term]]):

@@ -1,0 +1,179 @@
+import csv
+import io
+from fractions import Fraction
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from polyface import InputError, Model, Table, example_table, read_table
+
+ROWS = [
+    ["Région", "Age group", "count"],
+    ["Île", "<38", 12],
+    ["Île", "NA", 0],
+    ["None", "<38", 1234],
+    ["None", "NA", 7],
+]
+CLEAN = "".join(",".join(map(str, row)) + "\n" for row in ROWS)
+TABLE = Table.from_array([[1234, 7], [12, 0]], {"Région": ["None", "Île"], "Age group": ["<38", "NA"]}).relevelled(
+    {"Région": ("Île", "None"), "Age group": ("<38", "NA")}
+)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_content(content, **options):
+        path = tmp_path / "table.csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(path, **options)
+
+    return read_content
+
+
+def numbered(corner, separator=","):
+    return "".join(
+        separator.join([*([f'"{at}"'] if at else corner), *map(str, row)]) + "\n" for at, row in enumerate(ROWS)
+    )
+
+
+SAME_TABLE = {
+    "clean": CLEAN,
+    **{f"separator {mark!r}": CLEAN.replace(",", mark) for mark in (";", "\t", "|", " , ", "; ")},
+    **{f"line end {end!r}": CLEAN.replace("\n", end) for end in ("\r\n", "\r", "\r\r\n", "\n\n", "\n,,\n", ",,\n")},
+    **{encoding: CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-32", "cp1252")},
+    "decomposed accents": CLEAN.replace("é", "e\u0301"),
+    "title": "Survey, spring wave\n\n" + CLEAN,
+    "title as wide as the table": "Survey, spring, 2020\n" + CLEAN,
+    "padded title": "Survey, spring;;\n;;\n" + CLEAN.replace(",", ";"),
+    "Excel's sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "empty first column": "".join("," + line for line in CLEAN.splitlines(keepends=True)),
+    "stray spaces": CLEAN.replace("Île", ' "Île" ').replace("None", "None\xa0"),
+    "write.csv": numbered(['""']),
+    "write.table": numbered([], "\t"),
+    "pandas, twice": numbered(["Unnamed: 0"]),
+    "repeated rows": CLEAN.replace("1234", "1000") + "None,<38,234\n",
+    "absent rows": CLEAN.replace("Île,NA,0\n", ""),
+    "Freq": CLEAN.replace("count", "FREQ"),
+    "whole decimals": CLEAN.replace(",12\n", ",12.0\n").replace("1234", "1.234e3"),
+    "decimal commas": CLEAN.replace(",", ";").replace(";12\n", ";12,00\n").replace("1234", "1.234,0"),
+    "thousands": CLEAN.replace(",12\n", ",12.0\n").replace("1234", '"1,234"'),
+    "spaced thousands": CLEAN.replace("1234", "1\u202f234"),
+}
+
+
+@pytest.mark.parametrize("content", SAME_TABLE.values(), ids=SAME_TABLE)
+def test_spellings_of_one_table(read, content):
+    assert read(content) == TABLE
+
+
+REFUSED = {
+    "": "no table",
+    "a,count\n": "no table",
+    "a,count\nx,1\ny,-5\n": "Row 3.*-5 is negative",
+    "a,count\nx,1\n\ny,\n": "Row 4.*blank",
+    "a,count\nx,1\ny,many\n": "Row 3.*'many' is not a number",
+    "a,count\nx,1\ny,-\n": "Row 3.*not a rational number",
+    "a;count\nx;1,234\ny;2\n": "row 2.*--decimal",
+    "a;count\nx;1.234\ny;2\n": "row 2.*--decimal",
+    "a;count\nx;1,5\ny;2.5\n": "Row 2.*decimal mark",
+    "a,b,count\nx,u,1\nx,v,2\ny,u,4,5\n": "Row 4 has 4 fields",
+    "a,b,count\nx,u,1\n,v,2\n": "Row 3 has an empty label for 'a'.*--drop-missing",
+    'a,b\nx,u\nx,"v\ny,u\n': "Row 3.*quote",
+    "a,b\nx,u\na,b\ny,v\n": "Row 3 repeats the header",
+    "a,count\nx,1\ny,2\nTotal,3\n": "Row 4.*sum of the other rows",
+    "a,a,count\nx,u,1\n": "'a' twice",
+    "a,,count\nx,u,1\n": "holds 'u' has no name",
+    "a,count,Freq\nx,1,2\n": "--count",
+    "Hair,Blue,Brown\nfair,9,3\ndark,2,8\n": "wide.*melt",
+    '"","0","1"\n"0",9,3\n"1",2,8\n': "wide.*melt",
+    "a,count\nx,1\n" + "y,1\n" * 99 + "\0,2\n": "Row 102.*NUL",
+}
+
+
+@pytest.mark.parametrize(("content", "cause"), REFUSED.items(), ids=list(REFUSED.values()))
+def test_faults_name_their_row_and_cause(read, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(content)
+
+
+def test_counts_are_exact(read):
+    assert read(f"a,count\nx,0.1\nx,0.2\ny,{2**70 + 1}\nz,1/3\n").counts == (Fraction(3, 10), 2**70 + 1, Fraction(1, 3))
+    assert read("a;count\nx;1,234\n", decimal=",").total == Fraction(1234, 1000)
+    assert read("a;count\nx;1,234\n", decimal=".").total == 1234
+
+
+def test_short_utf8_is_not_taken_for_another_encoding(read):
+    assert read("a,count\n≥38,1\n<38,2").levels["a"] == ("<38", "≥38")
+
+
+def test_an_unknown_count_column_is_never_summed_over(read):
+    content = "a,b,Anzahl\nx,u,3\nx,v,0\ny,u,2\n"
+    with pytest.raises(InputError, match=r"'Anzahl'.*--count.*--cases"):
+        Model("[ab]", read(content).levels).mean(read(content))
+    with pytest.raises(InputError, match="'Anzahl'"):
+        read(content, variables=["a", "b"])
+    assert read(content, count="Anzahl").total == 5
+    assert read(content, cases=True).margin(["a", "b"]).total == 3
+
+
+def test_only_the_chosen_variables_lose_rows(read):
+    content = "a,b,remark,count\nx,u,,1\n,v,late,2\ny,v,,4\n"
+    table = read(content, variables=["a", "b"], drop_missing=True)
+    assert table.total == 5
+    assert table.notes == ("Summed over: remark.", "Dropped 1 row with an empty label, with a total count of 2.")
+
+
+def test_lookalike_labels_are_pointed_out(read):
+    notes = read("a,b,c\nyes,1,0\nYes,1.0,1\nno,2,?\n", cases=True).notes
+    assert ["letter case" in notes[0], "same number" in notes[1], "'?'" in notes[2]] == [True] * 3
+
+
+def test_the_order_of_levels(read):
+    content = "a,count\nx10,1\nx2,1\n"
+    assert read(content).levels["a"] == ("x2", "x10")
+    assert read(content, levels={"a": ["x10", "unseen", "x2"]}).to_array().tolist() == [1, 0, 1]
+    with pytest.raises(InputError, match=r"Row 3.*'x2'"):
+        read(content, levels={"a": ["x10", "x3"]})
+
+
+def test_frames():
+    frame = pd.DataFrame({"a": pd.Categorical(["lo", "hi", "hi"], ["lo", "mid", "hi"]), "b": [1.0, 2.0, None]})
+    table = Table.from_frame(frame, drop_missing=True)
+    assert table.levels == {"a": ("lo", "mid", "hi"), "b": ("1", "2")}
+    assert Table.from_frame(table.to_frame()) == table
+    assert Table.from_frame(table.to_frame().set_index(["a", "b"])) == table
+
+
+def test_workbooks(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["Survey"], [], *ROWS]:
+        book.active.append([None, *row])
+    book.save(tmp_path / "one.xlsx")
+    book.create_sheet("Notes").append(["text"])
+    book.save(tmp_path / "two.xlsx")
+    (tmp_path / "broken.xlsx").write_text(CLEAN)
+    assert read_table(tmp_path / "one.xlsx") == read_table(tmp_path / "two.xlsx", sheet="Sheet") == TABLE
+    for name, cause in {"two.xlsx": "--sheet", "broken.xlsx": "as an xlsx", "absent.csv": "No such file"}.items():
+        with pytest.raises(InputError, match=cause):
+            read_table(tmp_path / name)
+
+
+def test_the_titanic_example():
+    table = example_table("titanic")
+    assert (table.total, table.count({"Survived": "Yes"}), table.count({"Class": "Crew"})) == (2201, 711, 885)
+
+
+words = st.text("abé,;|'\"<0", min_size=1, max_size=4)
+
+
+@given(st.dictionaries(st.tuples(words, words), st.integers(0, 10**20), min_size=1), st.sampled_from(",;\t"))
+def test_any_labels_survive_a_round_trip(tmp_path_factory, counts, separator):
+    written = io.StringIO()
+    csv.writer(written, delimiter=separator).writerows([("u", "v", "count"), *((*key, n) for key, n in counts.items())])
+    path = tmp_path_factory.getbasetemp() / "round-trip.csv"
+    path.write_text(written.getvalue(), encoding="utf-8", newline="")
+    table = read_table(path)
+    assert table == Table.from_counts(counts, table.levels)

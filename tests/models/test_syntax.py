@@ -1,0 +1,102 @@
+import igraph
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from polyface import InputError, LimitError, Model, example_table, strategies
+
+
+@pytest.mark.parametrize(
+    ("source", "brackets"),
+    [
+        ("[ab] [bc]", "[ab][bc]"),
+        ("[AB],[BC]", "[AB][BC]"),
+        ("[a b][b c]", "[ab][bc]"),
+        ("[Hair][Eye]", "[Eye][Hair]"),
+        ("[Hair, Eye][Sex]", "[Eye,Hair][Sex]"),
+        ("[hair,eye][sex]", "[eye,hair][sex]"),
+        ("[x1][x10][x2]", "[x1][x2][x10]"),
+        ("[ab][a][ba]", "[ab]"),
+        ("a*b + b:c", "[ab][bc]"),
+        ("count ~ 1 + a*b", "[ab]"),
+        ("~ (a + b + c)^2", "[ab][ac][bc]"),
+        ("(a + b)^5", "[ab]"),
+        ("(a + b)*(c + d)", "[ac][ad][bc][bd]"),
+        ("a*b*c - a:b:c", "[ab][ac][bc]"),
+        ("(a + b + c)^2 - a:b - a:c", "[a][bc]"),
+        ("(1 + a)*b + (1 + c + d)^2", "[ab][cd]"),
+        ("`Age group`*Région + x.1", '["Age group",Région][x.1]'),
+    ],
+)
+def test_spellings(source, brackets):
+    assert str(Model(source)) == brackets
+
+
+def test_known_names_win_over_letters():
+    assert Model("[ab][bc]", {"ab": 2, "bc": 3}).variables == ("ab", "bc")
+    assert Model("[Age group][sex]", {"Age group": 2, "sex": 2}).variables == ("Age group", "sex")
+    assert Model("[ab][bc]", {"a": 3}).shape == (3, 2, 2)
+    assert Model("[abc][xy]", {"xy": 3}).variables == ("a", "b", "c", "xy")
+
+
+def test_a_dot_stands_for_the_variables_of_a_table():
+    levels = example_table().levels
+    assert Model(".^2", levels) == Model("(Class + Sex + Age + Survived)^2", levels)
+    assert Model(". - Sex", levels).variables == ("Class", "Age", "Survived")
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("", "ends too early"),
+        ("a +", "ends too early"),
+        ("[ab][bc", "ends too early"),
+        ("[]", "unexpected"),
+        ("a ** b", "unexpected"),
+        ("__import__('os')", "unexpected"),
+        ("[a*b]", "commas"),
+        (".^2", "no table"),
+        ("a^0", "1 or more"),
+        ("a + 2", "no term"),
+        ("1", "no variable"),
+        ("a*b - a", "not hierarchical"),
+    ],
+)
+def test_bad_models_name_their_fault(source, cause):
+    with pytest.raises(InputError, match=cause):
+        Model(source)
+
+
+@pytest.mark.parametrize("source", ["Class*Survivd", "[Class,survived]", "[survived][Class]"])
+def test_a_misspelt_variable_suggests_the_nearest(source):
+    with pytest.raises(InputError, match="Did you mean 'Survived'"):
+        Model(source, example_table().levels)
+
+
+@pytest.mark.parametrize("source", ["(" * 999 + "a" + ")" * 999, "(" + "+".join(f"x{v}" for v in range(60)) + ")^30"])
+def test_explosive_formulas_are_refused(source):
+    with pytest.raises(LimitError):
+        Model(source)
+
+
+def test_lists_and_graphs():
+    edges = [("a", "b"), ("b", "c"), ("a", "c")]
+    assert str(Model([*edges, "long"])) == "[a,b][a,c][b,c][long]"
+    assert Model.from_graph(edges) == Model.from_graph(igraph.Graph.TupleList(edges)) == Model("[abc]")
+    assert Model.from_graph({"a": ["b"], "c": []}) == Model("[ab][c]")
+
+
+@given(strategies.models(), st.lists(st.text(min_size=1), min_size=5, max_size=5, unique=True))
+def test_a_printed_model_reads_back(model, names):
+    renamed = dict(zip(model.variables, names, strict=False))
+    levels = {renamed[variable]: labels for variable, labels in model.levels.items()}
+    odd = Model([[renamed[variable] for variable in generator] for generator in model.generators], levels)
+    assert Model(str(odd), odd.levels) == odd
+
+
+@given(st.text('ab1.[](),*:+-^~` "\\', max_size=12))
+def test_any_text_gives_a_model_or_a_clear_error(source):
+    try:
+        assert Model(source).variables
+    except InputError as error:
+        assert str(error)  # noqa: PT017

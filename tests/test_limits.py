@@ -1,0 +1,79 @@
+import itertools
+import operator
+import signal
+import time
+from contextlib import contextmanager
+
+import psutil
+import pytest
+
+from polyface import DeadlineError, InputError, LimitError, Model, files, limited, limits
+from polyface.isolation import run_in_child
+
+
+def test_a_limit_holds_only_inside_its_block():
+    model = Model("[ab][bc]")
+    with limited(cells=7), pytest.raises(LimitError, match=r"8 cells.*--limit cells=N"):
+        model.polytope.vertices()
+    assert len(model.polytope.vertices()) == 8
+
+
+def test_bad_settings_are_refused():
+    for settings, cause in [
+        ({"cell": 1}, "Did you mean 'cells'"),
+        ({"timeout": 0}, "positive"),
+        ({"cells": -1}, "neg"),
+    ]:
+        with pytest.raises(InputError, match=cause), limited(**settings):
+            pass
+
+
+def test_an_inner_timeout_cannot_outlast_the_outer_one():
+    with pytest.raises(DeadlineError, match=r"0\.01 s"), limited(timeout=0.01), limited(timeout=100):
+        sum(limits.track(itertools.count(), "Counting"))
+
+
+def test_the_timeout_stops_code_without_checkpoints_and_frees_the_signal():
+    with pytest.raises(DeadlineError), limited(timeout=0.01):
+        time.sleep(60)
+    assert signal.getsignal(signal.SIGALRM) is signal.SIG_DFL
+
+
+def test_progress_is_reported():
+    seen = []
+
+    @contextmanager
+    def report(description, total):
+        seen.append((description, total))
+        yield seen.append
+
+    with limited(progress=report):
+        assert list(limits.track("ab", "Letters")) == ["a", "b"]
+    assert seen == [("Letters", 2), 1, 1]
+
+
+def test_a_child_returns_results_and_errors_under_the_same_limits():
+    assert run_in_child(operator.mul, 6, 7) == 42
+    with limited(cells=3), pytest.raises(LimitError):
+        run_in_child(limits.require, "cells", 4, "This")
+
+
+def test_a_stopped_child_is_gone():
+    before = psutil.Process().children()
+    with pytest.raises(DeadlineError), limited(timeout=0.2):
+        run_in_child(time.sleep, 60)
+    assert set(psutil.Process().children()) <= set(before)
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path):
+    target = tmp_path / "kept.txt"
+    files.write_text(target, "old")
+
+    def interrupted():
+        with files.written_whole(target) as draft:
+            draft.write_text("half")
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        interrupted()
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("kept.txt", "old")]
