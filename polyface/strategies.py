@@ -276,9 +276,9 @@ def _proper_faces(draw: st.DrawFn, vertices: IntMatrix) -> list[int]:
     """The vertices of a face: tilt the inequality 1 >= 0 about those that it touches, until it touches more."""
     slacks = np.ones(len(vertices), dtype=object)
     for _ in range(1 if draw(st.booleans()) else vertices.shape[1]):
-        tilts = exact.product(exact.kernel(vertices[slacks == 0]), vertices.T).astype(object)
+        forms = exact.product(exact.kernel(vertices[slacks == 0]), vertices.T).astype(object)
         # A multiple of the inequality itself would tilt it to 0; at a facet, there is nothing else.
-        tilts = [tilt for tilt in tilts if (tilt * slacks.sum() != slacks * tilt.sum()).any()]
+        tilts = [tilt for tilt in forms if (tilt * slacks.sum() != slacks * tilt.sum()).any()]
         if not tilts:
             break
         tilt = tilts[draw(st.integers(0, len(tilts) - 1))] * draw(st.sampled_from([1, -1]))

@@ -1,0 +1,204 @@
+"""The census: the conjecture after Corollary 5.1, tested on every model with a given number of variables."""
+
+import html
+from collections import Counter
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal, get_args
+
+from polyface.errors import ProofError, unknown_name
+from polyface.files import PathLike
+from polyface.models.enumeration import LevelCounts, all_models
+from polyface.models.margins import margin_facets
+from polyface.models.model import Model
+from polyface.notation import latex, text
+from polyface.verification.checks import Check
+from polyface.verification.sweep import Outcome, Sweep, sweep
+from polyface.verification.witness import margin_witness
+
+Method = Literal["auto", "facets", "witness"]
+
+CONJECTURE = "Only decomposable models have no facets but Theorem 5.1's"
+
+_MOST_CELLS = 32
+"""Up to here all facets are enumerated. With 64 cells, one model alone can have millions."""
+_MOST_CELLS_IF_DECOMPOSABLE = 64
+
+_DECIDED_BY = {
+    "facets": "all facets, from the unsplit vertices",
+    "witness": "an exact witness, checked in integers",
+    "corollary": "Corollary 5.1, cited and not computed",
+}
+_HEADER = ("Decided by", "Decomposable", "Others")
+
+
+def check_conjecture(model: Model, method: Method = "auto") -> Check:
+    """Whether a model has a facet beyond Theorem 5.1's just when it is not decomposable.
+
+    The witness's ``decided_by`` is ``facets``, ``witness`` or ``corollary``; see `census`.
+
+    >>> print(check_conjecture(Model("[ab][bc][ac]")).summary)
+    Not decomposable; 4 of its 16 facets are no margin cells.
+    """
+    _require_method(method)
+    most = _MOST_CELLS_IF_DECOMPOSABLE if model.is_decomposable else 0 if method == "witness" else _MOST_CELLS
+    if method == "facets" or model.cell_count <= most:
+        return _by_facets(model)
+    if model.is_decomposable:
+        summary = "Decomposable; Corollary 5.1 says that all its facets are margin cells."
+        return Check.passed(CONJECTURE, summary, decided_by="corollary", decomposable=True)
+    if not (proof := margin_witness(model).check()):
+        raise ProofError(f"The witness for {model} is wrong. {proof.summary}")
+    summary = f"Not decomposable. {proof.summary}"
+    return Check.passed(CONJECTURE, summary, decided_by="witness", decomposable=False, **proof.witness)
+
+
+def _require_method(method: Method) -> None:
+    if method not in get_args(Method):
+        raise unknown_name("method", method, get_args(Method))
+
+
+def _by_facets(model: Model) -> Check:
+    facets = set(model.polytope.unsplit().facets())
+    margins = {form for _, form in margin_facets(model)}
+    if missed := margins - facets:
+        raise ProofError(f"The hull of {model} lacks the margin facet {min(missed)}.")
+    others = facets - margins
+    verdict = Check.passed if model.is_decomposable != bool(others) else Check.failed
+    kind = "Decomposable" if model.is_decomposable else "Not decomposable"
+    return verdict(
+        CONJECTURE,
+        f"{kind}; {len(others):,} of its {len(facets):,} facets are no margin cells.",
+        decided_by="facets",
+        decomposable=model.is_decomposable,
+        facet_count=len(facets),
+        other_facet_count=len(others),
+        other_facet=min(others, default=None),
+    )
+
+
+@dataclass(frozen=True, repr=False)
+class Census:
+    """The result of `census`: each variable's number of levels, and the sweep with every model's evidence."""
+
+    levels: tuple[int, ...]
+    sweep: Sweep
+
+    @property
+    def model_count(self) -> int:
+        """The number of models up to relabelling."""
+        return self.sweep.model_count
+
+    @property
+    def decomposable_count(self) -> int:
+        """How many of them are decomposable."""
+        return self._total("decomposable")
+
+    @property
+    def facet_count(self) -> int:
+        """The number of facets over the models that were decided by enumerating them."""
+        return self._total("facet_count")
+
+    @property
+    def counterexamples(self) -> tuple[Outcome, ...]:
+        """The models that refute the conjecture, or Corollary 5.1."""
+        return self.sweep.counterexamples
+
+    @property
+    def decided_by(self) -> dict[str, dict[str, int]]:
+        """For each way of deciding a model, how many decomposable ones and how many others it decided."""
+        evidence = (outcome.check.witness for outcome in self.sweep.outcomes)
+        counts = Counter((witness.get("decided_by"), witness.get("decomposable")) for witness in evidence)
+        return {way: {"decomposable": counts[way, True], "others": counts[way, False]} for way in _DECIDED_BY}
+
+    def _total(self, key: str) -> int:
+        return sum(outcome.check.witness.get(key, 0) for outcome in self.sweep.outcomes)
+
+    def to_json(self) -> dict[str, Any]:
+        """The totals as the command line writes them."""
+        return {
+            "levels": self.levels,
+            "model_count": self.model_count,
+            "decomposable_count": self.decomposable_count,
+            "counterexample_count": len(self.counterexamples),
+            "counterexamples": [outcome.to_json() for outcome in self.counterexamples],
+            "decided_by": self.decided_by,
+            "facet_count": self.facet_count,
+            "resumed_count": self.sweep.resumed_count,
+        }
+
+    def __repr__(self) -> str:
+        found = text.counted(len(self.counterexamples), "counterexample")
+        return f"<Census: {text.counted(self.model_count, 'model')}, {found}>"
+
+    def __str__(self) -> str:
+        return "\n\n".join(["\n".join(self._opening()), text.table(_HEADER, self._rows(), "lrr"), *self._closing()])
+
+    def latex(self) -> str:
+        """The report as paragraphs round a table."""
+        table = latex.table(_HEADER, [list(map(latex.prose, row)) for row in self._rows()], "lrr")
+        return "\n\n".join([*map(latex.prose, self._opening()), table, *map(latex.prose, self._closing())])
+
+    def _repr_html_(self) -> str:
+        import pandas as pd
+
+        opening, closing = (f"<p>{html.escape(' '.join(lines))}</p>" for lines in (self._opening(), self._closing()))
+        return opening + pd.DataFrame(self._rows(), columns=list(_HEADER)).to_html(index=False) + closing
+
+    def _opening(self) -> list[str]:
+        return [
+            f"Conjecture: {CONJECTURE[0].lower()}{CONJECTURE[1:]}.",
+            f"{text.counted(self.model_count, 'model')} on {text.counted(len(self.levels), 'variable')} with "
+            f"{'x'.join(map(str, self.levels))} levels, up to relabelling; {self.decomposable_count:,} decomposable.",
+        ]
+
+    def _rows(self) -> list[list[str]]:
+        return [
+            [_DECIDED_BY[way], *(f"{count:,}" for count in counts.values())]
+            for way, counts in self.decided_by.items()
+            if any(counts.values())
+        ]
+
+    def _closing(self) -> list[str]:
+        sentences = [f"{text.counted(self.facet_count, 'facet')} enumerated."] if self.facet_count else []
+        if resumed := self.sweep.resumed_count:
+            sentences.append(f"{text.counted(resumed, 'result')} read from the journal.")
+        failures = [f"Counterexample {model}: {check.summary}" for model, check in self.counterexamples]
+        return [" ".join(sentences if failures else [*sentences, "No counterexample."]), *failures]
+
+
+def census(
+    variables: int,
+    levels: LevelCounts = 2,
+    *,
+    method: Method = "auto",
+    journal: PathLike | None = None,
+    executor: Executor | None = None,
+) -> Census:
+    """Test on `all_models` the conjecture that only decomposable models have no facets but Theorem 5.1's.
+
+    Parameters
+    ----------
+    method
+        ``auto`` enumerates the facets of models with up to 32 cells, and gives larger ones a `margin_witness`.
+        A decomposable model has none: its facets are enumerated up to 64 cells, and past that Corollary 5.1 is cited.
+        ``facets`` enumerates at every size, and ``witness`` takes a witness wherever there is one.
+    journal, executor
+        As for `sweep`.
+
+    Examples
+    --------
+    >>> result = census(3)
+    >>> result, result.decomposable_count, result.facet_count
+    (<Census: 5 models, 0 counterexamples>, 4, 44)
+
+    References
+    ----------
+    Letac and Massam (2012), the conjecture after Corollary 5.1.
+    """
+    _require_method(method)
+    models = all_models(variables, levels)
+    conjecture = partial(check_conjecture, method=method)
+    found = sweep(conjecture, models, exhaustive=True, journal=journal, name=f"census {method}", executor=executor)
+    return Census(models[0].shape, found)

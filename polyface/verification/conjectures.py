@@ -1,0 +1,80 @@
+"""A user's conjecture: what it may return, how a worker tries it, and how a journal knows it again."""
+
+import hashlib
+import inspect
+import json
+import traceback
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from polyface import limits
+from polyface.errors import InputError
+from polyface.geometry import hull
+from polyface.models.model import Model
+from polyface.values import FrozenMap
+from polyface.verification.checks import Check
+
+Conjecture = Callable[[Model], bool | np.bool_ | Check]
+"""Says whether a statement holds for a model; a `Check` adds the evidence."""
+
+
+class Trial(NamedTuple):
+    """A conjecture with all that a worker needs to try it."""
+
+    conjecture: Conjecture
+    engine: hull.Engine
+    exhaustive: bool
+
+    def run(self, batch: Mapping[int, Model]) -> dict[int, Check | Exception]:
+        """The result for each model in turn, up to one that ends the sweep.
+
+        An error is returned and not raised, because it only matters if no earlier model is a counterexample.
+        """
+        results: dict[int, Check | Exception] = {}
+        with hull.using_engine(self.engine):
+            for position, model in batch.items():
+                try:
+                    limits.checkpoint()
+                    results[position] = _as_check(self.conjecture(model))
+                except Exception as error:
+                    error.add_note(f"On {model!r}:\n" + "".join(traceback.format_tb(error.__traceback__)[1:]).rstrip())
+                    results[position] = error
+                if self.ends_at(results[position]):
+                    break
+        return results
+
+    def ends_at(self, result: Check | Exception) -> bool:
+        """Whether the models after one with this result no longer matter."""
+        return isinstance(result, Exception) or (result.status == "failed" and not self.exhaustive)
+
+
+def _as_check(answer: object) -> Check:
+    if isinstance(answer, Check):
+        # Through JSON now, so that a fresh result equals one that is read back from a journal.
+        return replace(answer, witness=FrozenMap(json.loads(json.dumps(dict(answer.witness), default=_plain))))
+    if not isinstance(answer, bool | np.bool_):
+        raise InputError(f"A conjecture must return True, False or a Check; this one returned {answer!r:.80}.")
+    return Check.passed("Conjecture", "It holds.") if answer else Check.failed("Conjecture", "It is false.")
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return dict(value)
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
+
+
+def fingerprint(conjecture: Conjecture) -> str:
+    """A function's name with a digest of its source, so that an edited one does not inherit the old results."""
+    try:
+        source = inspect.getsource(conjecture) if inspect.isfunction(conjecture) and not conjecture.__closure__ else ""
+    except OSError:
+        source = ""
+    if not source:
+        raise InputError(
+            "The journal cannot tell this conjecture from another, because it has no source or carries values with "
+            "it. Give it a name=, and change the name whenever the conjecture changes."
+        )
+    return f"{conjecture.__name__} {hashlib.sha256(source.encode()).hexdigest()[:12]}"

@@ -1,0 +1,172 @@
+"""A witness that a model which is not decomposable has a facet that Theorem 5.1 does not give.
+
+It needs no facet list. docs/census.md has the argument.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Literal
+
+from polyface import limits
+from polyface.errors import InputError
+from polyface.geometry import bitsets, exact
+from polyface.geometry.exact import Point, Rational
+from polyface.geometry.forms import AffineForm
+from polyface.geometry.polytope import homogenised
+from polyface.models.coordinates import Support, subsets
+from polyface.models.margins import margin_facets
+from polyface.models.model import Model
+from polyface.models.structure import running_order
+from polyface.notation import latex, text
+from polyface.notation.names import Notation
+from polyface.verification.checks import Check
+
+_Sparse = Mapping[Support, Rational]
+"""The entries of a row in the columns where each variable of a set is at level 1; the others are 0."""
+
+
+@dataclass(frozen=True, repr=False)
+class MarginWitness:
+    """A point that meets every margin inequality, and an inequality of the polytope that it breaks.
+
+    Attributes
+    ----------
+    core
+        Variables on which the model induces a cycle of 4 or more, or a hollow simplex: all their proper subsets.
+    """
+
+    model: Model
+    core: tuple[str, ...]
+    kind: Literal["cycle", "hollow simplex"]
+    point: Point
+    inequality: AffineForm
+
+    def check(self) -> Check:
+        """Test the point and the inequality in integers, on every vertex and margin cell, trusting nothing else."""
+        model, name = self.model, "Margin witness"
+        slacks = exact.product(
+            model.polytope.vertex_rows, exact.integer_matrix([self.inequality], len(self.inequality))[0]
+        )
+        if slacks.min() < 0:
+            cell = model.labels(model.cell_array()[slacks.argmin()])
+            return Check.failed(name, f"The inequality fails at the vertex of {text.cell(cell)}.", cell=cell)
+        scaled = {column: entry for column, entry in enumerate(homogenised(self.point, model.dimension)) if entry}
+        for cell, form in margin_facets(model):
+            limits.checkpoint()
+            if sum(form[column] * entry for column, entry in scaled.items()) < 0:
+                return Check.failed(name, f"The point breaks the margin inequality of {text.cell(cell)}.", cell=cell)
+        if (value := self.inequality(self.point)) >= 0:
+            return Check.failed(name, "The point meets the inequality.", value=Fraction(value))
+        return Check.passed(name, "A point meets every margin inequality and breaks a valid one.", **self.to_json())
+
+    def to_json(self) -> dict[str, Any]:
+        """The witness, with the point and the inequality in the order of the model's coordinates."""
+        point = [text.number(entry) if entry else "0" for entry in self.point]
+        return {"core": list(self.core), "kind": self.kind, "point": point, "inequality": list(self.inequality)}
+
+    def __repr__(self) -> str:
+        return f"<Witness for {self.model}: a {self.kind} on {', '.join(map(text.word, self.core))}>"
+
+    def __str__(self) -> str:
+        return self.text()
+
+    def text(self, notation: Notation = "auto") -> str:
+        """The witness in words."""
+        names = [name.text for name in self.model.coordinates.names(notation)]
+        entries = [f"{name} = {text.number(entry)}" for name, entry in zip(names, self.point, strict=True) if entry]
+        return (
+            f"{self.model} induces a {self.kind} on {', '.join(map(text.word, self.core))}.\n"
+            f"Every margin inequality holds where {', '.join(entries)} and the rest are 0.\n"
+            f"Every vertex has {text.form(self.inequality, names)} >= 0, "
+            f"but there it is {text.number(self.inequality(self.point))}."
+        )
+
+    def latex(self, notation: Notation = "auto") -> str:
+        """The inequality, and the point at which it fails."""
+        names = [name.latex for name in self.model.coordinates.names(notation)]
+        value = "".join(latex.number(self.inequality(self.point)))
+        entries = [
+            rf"{name} = {''.join(latex.number(entry))},\;"
+            for name, entry in zip(names, self.point, strict=True)
+            if entry
+        ]
+        return latex.display(
+            [
+                ["g(m) =", *latex.form(self.inequality, names), r"\geq 0", r"\text{ on the polytope,}"],
+                [rf"\text{{but }} g(m) = {value} \text{{ where }}", *entries, r"\text{and the rest are } 0."],
+            ]
+        )
+
+    def _repr_latex_(self) -> str:
+        return self.latex()
+
+
+def margin_witness(model: Model) -> MarginWitness:
+    """Show that the margin inequalities do not describe the polytope of a model that is not decomposable.
+
+    No cell is listed until the witness's `check` is called.
+
+    Examples
+    --------
+    >>> witness = margin_witness(Model("[abe][bc][cd][ad]"))
+    >>> print(witness)
+    [abe][ad][bc][cd] induces a cycle on a, b, c, d.
+    Every margin inequality holds where m_a = 1/2, m_b = 1/2, m_c = 1/2, m_d = 1/2, m_ad = 1/2, m_bc = 1/2, m_cd = 1/2
+    and the rest are 0.
+    Every vertex has m_c + m_d + m_ab - m_ad - m_bc - m_cd >= 0, but there it is -1/2.
+    >>> witness.check().status
+    'passed'
+
+    References
+    ----------
+    Letac and Massam (2012), the conjecture after Corollary 5.1.
+    """
+    if model.is_decomposable:
+        raise InputError(f"{model} is decomposable, so by Corollary 5.1 its margin inequalities are all its facets.")
+    core, terms = _core(model.generator_bits)
+    positions = tuple(bitsets.members(core))
+    hollow = terms[0].bit_count() == len(positions) - 1
+    point, inequality = _hollow_simplex(positions) if hollow else _cycle(positions, terms)
+    return MarginWitness(
+        model,
+        model.variables_in(core),
+        "hollow simplex" if hollow else "cycle",
+        tuple(_row(model, point)[1:]),
+        AffineForm(map(int, _row(model, inequality))),
+    )
+
+
+def _core(generators: Sequence[int]) -> tuple[int, list[int]]:
+    """A minimal set on which the induced model is not decomposable, and that model's generators.
+
+    One pass suffices, because what a decomposable model induces is decomposable.
+    """
+    terms, core = list(generators), 0
+    for position in reversed(range(max(generators).bit_length())):
+        fewer = bitsets.maximal(term & ~(1 << position) for term in terms)
+        if running_order(fewer) is None:
+            terms = fewer
+        else:
+            core |= 1 << position
+    return core, sorted(terms)
+
+
+def _hollow_simplex(core: Support) -> tuple[_Sparse, _Sparse]:
+    """The margins of a table with -1 at the baseline and 1 beside it, and p(000 0...0) + p(111 0...0) >= 0."""
+    point: _Sparse = {(variable,): Fraction(1, len(core) - 1) for variable in core}
+    return point, {subset: (-1) ** len(subset) for subset in subsets(core) if subset[:3] != core[:3]}
+
+
+def _cycle(core: Support, terms: Sequence[int]) -> tuple[_Sparse, _Sparse]:
+    """Fair coins that differ on one edge and agree on all the others, and the inequality (5.9) for that edge."""
+    odd, *path = (tuple(bitsets.members(term)) for term in terms)
+    point = dict.fromkeys([*((variable,) for variable in core), *path], Fraction(1, 2))
+    return point, {(variable,): 1 for variable in core if variable not in odd} | {odd: 1} | dict.fromkeys(path, -1)
+
+
+def _row(model: Model, entries: _Sparse) -> list[Rational]:
+    row: list[Rational] = [0] * (model.dimension + 1)
+    for support, entry in entries.items():
+        row[model.coordinates.column(dict.fromkeys(support, 1))] = entry
+    return row
