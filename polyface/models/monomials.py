@@ -1,0 +1,57 @@
+"""Forms as sparse polynomials in the indicators of levels, which is how they are evaluated without listing cells."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from polyface.geometry.forms import AffineForm
+
+if TYPE_CHECKING:
+    from polyface.models.coordinates import Support
+    from polyface.models.model import Model
+
+Monomial = tuple[tuple[int, int], ...]
+"""A j in J ∪ {0}: the position and the level of each variable in its support, in order of position."""
+
+Polynomial = Mapping[Monomial, int]
+"""The coefficients that are not zero."""
+
+
+@functools.lru_cache(maxsize=32)
+def monomials(model: Model) -> Sequence[Monomial]:
+    """The monomial of each column of the design matrix."""
+    coordinates = model.coordinates
+    unordered = (
+        tuple(zip(block, levels, strict=True))
+        for block in coordinates.blocks
+        for levels in itertools.product(*(range(1, model.shape[variable]) for variable in block))
+    )
+    return sorted(unordered, key=lambda monomial: coordinates.column(dict(monomial)))
+
+
+def polynomial_of(model: Model, form: Sequence[int]) -> Polynomial:
+    """A form's terms.
+
+    >>> from polyface import Model
+    >>> polynomial_of(Model("[ab]"), (0, 1, 0, -1))
+    {((0, 1),): 1, ((0, 1), (1, 1)): -1}
+    """
+    return dict(zip(itertools.compress(monomials(model), form), filter(None, form), strict=True))
+
+
+def form_of(model: Model, polynomial: Polynomial) -> AffineForm:
+    """The form with these terms."""
+    return AffineForm(polynomial.get(monomial, 0) for monomial in monomials(model))
+
+
+def support(monomial: Monomial) -> Support:
+    """A monomial's variables."""
+    return tuple(variable for variable, _ in monomial)
+
+
+def variables_of(polynomial: Polynomial) -> Support:
+    """The variables on which a form's value at a cell depends."""
+    return tuple(sorted({variable for monomial in polynomial for variable, _ in monomial}))

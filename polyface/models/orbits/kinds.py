@@ -1,0 +1,74 @@
+"""What kind of inequality a facet is."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from polyface.models.families import is_binary_cycle
+from polyface.models.model import Model
+from polyface.models.monomials import Monomial, Polynomial, polynomial_of, support, variables_of
+from polyface.notation import text
+
+Kind = Literal["margin", "cycle", "lift", "other"]
+
+
+class FacetKind(NamedTuple):
+    """A facet's kind, and a few words on it in the model's own names.
+
+    Attributes
+    ----------
+    name
+        ``margin`` for a margin cell (Theorem 5.1); ``cycle`` for (5.9) on some binary variables; ``lift`` for any
+        other facet that leaves a variable out or treats two levels alike; and ``other`` for the rest.
+    levels
+        The variables on which the facet depends, with the number of classes of levels that it tells apart.
+    """
+
+    name: Kind
+    levels: dict[str, int]
+    description: str
+
+
+def classify_facet(model: Model, facet: Sequence[int]) -> FacetKind:
+    """The kind of a form that is known to be a facet. It is read off the coefficients, so it costs nothing.
+
+    >>> model = Model("[ab][bc][ac]", {"c": 3})
+    >>> classify_facet(model, (1, -1, -1, -1, -1, 1, 1, 1, 1, 1)).description
+    'lift of a cycle inequality from a,b,c with 2x2x2 levels'
+    """
+    polynomial = polynomial_of(model, facet)
+    variables = variables_of(polynomial)
+    levels = {model.variables[variable]: count for variable, count in _level_classes(model, polynomial).items()}
+    # A facet is also one of any smaller model that has its terms, so Theorems 5.1 and 5.3 tell what it is.
+    if variables in model.coordinates.blocks:
+        return FacetKind("margin", levels, f"margin {text.cell(_margin_cell(model, polynomial))}")
+    terms = [[model.variables[variable] for variable in support(monomial)] for monomial in polynomial]
+    is_cycle = is_binary_cycle(Model(terms, levels))
+    names = ",".join(map(text.word, levels))
+    if any(count < len(model.levels[variable]) for variable, count in levels.items()):
+        lift = "lift of a cycle inequality" if is_cycle else "lift"
+        return FacetKind("lift", levels, f"{lift} from {names} with {'x'.join(map(str, levels.values()))} levels")
+    if is_cycle:
+        return FacetKind("cycle", levels, f"cycle inequality on {names}")
+    if len(variables) < len(model.variables):
+        return FacetKind("lift", levels, f"lift from {names}")
+    return FacetKind("other", levels, "other")
+
+
+def _level_classes(model: Model, polynomial: Polynomial) -> dict[int, int]:
+    """For each variable of a form, how many levels it tells apart: those that multiply different polynomials."""
+    factors: dict[tuple[int, int], set[tuple[Monomial, int]]] = defaultdict(set)
+    for monomial, coefficient in polynomial.items():
+        for place, pair in enumerate(monomial):
+            factors[pair].add((monomial[:place] + monomial[place + 1 :], coefficient))
+    return {
+        variable: len({frozenset(factors[variable, level]) for level in range(model.shape[variable])})
+        for variable in variables_of(polynomial)
+    }
+
+
+def _margin_cell(model: Model, polynomial: Polynomial) -> dict[str, str]:
+    """In (5.2) and (5.3), the shortest term has just the cell's levels that are not baselines."""
+    shortest = dict(min(polynomial, key=len))
+    named = ((model.variables[variable], shortest.get(variable, 0)) for variable in variables_of(polynomial))
+    return {name: model.levels[name][level] for name, level in named}

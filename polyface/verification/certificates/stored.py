@@ -1,0 +1,148 @@
+"""Certificates as files."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from polyface import files
+from polyface.errors import InputError, ProofError
+from polyface.models.faces import certificate as faces
+from polyface.notation import text
+from polyface.notation.tables import html_table
+from polyface.verification.certificates import claim_witnesses
+from polyface.verification.certificates.claim_proofs import prove_claims
+from polyface.verification.claims import ClaimReport
+
+if TYPE_CHECKING:
+    from polyface.models.faces import DataFace
+
+
+def certificate_of(subject: ClaimReport | DataFace) -> dict[str, Any]:
+    """The certificate of some verdicts or of a face, as it is saved: versioned JSON that stands alone."""
+    if isinstance(subject, ClaimReport):
+        certificate = claim_witnesses.claims_certificate(subject)
+    elif hasattr(subject, "certificate"):
+        certificate = subject.certificate.to_json()
+    else:
+        raise InputError(f"Only the results of check_claims and of face_of have certificates; got {subject!r}.")
+    return certificate | {"sha256": _digest(certificate)}
+
+
+def save_certificate(subject: ClaimReport | DataFace, path: files.PathLike) -> None:
+    """Write the certificate of some verdicts or of a face, whole or not at all. `recheck` reads it."""
+    files.write_text(path, json.dumps(certificate_of(subject)) + "\n")
+
+
+@dataclass(frozen=True, repr=False)
+class Recheck:
+    """The `statements` that a certificate of some `kind` proves; or, if it is rejected, none and the `reason`."""
+
+    kind: str
+    statements: tuple[str, ...]
+    reason: str | None = None
+
+    @property
+    def holds(self) -> bool:
+        """Whether the certificate proves all that it states."""
+        return self.reason is None
+
+    def __bool__(self) -> bool:
+        return self.holds
+
+    def __str__(self) -> str:
+        return "\n".join([*self.statements, self._outcome()])
+
+    def __repr__(self) -> str:
+        return f"<{self._outcome()}>"
+
+    def _repr_html_(self) -> str:
+        return html_table(["Statement"], [[statement] for statement in self.statements], self._outcome())
+
+    def _outcome(self) -> str:
+        return "The certificate holds." if self.holds else f"The certificate is rejected. {self.reason}"
+
+
+def recheck(certificate: files.PathLike | Mapping[str, Any]) -> Recheck:
+    """Prove again what a certificate states, from its file or its JSON alone, with integer arithmetic.
+
+    A certificate that is false, damaged or changed is rejected with the reason. One that cannot be read at all, or
+    is of an unknown kind or version, raises an `InputError`.
+
+    Examples
+    --------
+    >>> from polyface import Model
+    >>> from polyface.verification.claims import check_claims
+    >>> certificate = certificate_of(check_claims(Model("[ab]"), "m_ab <= m_a"))
+    >>> print(recheck(certificate))
+    The model [a,b] on a 2x2 table has dimension 3.
+    m[a=1] - m[a=1,b=1] >= 0 is valid, and tight on a facet of dimension 2.
+    The certificate holds.
+    >>> certificate["claims"][0]["form"][1][0] = -2
+    >>> recheck(certificate)
+    <The certificate is rejected. Claim 1: The form is not valid: its minimum is -1.>
+    """
+    stored = certificate if isinstance(certificate, Mapping) else _loaded(certificate)
+    if isinstance(stored.get("certificate"), Mapping):
+        return _recheck_answer(stored)
+    kind, version = stored.get("kind"), stored.get("version")
+    if not isinstance(kind, str) or kind not in _PROVERS:
+        raise InputError("This is not a certificate from check --certificate or face --certificate.")
+    prove, known = _PROVERS[kind]
+    if type(version) is not int or version != known:
+        raise InputError(f"The certificate has version {version!r}; this polyface reads version {known}.")
+    content = {key: value for key, value in stored.items() if key != "sha256"}
+    try:
+        statements = tuple(prove(content))
+    except (ProofError, InputError) as error:
+        return Recheck(kind, (), str(error))
+    # The proof does not rest on the digest, which only shows an edit that happens to leave a true statement.
+    if "sha256" in stored and stored["sha256"] != _digest(content):
+        return Recheck(kind, (), "It was changed after it was written: its sha256 does not match.")
+    return Recheck(kind, statements)
+
+
+def _recheck_answer(answer: Mapping[str, Any]) -> Recheck:
+    """The JSON of ``polyface face`` holds a certificate, and repeats what that proves."""
+    certificate = answer["certificate"]
+    outcome = recheck(certificate)
+    for key in ("face_dimension", "facial_set_size", "mle_exists"):
+        if outcome.holds and str(answer.get(key)) != str(certificate.get(key)):
+            return Recheck(outcome.kind, (), f"The answer's {key} is not the one that its certificate proves.")
+    return outcome
+
+
+def _prove_face(certificate: Mapping[str, Any]) -> Iterator[str]:
+    facial_set = faces.recheck_face(certificate)
+    model = facial_set.model
+    zeros = len(certificate["structural_zeros"])
+    forbidden = f", less {text.counted(zeros, 'pattern')} of structural zeros" if zeros else ""
+    yield f"The model {model} has {text.counted(model.cell_count, 'cell')}{forbidden}."
+    data = "The point"
+    if "occupied" in certificate:
+        data = f"Any table with just the {text.counted(len(certificate['occupied']), 'occupied cell')} listed"
+    face = f"a face of dimension {certificate['face_dimension']}, with {text.counted(facial_set.size, 'cell')}"
+    yield f"{data} lies in the relative interior of {face}."
+    yield f"The maximum likelihood estimate {'exists' if certificate['mle_exists'] else 'does not exist'}."
+
+
+_PROVERS = {"claims": (prove_claims, claim_witnesses.VERSION), "face": (_prove_face, faces.VERSION)}
+
+
+def _loaded(path: files.PathLike) -> Mapping[str, Any]:
+    try:
+        stored = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {os.fspath(path)!r}: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{os.fspath(path)!r} is not a certificate, for it is not JSON: {error}.") from None
+    return stored if isinstance(stored, dict) else {}
+
+
+def _digest(content: Mapping[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
