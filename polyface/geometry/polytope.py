@@ -169,7 +169,7 @@ class _Hull(Polytope):
     def vertex_rows(self) -> IntMatrix:
         # A point that is no vertex lies on only some of the facets through a vertex of its face.
         points = self._spanning_rows
-        return _read_only(points[_with_maximal_rows(vanishing(self.facets().rows, points).T)])
+        return _read_only(points[with_maximal_rows(vanishing(self.facets().rows, points).T)])
 
 
 class _Intersection(Polytope):
@@ -212,7 +212,7 @@ class _Intersection(Polytope):
             return self._inequalities[:0]
         tight = vanishing(self._inequalities, self.vertex_rows)
         proper = ~tight.all(axis=1)
-        rows = self._inequalities[proper][_with_maximal_rows(tight[proper])].astype(object)
+        rows = self._inequalities[proper][with_maximal_rows(tight[proper])].astype(object)
         for equation in self._equation_rows.astype(object):
             last = np.flatnonzero(equation)[-1]
             rows = rows * equation[last] - np.outer(rows[:, last], equation)
@@ -262,7 +262,7 @@ def _in_order_of_points(rows: IntMatrix) -> IntMatrix:
     return exact.integer_matrix(sorted(distinct, key=dehomogenised), rows.shape[1])
 
 
-def _with_maximal_rows(flags: NDArray[np.bool_]) -> list[int]:
+def with_maximal_rows(flags: NDArray[np.bool_]) -> list[int]:
     """The positions of the rows whose sets of true columns are maximal, one for each such set."""
     position = {bits: index for index, bits in enumerate(bitsets.row_bitsets(flags))}
     return sorted(position[bits] for bits in bitsets.maximal(position))

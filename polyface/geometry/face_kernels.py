@@ -1,0 +1,127 @@
+"""Compiled searches among the faces of a polytope. A face is a set of vertices, stored as a row of 64-bit words.
+
+Both rest on one fact: the facets of a face are the largest of its intersections with its sibling faces.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polyface.geometry.compiled import kernel, popcount
+
+Integers = NDArray[np.int64]
+
+
+@kernel
+def _inside(sets: Integers, row: int, others: Integers, other: int) -> bool:
+    outside = 0
+    for word in range(sets.shape[1]):
+        outside |= sets[row, word] & ~others[other, word]
+    return outside == 0
+
+
+@kernel
+def _keep_maximal(sets: Integers, sizes: Integers, order: Integers, count: int) -> int:
+    """Move the rows of the distinct maximal sets to the front of `order`, and return their number."""
+    kept = 0
+    while kept < count:
+        best = kept
+        for place in range(kept + 1, count):
+            if sizes[order[place]] > sizes[order[best]]:
+                best = place
+        order[kept], order[best] = order[best], order[kept]
+        largest, end, count = order[kept], count, kept + 1
+        kept += 1
+        for place in range(kept, end):
+            order[count] = order[place]
+            count += not _inside(sets, order[place], sets, largest)
+    return kept
+
+
+@kernel
+def facets_and_apexes(
+    faces: Integers, spans: Integers, siblings: Integers, walls: Integers, least: int, scratch: Integers,
+    tally: Integers, found: Integers, ends: Integers, apexes: Integers,
+) -> None:  # fmt: skip
+    """For each face, the walls that cut out its facets, and its vertex that lies in most of them.
+
+    Face f looks among the walls ``siblings[spans[f, 0]:spans[f, 1]]``, and its facets have `least` vertices or more.
+    Its walls go to `found`, up to ``ends[f]``. `scratch` holds a set for each wall, and `tally` two numbers for each.
+    """
+    sizes, order = tally[0], tally[1]
+    total = 0
+    for face in range(len(faces)):
+        count = 0
+        for place in range(spans[face, 1] - spans[face, 0]):
+            wall, size, lost = siblings[spans[face, 0] + place], 0, 0
+            for word in range(faces.shape[1]):
+                scratch[place, word] = faces[face, word] & walls[wall, word]
+                size += popcount(scratch[place, word])
+                lost |= faces[face, word] & ~walls[wall, word]
+            sizes[place], order[count] = size, place
+            count += lost != 0 and size >= least
+        count = _keep_maximal(scratch, sizes, order, count)
+        for place in range(count):
+            found[total + place] = siblings[spans[face, 0] + order[place]]
+        ends[face] = total = total + count
+        most = -1
+        for word in range(faces.shape[1]):
+            rest = faces[face, word]
+            while rest:
+                bit = rest & -rest
+                rest ^= bit
+                holding = 0
+                for place in range(count):
+                    holding += scratch[order[place], word] & bit != 0
+                if holding > most:
+                    most, apexes[face] = holding, 64 * word + popcount(bit - 1)
+
+
+@kernel
+def walk(
+    waiting: Integers, counts: Integers, visited: Integers, depth: int, shallowest: int, budget: int,
+    scratch: Integers, tally: Integers, faces: Integers, depths: Integers,
+) -> tuple[int, int, int]:  # fmt: skip
+    """Go on with a depth-first walk that meets each face once, until `faces` is full or the `budget` is spent.
+
+    At each depth, `waiting` has the faces not yet entered; ``counts[0]`` says how many, and ``counts[1]`` how many
+    rows of `visited` are finished faces, inside which nothing is new. Faces from the depth `shallowest` on are written
+    out. Returns the depth to resume at (-1 at the end), and the numbers of faces written and met.
+    """
+    sizes, order = tally[0], tally[1]
+    words, written, met = waiting.shape[2], 0, 0
+    while depth >= 0 and written < len(faces) and budget > 0:
+        if counts[0, depth] == 0:
+            depth -= 1
+            if depth >= 0:
+                for word in range(words):
+                    visited[counts[1, depth], word] = waiting[depth, counts[0, depth], word]
+                counts[1, depth] += 1
+            continue
+        counts[0, depth] = face = counts[0, depth] - 1
+        met += 1
+        if depth >= shallowest:
+            for word in range(words):
+                faces[written, word] = waiting[depth, face, word]
+            depths[written] = depth
+            written += 1
+        if depth + 1 == len(waiting):
+            continue
+        for other in range(face):
+            size = 0
+            for word in range(words):
+                scratch[other, word] = waiting[depth, face, word] & waiting[depth, other, word]
+                size += popcount(scratch[other, word])
+            sizes[other], order[other] = size, other
+        kept, seen, new = _keep_maximal(scratch, sizes, order, face), counts[1, depth], 0
+        budget -= (face + seen) * (kept + 1) * words
+        for place in range(kept - 1, -1, -1):
+            row = seen - 1
+            while row >= 0 and not _inside(scratch, order[place], visited, row):
+                row -= 1
+            if row < 0:
+                for word in range(words):
+                    waiting[depth + 1, new, word] = scratch[order[place], word]
+                new += 1
+        depth += 1
+        counts[0, depth], counts[1, depth] = new, seen
+    return depth, written, met

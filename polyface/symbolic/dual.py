@@ -1,0 +1,88 @@
+"""The characteristic function of a cone as a sum over simplicial cones of its dual (Lemma 3.2).
+
+Each simplicial cone of facet forms g_k gives the term |det| / Π g_k(x). On a `Pulling` of the forms the sum nests:
+a face's value is Σ height · (its facet's value) over its pyramids, divided by the form at its apex.
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import flint
+import numpy as np
+from numpy.typing import NDArray
+
+from polyface import limits
+from polyface.geometry import exact
+from polyface.geometry.pulling import Level, Pulling
+
+Objects = NDArray[Any]
+
+_FACES_AT_ONCE = 4096
+
+
+class Pole(NamedTuple):
+    """The behaviour `constant` / λ^`order` of a function as λ falls to 0."""
+
+    order: int
+    constant: Fraction
+
+
+class DualSum:
+    """The sum of the terms of a `Pulling` whose rays are the facet forms."""
+
+    def __init__(self, pulling: Pulling) -> None:
+        self.pulling = pulling
+
+    @cached_property
+    def heights(self) -> list[Objects]:
+        """Each level's heights, as FLINT's rationals."""
+        heights = []
+        for slacks, numerators, denominators in limits.track(self.pulling.heights, "Determinants"):
+            # Few of them differ, so each is made once.
+            products = exact.integer_matrix(slacks.astype(object) * numerators, 1)[:, 0]
+            tops, top_of = np.unique(products, return_inverse=True)
+            bottoms, bottom_of = np.unique(denominators, return_inverse=True)
+            pairs, pair_of = np.unique(top_of * len(bottoms) + bottom_of, return_inverse=True)
+            quotients = map(flint.fmpq, tops[pairs // len(bottoms)].tolist(), bottoms[pairs % len(bottoms)].tolist())
+            heights.append(np.array(list(quotients), dtype=object)[pair_of])
+        return heights
+
+    def __call__(self, point: Sequence[int]) -> Fraction:
+        """The value at an integer point inside the cone."""
+        return self.pole(point, point).constant
+
+    def pole(self, point: Sequence[int], direction: Sequence[int]) -> Pole:
+        """The leading term at point + λ·direction, which must lie inside the cone for small λ > 0.
+
+        All the terms are positive there, so nothing cancels: those with the most vanishing forms lead.
+        """
+        at_point, along = (self._forms_at(vector) for vector in (point, direction))
+        vanishes = at_point == 0
+        divisors = np.array([flint.fmpz(value) for value in np.where(vanishes, along, at_point).tolist()], dtype=object)
+        orders, values = np.zeros(1, dtype=np.int64), np.array([flint.fmpq(1)], dtype=object)
+        with limits.stage("Summing cones", sum(len(level.apexes) for level in self.pulling.levels)) as advance:
+            for level, heights in zip(reversed(self.pulling.levels), reversed(self.heights), strict=True):
+                highest = np.maximum.reduceat(orders[level.children], level.starts)
+                leads = orders[level.children] == highest[level.parents]
+                leading = Level(level.apexes, level.parents[leads], level.walls[leads], level.children[leads])
+                orders = highest + vanishes[level.apexes]
+                values = _summed(leading, heights[leads], values, divisors, advance)
+        return Pole(int(orders[0]), Fraction(exact.rational(values[0])))
+
+    def _forms_at(self, vector: Sequence[int]) -> exact.IntMatrix:
+        return exact.product(self.pulling.rays, exact.integer_matrix([vector], len(vector))[0])
+
+
+def _summed(level: Level, heights: Objects, below: Objects, divisors: Objects, advance: limits.Advance) -> Objects:
+    """The values of a level's faces, from those of the level below."""
+    values = np.empty(len(level.apexes), dtype=object)
+    bounds = np.append(level.starts, len(level.parents))
+    for first in range(0, len(values), _FACES_AT_ONCE):
+        faces, starts = slice(first, first + _FACES_AT_ONCE), bounds[first : first + _FACES_AT_ONCE + 1]
+        pyramids = slice(starts[0], starts[-1])
+        terms = heights[pyramids] * below[level.children[pyramids]]
+        values[faces] = np.add.reduceat(terms, starts[:-1] - starts[0]) / divisors[level.apexes[faces]]
+        advance(len(starts) - 1)
+    return values

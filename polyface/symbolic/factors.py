@@ -1,0 +1,174 @@
+"""J_C as a product: over a model's prime parts, divided by the saturated models on its separators.
+
+Every factor is a function of the homogeneous point x = (x_0, x_0 m), and J_C(m) is x_0^(n+1) times their product.
+"""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+
+import flint
+import numpy as np
+
+from polyface import limits
+from polyface.errors import InputError, LimitError
+from polyface.geometry import bitsets, exact, hull
+from polyface.geometry.polytope import Polytope
+from polyface.models.coordinates import Coordinates
+from polyface.models.model import Model
+from polyface.symbolic.cone_function import AlongFace, ConeFunction
+from polyface.symbolic.dual import Pole
+
+SparseForm = tuple[tuple[int, int], ...]
+"""An affine form as its non-zero (column, coefficient) pairs, in order; column 0 is the constant."""
+
+_CONES_PER_FACET = 250
+
+
+@dataclass(frozen=True)
+class MarginFactor:
+    """The product of the cells of one margin, to a `power`: -1 for a clique, and its multiplicity for a separator."""
+
+    coordinates: Coordinates
+    levels: tuple[tuple[int, int], ...]
+    """The position and the number of levels of each of the margin's variables."""
+    power: int
+
+    def _cells(self) -> Iterator[dict[int, int]]:
+        positions, sizes = [position for position, _ in self.levels], [size for _, size in self.levels]
+        cells = limits.track(itertools.product(*map(range, sizes)), "Margin cells", math.prod(sizes))
+        return (dict(zip(positions, cell, strict=True)) for cell in cells)
+
+    def forms(self) -> list[SparseForm]:
+        """The forms (5.2) and (5.3) of the cells."""
+        limits.require("terms", math.prod(2 * size - 1 for _, size in self.levels), "Writing a margin's forms")
+        return [tuple(sorted(self.coordinates.margin_terms(cell).items())) for cell in self._cells()]
+
+    def form(self, position: int) -> SparseForm:
+        """One of the `forms`."""
+        return tuple(
+            sorted(self.coordinates.margin_terms(next(itertools.islice(self._cells(), position, None))).items())
+        )
+
+    def slacks(self, point: Sequence[int]) -> list[int]:
+        """The value of each form, by Möbius inversion one variable at a time."""
+        columns = (self.coordinates.column({v: level for v, level in cell.items() if level}) for cell in self._cells())
+        cells = np.array([point[column] for column in columns], dtype=object)
+        before = 1
+        for _, size in self.levels:
+            by_level = cells.reshape(before, size, -1)
+            by_level[:, 0] -= by_level[:, 1:].sum(axis=1)
+            before *= size
+        return cells.tolist()
+
+    def pole(self, point: Sequence[int], inside: Sequence[int]) -> Pole:
+        """The leading term at point + λ·inside."""
+        slacks = self.slacks(point)
+        leading = (
+            [at or along for at, along in zip(slacks, self.slacks(inside), strict=True)] if 0 in slacks else slacks
+        )
+        powers = (flint.fmpz(slack) ** count for slack, count in limits.track(Counter(leading).items(), "Multiplying"))
+        return Pole(-self.power * slacks.count(0), Fraction(int(math.prod(powers))) ** self.power)
+
+
+@dataclass(frozen=True)
+class PolytopeFactor:
+    """The characteristic function of a polytope with no closed form, in some `columns` of the whole."""
+
+    function: ConeFunction
+    columns: tuple[int, ...]
+    power = -1
+    """That of each of the `forms`. The rest of the factor is the polytope's numerator."""
+
+    def forms(self) -> list[SparseForm]:
+        """The forms of the facets."""
+        return [self.form(position) for position in range(len(self.function.forms))]
+
+    def form(self, position: int) -> SparseForm:
+        """One of the `forms`."""
+        return sparse(self.function.forms[position].tolist(), self.columns)
+
+    def slacks(self, point: Sequence[int]) -> list[int]:
+        """The value of each form."""
+        return self.function.slacks([point[column] for column in self.columns])
+
+    def pole(self, point: Sequence[int], inside: Sequence[int]) -> Pole:
+        """The leading term at point + λ·inside. On a face F, it is J_F(point) J_T(v(inside)) / λ^codimension."""
+        own, own_inside = ([vector[column] for column in self.columns] for vector in (point, inside))
+        vanishes = np.array(self.function.slacks(own), dtype=object) == 0
+        if not vanishes.any():
+            return Pole(0, self.function(own))
+        along = AlongFace(self.function, self.function.incidences[vanishes].all(axis=0))
+        return Pole(len(own) - len(along.pivots), along.face_value(own) * along.tangent_value(own_inside))
+
+
+Factor = MarginFactor | PolytopeFactor
+
+
+def sparse(row: Sequence[int], columns: Sequence[int] | None = None) -> SparseForm:
+    """The form of a row, whose entries belong to these columns."""
+    return tuple(sorted(pair for pair in zip(columns or range(len(row)), row, strict=True) if pair[1]))
+
+
+def model_factors(model: Model) -> Iterator[Factor]:
+    """Those of the cliques and the other prime parts, and then those of the separators."""
+    position = {variable: place for place, variable in enumerate(model.variables)}
+
+    def margin(variables: Sequence[str], power: int) -> MarginFactor:
+        return MarginFactor(model.coordinates, tuple((position[v], len(model.levels[v])) for v in variables), power)
+
+    if model.is_decomposable:
+        yield from (margin(clique, -1) for clique in model.cliques)
+    else:
+        for part, _ in model.prime_parts:
+            if part.is_saturated:
+                yield margin(part.variables, -1)
+            else:
+                yield PolytopeFactor(prime_function(part), tuple(model.coordinates.columns_of(part.coordinates)))
+    yield from itertools.starmap(margin, model.separators.items())
+
+
+def polytope_function(polytope: Polytope) -> ConeFunction:
+    """The function of the cone over a polytope."""
+    if polytope.dimension < 0:
+        raise InputError("The polytope is empty, so it has no characteristic function.")
+    if polytope.dimension < polytope.ambient_dimension:
+        raise InputError(
+            f"J_C needs a full-dimensional polytope; this one has dimension {polytope.dimension} in "
+            f"{polytope.ambient_dimension} coordinates. Drop the coordinates that its equations determine."
+        )
+    # The cone over a point is a ray, which has a facet although the point has none.
+    return ConeFunction(polytope.vertex_rows, polytope.facets().rows if polytope.dimension else polytope.vertex_rows)
+
+
+def prime_function(part: Model) -> ConeFunction:
+    """The `polytope_function` of a model, shared with the recent models that differ only in their names."""
+    with hull.using_engine(None) as engine:
+        return _prime_function(part.shape, part.generator_bits, (engine, limits.current()))
+
+
+@lru_cache(maxsize=32)
+def _prime_function(shape: tuple[int, ...], generator_bits: tuple[int, ...], _settings: object) -> ConeFunction:
+    terms = [list(map(str, bitsets.members(bits))) for bits in generator_bits]
+    model = Model(terms, {str(position): size for position, size in enumerate(shape)})
+    allowed = limits.current()
+    # A hull can run for minutes before it meets its own limit, and no decomposition would be in reach after it.
+    # The exception is a polytope with so few vertices that any triangulation is small.
+    most = allowed.cones // _CONES_PER_FACET
+    spare = model.cell_count - model.dimension - 1
+    if most >= allowed.facets or (spare < 32 and math.comb(model.cell_count, spare) <= allowed.cones):
+        return polytope_function(model.polytope)
+    rays = model.polytope.vertex_rows
+    try:
+        with limits.limited(facets=most):
+            return ConeFunction(rays, exact.sorted_rows(hull.extreme_rays(rays)))
+    except LimitError as error:
+        raise LimitError(
+            f"J_C is out of reach for a prime part of dimension {model.dimension} with {model.cell_count:,} vertices: "
+            f"its hull passes {most:,} facets, too many for the limit of {allowed.cones:,} cones. "
+            "To raise the limit, use --limit cones=N, or polyface.limited(cones=N) in Python."
+        ) from error

@@ -1,0 +1,98 @@
+"""Polynomials, products and quotients as text, as LaTeX and as sympy expressions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from polyface import limits
+from polyface.notation import latex, text
+from polyface.notation.names import Name
+
+if TYPE_CHECKING:
+    from polyface.symbolic.expansion import Polynomial
+    from polyface.symbolic.factors import SparseForm
+
+    Powers = Sequence[tuple[SparseForm | Polynomial, int]]
+    """A product, as its factors with their positive exponents."""
+
+J = Name("J_C(m)", r"\mathbb{J}_C(m)")
+
+
+def _terms(factor: SparseForm | Polynomial) -> Iterator[tuple[int, list[tuple[int, int]]]]:
+    """Each term's coefficient, and its axes with their exponents."""
+    if isinstance(factor, tuple):
+        return ((a, [(column - 1, 1)] if column else []) for column, a in factor)
+    return ((a, [pair for pair in enumerate(exponents) if pair[1]]) for exponents, a in factor.terms())
+
+
+def as_sympy(powers: Iterable[tuple[SparseForm | Polynomial, int]], symbols: Sequence[Any]) -> Any:
+    """A product with exponents of either sign, not multiplied out."""
+    import sympy
+
+    def total(factor: SparseForm | Polynomial) -> Any:
+        return sympy.Add(*(sympy.Mul(a, *(symbols[axis] ** e for axis, e in axes)) for a, axes in _terms(factor)))
+
+    return sympy.Mul(*(total(factor) ** power for factor, power in limits.track(powers, "Writing factors")))
+
+
+class Script:
+    """Writes formulas in the coordinates' names, as pieces between which a line may break."""
+
+    def __init__(self, names: Sequence[Name], *, in_latex: bool) -> None:
+        self.in_latex = in_latex
+        self._names = [self.spelt(name) for name in names]
+        self._times = r"\," if in_latex else " "
+
+    def spelt(self, name: Name) -> str:
+        """A name in this script."""
+        return name.latex if self.in_latex else name.text
+
+    def lines(self, formulas: Iterable[Iterable[str]]) -> str:
+        """Formulas one under another."""
+        return latex.display(formulas) if self.in_latex else "\n".join(map(" ".join, formulas))
+
+    def _power(self, base: str, exponent: int) -> str:
+        return base if exponent == 1 else f"{base}^{{{exponent}}}" if self.in_latex else f"{base}^{exponent}"
+
+    def total(self, factor: SparseForm | Polynomial) -> list[str]:
+        """A sum of terms."""
+        monomials = (
+            (a, self._times.join(self._power(self._names[axis], e) for axis, e in axes)) for a, axes in _terms(factor)
+        )
+        terms = text.signed_terms(monomials, self._times)
+        return [piece for term in terms for piece in self._broken(term)] if self.in_latex else terms
+
+    def _broken(self, term: str) -> list[str]:
+        """A term, or its factors if it is too long for a line, as those in a table's labels can be."""
+        if len(term) < latex.LINE_WIDTH or latex.width(term) < latex.LINE_WIDTH / 2:
+            return [term]
+        first, *rest = term.split(r"\,m_")
+        return [first, *(r"\,m_" + factor for factor in rest)]
+
+    def product(self, powers: Powers) -> list[str]:
+        """A product; short factors are kept whole."""
+        pieces = []
+        for factor, power in limits.track(powers, "Writing factors"):
+            terms = self.total(factor)
+            if len(powers) == 1 and power == 1:
+                return terms
+            if terms[0] not in self._names or len(terms) > 1:
+                terms[0] = "(" + terms[0]
+                terms[-1] += ")"
+            terms[-1] = self._power(terms[-1], power)
+            pieces += [" ".join(terms)] if _width(terms) < latex.LINE_WIDTH / 2 else terms
+        return pieces or ["1"]
+
+    def quotient(self, numerator: Powers, denominator: Powers) -> str:
+        """J_C = N / D, as one fraction if that fits a line."""
+        top, bottom = self.product(numerator), self.product(denominator)
+        if self.in_latex and max(_width(top), _width(bottom)) < latex.LINE_WIDTH - 8:
+            return self.lines([[rf"{J.latex} = \frac{{{' '.join(top)}}}{{{' '.join(bottom)}}}"]])
+        head = self.spelt(J) + (r" = \frac{N(m)}{D(m)}" if self.in_latex else " = N(m) / D(m)")
+        return self.lines([[head], ["N(m) =", *top], ["D(m) =", *bottom]])
+
+
+def _width(pieces: Sequence[str]) -> float:
+    # Each piece takes a character at least, so the first few settle whether a line is full.
+    return sum(map(latex.width, pieces[: latex.LINE_WIDTH]))

@@ -1,0 +1,263 @@
+"""The characteristic function J_C of a polytope, as in section 3 of Letac and Massam (2012)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, get_args
+
+import numpy as np
+
+from polyface import limits
+from polyface.errors import InputError, LimitError, unknown_name
+from polyface.geometry import exact
+from polyface.geometry.exact import Point
+from polyface.geometry.forms import AffineForm
+from polyface.geometry.polytope import Polytope, homogenised
+from polyface.models.model import Model
+from polyface.models.polytope import ModelPolytope
+from polyface.notation import latex, text
+from polyface.notation.names import Notation
+from polyface.symbolic.cone_function import AlongFace
+from polyface.symbolic.dual import Pole
+from polyface.symbolic.expansion import monomial_count
+from polyface.symbolic.factors import Factor, PolytopeFactor, SparseForm, model_factors, polytope_function
+from polyface.symbolic.formulas import J
+from polyface.symbolic.quotient import Expansion, LowestTerms, Quotient, require_terms
+from polyface.symbolic.simplicial import SimplicialCones, coordinate_symbols
+
+Form = Literal["factored", "expanded", "cones"]
+"""N / D in lowest terms with N as a product over the prime parts, or with N multiplied out; or the sum of cones."""
+
+_SHORT_FORMULA = 300
+
+
+def characteristic_function(source: Model | Polytope) -> CharacteristicFunction:
+    """J_C(m) = ∫ exp(<θ, m> - h_C(θ)) dθ for a full-dimensional polytope, or a model's. Nothing is computed yet.
+
+    Examples
+    --------
+    >>> J = characteristic_function(Model("[ab][bc][ac]"))
+    >>> J(J.centre())
+    Fraction(327680, 1)
+    >>> J.expand()
+    <N / D: N has degree 9 and 1,336 terms, D has degree 16>
+    >>> characteristic_function(Polytope.from_points([[0], [1]])).as_expr()
+    1/(m_1*(1 - m_1))
+
+    References
+    ----------
+    Letac and Massam (2012), Bayes factors and the geometry of discrete hierarchical loglinear models, Annals of
+    Statistics 40, 861-890: (3.1), Theorems 3.1, 3.3 and 5.2.
+    """
+    if not isinstance(source, Model | Polytope):
+        raise InputError(f"A characteristic function needs a Model or a Polytope; got {type(source).__name__}.")
+    return CharacteristicFunction(source.polytope if isinstance(source, Model) else source)
+
+
+@dataclass(frozen=True)
+class BoundaryLimit:
+    """Theorem 3.3: λ^`order` J_C(λm + (1 - λ)y) tends to `constant`, and the order is n - `face_dimension`."""
+
+    order: int
+    constant: Fraction
+    face_dimension: int
+
+    def __str__(self) -> str:
+        return f"lambda^{self.order} J_C(lambda m + (1 - lambda) y) -> {text.number(self.constant)} as lambda -> 0"
+
+    def latex(self) -> str:
+        """The limit as a displayed formula."""
+        limit = rf"\lim_{{\lambda \to 0}} \lambda^{{{self.order}}}\, \mathbb{{J}}_C(\lambda m + (1 - \lambda) y) ="
+        return latex.display([[limit, *latex.number(self.constant)]])
+
+    def _repr_latex_(self) -> str:
+        return self.latex()
+
+
+class CharacteristicFunction:
+    """J_C of a `polytope`; see `characteristic_function`."""
+
+    def __init__(self, polytope: Polytope) -> None:
+        self.polytope = polytope
+
+    @cached_property
+    def _factors(self) -> list[Factor]:
+        polytope = self.polytope
+        if isinstance(polytope, ModelPolytope):
+            return list(model_factors(polytope.model))
+        return [PolytopeFactor(polytope_function(polytope), tuple(range(polytope.ambient_dimension + 1)))]
+
+    # Values
+
+    def centre(self) -> Point:
+        """The mean of the vertices, which for a model is the uniform table's t/N."""
+        if isinstance(self.polytope, ModelPolytope):
+            return self.polytope.model.mean()
+        vertices = self.polytope.vertices()
+        return tuple(exact.rational(Fraction(sum(axis), len(vertices))) for axis in zip(*vertices, strict=True))
+
+    def __call__(self, m: Iterable[Any]) -> Fraction:
+        """The exact value at an interior point."""
+        inside = self._located(m, "m")
+        return self._pole(inside, inside).constant
+
+    def boundary_limit(self, y: Iterable[Any], m: Iterable[Any] | None = None) -> BoundaryLimit:
+        """How J_C grows along the segment from an interior point m, by default the `centre`, to a boundary point y.
+
+        The constant is J_F(y) J_T(v(m)), for the face F that holds y; see `tangent_factor`. An interior y has order 0.
+
+        >>> J = characteristic_function(Model("[a][b]"))
+        >>> J.boundary_limit([0, "1/3"])
+        BoundaryLimit(order=1, constant=Fraction(9, 1), face_dimension=1)
+        """
+        end = self._located(y, "y", interior=False)
+        order, constant = self._pole(end, self._located(self.centre() if m is None else m, "m"))
+        return BoundaryLimit(order, constant, self.polytope.ambient_dimension - order)
+
+    def _pole(self, point: Sequence[int], inside: Sequence[int]) -> Pole:
+        poles = [factor.pole(point, inside) for factor in limits.track(self._factors, "Prime parts")]
+        order = sum(pole.order for pole in poles)
+        # Each form has degree 1 in its own point, and n + 1 more of them are below the line than above it.
+        constant = Fraction(inside[0] ** order * point[0] ** (len(point) - order))
+        for pole in poles:
+            constant *= pole.constant
+        return Pole(order, constant)
+
+    def _located(self, point: Iterable[Any], name: str, *, interior: bool = True) -> tuple[int, ...]:
+        """The homogenised point, if it lies where it must."""
+        factors = [factor for factor in self._factors if factor.power < 0]
+        whole = homogenised(point, self.polytope.ambient_dimension)
+        slacks = [factor.slacks(whole) for factor in factors]
+        least, worst = min((min(values), position) for position, values in enumerate(slacks))
+        if least < 0 or (least == 0 and interior):
+            form = self._described(factors[worst].form(slacks[worst].index(least)))
+            raise InputError(
+                f"The point {name} lies outside the polytope: it makes {form} negative."
+                if least
+                else f"The point {name} lies on the boundary of the polytope, where J_C is infinite: it makes {form} "
+                "zero. For the growth towards it, use --towards, or boundary_limit in Python."
+            )
+        return whole
+
+    def _described(self, form: SparseForm) -> str:
+        coefficients = dict(form)
+        row = AffineForm(coefficients.get(column, 0) for column in range(self.polytope.ambient_dimension + 1))
+        terms = text.signed_terms(
+            zip(row, ["", *(name.text for name in self.polytope.coordinate_names())], strict=True)
+        )
+        return " ".join(terms if len(terms) <= 12 else [*terms[:12], "..."])
+
+    # Formulas
+
+    def symbols(self, notation: Notation = "auto") -> tuple[Any, ...]:
+        """The sympy symbols of `as_expr`, one for each coordinate."""
+        return coordinate_symbols(self.polytope, notation)
+
+    def cones(self) -> SimplicialCones:
+        """The simplicial cones in the normal cones of the vertices, each with its term (Lemma 3.2).
+
+        >>> J = characteristic_function(Polytope.from_points([(0, 0), (2, 0), (0, 1)]))
+        >>> for cone in J.cones():
+        ...     print(cone.vertex, cone)
+        0 1 / (m_2 m_1)
+        1 2 / (m_1 (2 - m_1 - 2 m_2))
+        2 1 / (m_2 (2 - m_1 - 2 m_2))
+        """
+        return self._cones
+
+    @cached_property
+    def _cones(self) -> SimplicialCones:
+        _ = self._factors  # refuses a polytope that has no J_C, or whose hull is out of reach
+        return SimplicialCones(self.polytope)
+
+    def expand(self) -> Expansion:
+        """N / D in lowest terms, with N multiplied out. One that would pass the `terms` limit is refused at once."""
+        return self._lowest_terms.expanded
+
+    @cached_property
+    def _lowest_terms(self) -> LowestTerms:
+        try:
+            return LowestTerms(self.polytope, self._factors)
+        except LimitError:
+            # The margin facets alone may show that the numerator is out of reach too, which says more.
+            if isinstance(self.polytope, ModelPolytope):
+                for part, _ in self.polytope.model.prime_parts:
+                    require_terms(monomial_count(part.dimension, part.polytope.margin_facet_count - part.dimension - 1))
+            raise
+
+    def _in_form(self, form: Form) -> Quotient | SimplicialCones:
+        if form not in get_args(Form):
+            raise unknown_name("form", form, get_args(Form))
+        return self.cones() if form == "cones" else self.expand() if form == "expanded" else self._lowest_terms.factored
+
+    def as_expr(self, form: Form = "factored", notation: Notation = "auto") -> Any:
+        """A sympy expression. A decomposable model's factored form is (5.6), which needs no expansion.
+
+        >>> characteristic_function(Model("[a][b]")).as_expr()
+        1/(m_a*m_b*(1 - m_a)*(1 - m_b))
+        """
+        return self._in_form(form).as_expr(notation)
+
+    def text(self, form: Form = "factored", notation: Notation = "auto") -> str:
+        """The formula as plain text."""
+        return self._in_form(form).text(notation)
+
+    def latex(self, form: Form = "factored", notation: Notation = "auto") -> str:
+        """The formula as LaTeX, broken across lines where it is long."""
+        return self._in_form(form).latex(notation)
+
+    def short_form(self) -> Quotient | None:
+        """The factored form, if it is short enough to read."""
+        try:
+            lowest_terms = self._lowest_terms
+            with limits.limited(terms=min(_SHORT_FORMULA, limits.current().terms)):
+                short = lowest_terms.factored
+        except LimitError:
+            return None
+        return short if sum(len(factor) for factor, _ in [*short.top, *short.bottom]) <= 2 * _SHORT_FORMULA else None
+
+    def __repr__(self) -> str:
+        return f"<J_C of {repr(self.polytope)[1:-1]}>"
+
+    def __str__(self) -> str:
+        return str(self.short_form() or repr(self))
+
+    def _repr_latex_(self) -> str:
+        if short := self.short_form():
+            return short.latex()
+        degree = rf"\deg N \leq K - {self.polytope.ambient_dimension + 1}"
+        return rf"${J.latex} = \dfrac{{N(m)}}{{g_1(m) \cdots g_K(m)}}, \qquad {degree}$"
+
+
+class TangentFactor(NamedTuple):
+    """J_T(v(m)), and the positions in m of the coordinates u that go with it."""
+
+    axes: tuple[int, ...]
+    value: Fraction
+
+
+def tangent_factor(source: Model | Polytope, vertices: Iterable[int], m: Iterable[Any]) -> TangentFactor:
+    """The factor that the directions across a face give to the constants of Theorems 3.3 and 4.1.
+
+    The face F is given by the positions of all its vertices. Its coordinates u are the first of m that are affinely
+    independent on F. Each other m_j, less the affine function of u that equals it on F, is a coordinate v_j; so (u, v)
+    has determinant 1, and F lies in v = 0. T is the tangent cone along F, projected to v.
+
+    >>> tangent_factor(Model("[a][b]"), [0, 1], ["1/2", "1/3"])
+    TangentFactor(axes=(0,), value=Fraction(3, 1))
+    """
+    function = characteristic_function(source)
+    inside = function._located(m, "m")
+    only = function._factors[0] if len(function._factors) == 1 else None
+    cone = only.function if isinstance(only, PolytopeFactor) else polytope_function(function.polytope)
+    given = set(vertices)
+    on_face = np.array([vertex in given for vertex in range(len(cone.rays))])
+    closure = cone.incidences[cone.incidences[:, on_face].all(axis=1)].all(axis=0)
+    if not given or on_face.sum() < len(given) or (closure != on_face).any():
+        raise InputError("These are not the positions of all the vertices of a non-empty face.")
+    along = AlongFace(cone, on_face)
+    value = along.tangent_value([Fraction(entry, inside[0]) for entry in inside])
+    return TangentFactor(tuple(column - 1 for column in along.pivots[1:]), value)

@@ -1,0 +1,122 @@
+"""The characteristic function of a cone as a sum over simplicial cones of the cone itself.
+
+A simplicial cone of rays r_i gives the term 1 / (|det| Π λ_i), where x = Σ λ_i r_i. The terms have poles on the
+interior walls, which cancel in the sum; and symmetric points, such as the uniform table's, lie on many walls. So the
+sum is taken along a line x + εb, on which it is regular at ε = 0, and each term gives its coefficient of ε^0.
+
+The walls would make the fractions on the way far longer than the answer. They are avoided by summing modulo primes:
+the dual terms bound the answer's size and give a multiple of its denominator, so enough residues determine it.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+import flint
+import numpy as np
+
+from polyface import limits
+from polyface.geometry import exact
+from polyface.geometry.exact import IntMatrix
+from polyface.geometry.pulling import Heights, Indices, Level, Pulling
+
+_FACTORS_AT_ONCE = 2**17
+_DIRECTION_BOUND = 2**26
+_PRIME_BOUND = 2**31
+"""The sum of two products of residues must fit 63 bits."""
+
+
+class PrimalSum:
+    """The sum of the terms of a `Pulling` of the cone's own rays."""
+
+    def __init__(self, pulling: Pulling) -> None:
+        self.pulling = pulling
+
+    def __call__(self, point: Sequence[int]) -> Fraction:
+        """The value at an integer point inside the cone."""
+        forms, rank = self.pulling.walls, len(point)
+        slacks = exact.product(forms, exact.integer_matrix([point], rank)[0]).tolist()
+        # A dual term has `rank` distinct forms below, and above a determinant that Hadamard's inequality bounds.
+        multiple = flint.fmpz(1)
+        for slack in limits.track(set(slacks), "Bounding the value"):
+            multiple = multiple.lcm(slack)
+        denominator = (multiple**rank).gcd(math.prod(slacks, start=flint.fmpz(1)))
+        longest = exact.largest_entry(forms) * (math.isqrt(rank) + 1)
+        bound = denominator * math.comb(len(forms), rank) * longest**rank // math.prod(sorted(slacks)[:rank]) + 1
+        candidates, generator = _primes(coprime_to=multiple), np.random.default_rng(0)
+        while True:
+            primes = list(itertools.islice(candidates, bound.bit_length() // (_PRIME_BOUND.bit_length() - 2) + 1))
+            direction = generator.integers(-_DIRECTION_BOUND, _DIRECTION_BOUND, rank).tolist()
+            # Rarely, the whole line lies in a wall, modulo one of the primes. Then choose again.
+            if (residues := self._residues(point, direction, primes)) is not None:
+                residue, modulus = _combined(residues, primes)
+                return Fraction(exact.rational(flint.fmpq(residue * denominator % modulus, denominator)))
+
+    def _residues(self, point: Sequence[int], direction: Sequence[int], primes: list[int]) -> list[int] | None:
+        from polyface.symbolic.primal_kernel import sum_of_constant_terms
+
+        residues, total = [0] * len(primes), self.pulling.cone_count
+        step = _FACTORS_AT_ONCE // len(point) + 1
+        series = np.empty((2, len(point) + 1), dtype=np.int64)
+        with limits.stage("Summing simplices", total) as advance:
+            for start in range(0, total, step):
+                numbers, factors = self._factors(self.pulling.paths(start, min(start + step, total)), point, direction)
+                for position, prime in enumerate(primes):
+                    top, bottom = sum_of_constant_terms((numbers % prime).astype(np.int64), factors, prime, series)
+                    if not bottom:
+                        return None
+                    residues[position] += top * pow(bottom, -1, prime)
+                    limits.checkpoint()
+                advance(len(factors))
+        return residues
+
+    def _factors(self, paths: Indices, point: Sequence[int], direction: Sequence[int]) -> tuple[IntMatrix, Indices]:
+        """Some terms, each as a product of factors c / (a + εb): the distinct numbers, and where each (c, a, b) is."""
+        vectors = exact.integer_matrix([(*point, 1), (*direction, 0)], len(point) + 1)[None]
+        is_new = np.arange(paths.shape[1]) == 0
+        owners, tables, places = np.zeros(paths.shape[1], dtype=np.intp), [], np.empty_like(paths)
+        for level, heights, path, place in zip(self.pulling.levels, self.pulling.heights, paths, places, strict=True):
+            # Paths that have not yet parted share their work.
+            is_new[1:] |= path[1:] != path[:-1]
+            table, vectors = self._peeled(level, heights, path[is_new], vectors[owners[is_new]])
+            owners = np.cumsum(is_new) - 1
+            place[:] = owners + sum(map(len, tables))
+            tables.append(table)
+        numbers, positions = np.unique(np.concatenate(tables), return_inverse=True)
+        return numbers, positions.reshape(-1, 3)[places.T.copy()]
+
+    def _peeled(
+        self, level: Level, heights: Heights, pyramids: Indices, vectors: IntMatrix
+    ) -> tuple[IntMatrix, IntMatrix]:
+        """Write x and b as a multiple of each pyramid's apex plus a rest in its facet: the factors, and the rests.
+
+        Each pair of vectors is whole, and has its common denominator as an extra last entry of x.
+        """
+        walls = self.pulling.walls[level.walls[pyramids]]
+        apexes = self.pulling.rays[level.apexes[level.parents[pyramids]]]
+        slacks, numerators, denominators = (column[pyramids] for column in heights)
+        growth = max(map(exact.largest_entry, (apexes, numerators, denominators))) * exact.largest_entry(walls)
+        if exact.largest_entry(vectors) * growth * walls.shape[1] >= exact.INT64_BOUND:
+            vectors = vectors.astype(object)
+        on_wall = (vectors[:, :, :-1] @ walls[:, :, None])[:, :, 0]
+        table = np.column_stack([vectors[:, 0, -1] * denominators, on_wall * numerators[:, None]])
+        rests = vectors * slacks[:, None, None]
+        rests[:, :, :-1] -= on_wall[:, :, None] * apexes[:, None, :]
+        return table, rests
+
+
+def _primes(coprime_to: flint.fmpz) -> Iterator[int]:
+    for candidate in range(_PRIME_BOUND - 1, _PRIME_BOUND // 2, -2):
+        if flint.fmpz(candidate).is_prime() and coprime_to % candidate:
+            limits.checkpoint()
+            yield candidate
+
+
+def _combined(residues: Sequence[int], primes: Sequence[int]) -> tuple[flint.fmpz, flint.fmpz]:
+    """The number with these residues, and the modulus up to which they determine it."""
+    number, modulus = flint.fmpz(0), flint.fmpz(1)
+    for residue, prime in limits.track(zip(residues, primes, strict=True), "Joining residues", len(primes)):
+        number += modulus * ((residue - number % prime) * pow(int(modulus % prime), -1, prime) % prime)
+        modulus *= prime
+    return number, modulus

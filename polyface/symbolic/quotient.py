@@ -1,0 +1,159 @@
+"""J_C = N / D in lowest terms (Theorem 3.1), put together from the factors of the prime parts."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from polyface import limits
+from polyface.geometry.facets import Facets
+from polyface.geometry.polytope import Polytope
+from polyface.notation.names import Notation
+from polyface.symbolic.expansion import Polynomial, ProductAlgebra, monomial_count
+from polyface.symbolic.factors import Factor, MarginFactor, PolytopeFactor, SparseForm
+from polyface.symbolic.formulas import Script, as_sympy
+from polyface.symbolic.simplicial import coordinate_symbols
+
+if TYPE_CHECKING:
+    from polyface.symbolic.formulas import Powers
+
+ADVICE = "Ask for its value at a point, or for the sum of cones (--form cones, or J.cones() in Python)."
+_SHOWN_IN_JUPYTER = 300
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Quotient:
+    """A product of polynomials and forms over a product of forms."""
+
+    polytope: Polytope
+    top: Powers
+    bottom: Powers
+
+    def as_expr(self, notation: Notation = "auto") -> Any:
+        """A sympy expression."""
+        powers = [*self.top, *((form, -power) for form, power in self.bottom)]
+        return as_sympy(powers, coordinate_symbols(self.polytope, notation))
+
+    def text(self, notation: Notation = "auto") -> str:
+        """A line for N and one for D."""
+        return Script(self.polytope.coordinate_names(notation), in_latex=False).quotient(self.top, self.bottom)
+
+    def latex(self, notation: Notation = "auto") -> str:
+        """One fraction; or, if that is too long, N and D broken across lines."""
+        return Script(self.polytope.coordinate_names(notation), in_latex=True).quotient(self.top, self.bottom)
+
+    def __str__(self) -> str:
+        return self.text()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Expansion(Quotient):
+    """N / D in lowest terms, with the `numerator` N multiplied out."""
+
+    numerator: Polynomial = field(kw_only=True)
+
+    @property
+    def denominator(self) -> Facets:
+        """The forms whose product is D: one for each facet."""
+        return self.polytope.facets()
+
+    @property
+    def numerator_degree(self) -> int:
+        """The total degree of N, which is at most K - n - 1."""
+        return self.numerator.degree
+
+    @property
+    def numerator_terms(self) -> int:
+        """The number of monomials in N."""
+        return len(self.numerator)
+
+    @property
+    def denominator_degree(self) -> int:
+        """The degree K of D."""
+        return len(self.bottom)
+
+    def __repr__(self) -> str:
+        return (
+            f"<N / D: N has degree {self.numerator_degree} and {self.numerator_terms:,} terms, "
+            f"D has degree {self.denominator_degree}>"
+        )
+
+    def _repr_latex_(self) -> str | None:
+        return self.latex() if self.numerator_terms + self.denominator_degree <= _SHOWN_IN_JUPYTER else None
+
+
+class LowestTerms:
+    """The product of some factors, with the forms of the separators cancelled against those of the parts."""
+
+    def __init__(self, polytope: Polytope, factors: Sequence[Factor]) -> None:
+        self._polytope = polytope
+        self._factors = factors
+        self._parts = [factor for factor in factors if isinstance(factor, PolytopeFactor)]
+
+    @cached_property
+    def form_powers(self) -> dict[SparseForm, int]:
+        """The exponent of each form: -1 for a facet, and positive for a cell of a separator."""
+        powers: Counter[SparseForm] = Counter()
+        for factor in self._factors:
+            powers.update(dict.fromkeys(factor.forms(), factor.power))
+        del powers[((0, 1),)]  # the one cell of the empty margin
+        return {form: power for form, power in powers.items() if power}
+
+    def _forms(self, sign: int) -> list[tuple[SparseForm, int]]:
+        return [(form, sign * power) for form, power in self.form_powers.items() if sign * power > 0]
+
+    @cached_property
+    def _algebra(self) -> ProductAlgebra:
+        return ProductAlgebra(self._polytope.ambient_dimension)
+
+    @cached_property
+    def _part_numerators(self) -> list[Any]:
+        for part in self._parts:
+            require_terms(monomial_count(*_variables_and_degree(part)))
+        return [self._algebra.cone_sum(part.function.dual, part.columns).polynomial for part in self._parts]
+
+    @cached_property
+    def factored(self) -> Quotient:
+        """N as the product of the parts' numerators and the separators' forms."""
+        numerators = [(Polynomial(numerator), 1) for numerator in self._part_numerators if numerator != 1]
+        return Quotient(self._polytope, [*numerators, *self._forms(1)], self._forms(-1))
+
+    @cached_property
+    def expanded(self) -> Expansion:
+        """N multiplied out."""
+        has_factors = len(self._factors) > 1
+        require_terms(self._most_terms(), "Ask for the factored form (--form factored)." if has_factors else ADVICE)
+        numerator = self._algebra.one
+        forms = [self._algebra.linear(form) for form, power in self._forms(1) for _ in range(power)]
+        for polynomial in limits.track([*self._part_numerators, *forms], "Multiplying out"):
+            numerator = numerator * polynomial
+        whole = Polynomial(numerator)
+        return Expansion(self._polytope, [(whole, 1)], self._forms(-1), numerator=whole)
+
+    def _most_terms(self) -> int:
+        """A bound on N's number of terms: factor by factor, or by its degree in all their variables."""
+        bounds = [monomial_count(*_variables_and_degree(part)) for part in self._parts]
+        for factor in self._factors:
+            if isinstance(factor, MarginFactor) and factor.power > 0:
+                powers = [(form, max(self.form_powers.get(form, 0), 0)) for form in factor.forms()]
+                by_form = math.prod(monomial_count(len(form) - 1, power) for form, power in powers)
+                bounds.append(min(by_form, monomial_count(len(powers) - 1, sum(power for _, power in powers))))
+        columns = {0, *(column for part in self._parts for column in part.columns)}
+        columns.update(column for form, _ in self._forms(1) for column, _ in form)
+        degree = sum(_variables_and_degree(part)[1] for part in self._parts) + sum(p for _, p in self._forms(1))
+        return min(math.prod(bounds), monomial_count(len(columns) - 1, degree))
+
+
+def _variables_and_degree(part: PolytopeFactor) -> tuple[int, int]:
+    """n, and the bound K - n - 1 on the degree of the part's numerator."""
+    facets, width = part.function.forms.shape
+    return width - 1, facets - width
+
+
+def require_terms(estimate: int, advice: str = ADVICE) -> None:
+    """Refuse a numerator that is likely to be too long."""
+    limits.require("terms", estimate, "By an estimate from its degree, the numerator of J_C", advice)
