@@ -1,6 +1,9 @@
 """Settings shared by the tests, the docstrings' examples and the manual's."""
 
 import json
+import re
+import shutil
+import subprocess
 from typing import NamedTuple
 
 import pytest
@@ -33,6 +36,25 @@ def cli():
         return Run(result.exit_code, result.stdout, result.stderr)
 
     return run
+
+
+@pytest.fixture
+def typeset(tmp_path):
+    """Compile a LaTeX document, require that nothing runs off the page, and return its text."""
+    if not (shutil.which("pdflatex") and shutil.which("pdftotext")):
+        pytest.skip("needs pdflatex and pdftotext")
+
+    def compile_document(document):
+        (tmp_path / "page.tex").write_text(document, encoding="utf-8")
+        command = ["pdflatex", "-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error", "page.tex"]
+        run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+        assert run.returncode == 0, run.stdout[-2000:]
+        assert not re.findall(r"Overfull \\hbox \(\d\d+\.\d+pt.*", run.stdout)
+        return subprocess.run(
+            ["pdftotext", "page.pdf", "-"], cwd=tmp_path, capture_output=True, check=True
+        ).stdout.decode()
+
+    return compile_document
 
 
 @pytest.fixture(autouse=True)

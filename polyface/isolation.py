@@ -34,6 +34,7 @@ def run_in_child(function: Callable[..., Result], *arguments: Any) -> Result:
                 reply, complaint = _wait_for(child)
             finally:
                 child.kill()
+                child.wait()
     if child.returncode:
         last_words = complaint.decode(errors="replace").strip()[-200:]
         raise LimitError(f"The computation died with status {child.returncode}; is memory short? {last_words}")

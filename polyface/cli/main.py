@@ -2,7 +2,7 @@
 
 import typer
 
-from polyface.cli import census, export, facets, hull, model, verify
+from polyface.cli import census, check, export, face, facets, hull, model, recheck, verify
 
 app = typer.Typer(
     help="The exact geometry of hierarchical log-linear models: facets, faces and Bayes factors.",
@@ -13,7 +13,7 @@ app = typer.Typer(
 )
 
 # Command modules import the mathematics inside their functions, so that --help is instant.
-for command in (model.model, facets.facets, verify.verify, census.census, hull.hull, export.export):
+for command in (face.face, model.model, facets.facets, verify.verify, check.check, recheck.recheck, census.census, hull.hull, export.export):
     app.command(no_args_is_help=True)(command)
 
 

@@ -23,7 +23,7 @@ Row = tuple[int, Sequence[Any]]
 """A row's number in the file, and its fields."""
 
 _HEAD_ROWS = 60
-_CHUNK_ROWS = 20_000
+_CHUNK_ROWS = 2_000
 
 
 def read_table(
@@ -87,7 +87,7 @@ def _filled_rows(source: Sheet) -> Iterator[Row]:
         while width and not str(fields[width - 1]).strip():
             width -= 1
         if width:
-            yield number, fields[:width]
+            yield number, fields if width == len(fields) else fields[:width]
 
 
 def _header_position(head: list[Row], count: str | None) -> int:
@@ -133,15 +133,17 @@ def _frame(header: list[str], body: Iterator[Row], separator: str | None) -> pd.
                     hint = " Put quotes round a value that has a comma." if separator == "," else ""
                     raise InputError(f"Row {number} has {len(fields)} fields, but the header has {len(header)}.{hint}")
             numbers += [number for number, _ in chunk]
-            chunks.append(_shared_fields([fields for _, fields in chunk], len(header)))
+            block = _padded([fields for _, fields in chunk], len(header))
+            chunks.append(_with_shared_texts(block) if separator else block)
             advance(len(chunk))
     return pd.DataFrame(np.vstack(chunks), index=numbers, columns=header, dtype=object)
 
 
-def _shared_fields(rows: list[Sequence[Any]], width: int) -> np.ndarray:
-    """Rows padded to one width, with one object for each distinct text, so that memory follows the file's size."""
-    texts: dict[str, str] = {}
-    block = np.full((len(rows), width), "", dtype=object)
-    for axis, column in enumerate(itertools.zip_longest(*rows, fillvalue="")):
-        block[:, axis] = [texts.setdefault(field, field) if type(field) is str else field for field in column]
-    return block
+def _padded(rows: list[Sequence[Any]], width: int) -> np.ndarray:
+    return np.array([row if len(row) == width else [*row, *[""] * (width - len(row))] for row in rows], dtype=object)
+
+
+def _with_shared_texts(block: np.ndarray) -> np.ndarray:
+    """The same fields with one object for each distinct text, so that memory follows the file's size."""
+    codes, texts = pd.factorize(block.ravel())
+    return texts[codes].reshape(block.shape)

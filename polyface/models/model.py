@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -311,12 +311,12 @@ class Model:
         return {name: self.__dict__[name] for name in ("levels", "constants", "variables", "generator_bits")}
 
     def __str__(self) -> str:
-        return "".join(f"[{bracket}]" for bracket in self._brackets())
+        return "".join(f"[{bracket}]" for bracket in self._brackets(text.word))
 
-    def _brackets(self) -> Iterator[str]:
+    def _brackets(self, spelt: Callable[[str], str]) -> Iterator[str]:
         letters = "".join(self.variables)
         joined = len(letters) == len(self.variables) and letters.isalpha() and (letters.islower() or letters.isupper())
-        return (("" if joined else ",").join(map(text.word, generator)) for generator in self.generators)
+        return (("" if joined else ",").join(map(spelt, generator)) for generator in self.generators)
 
     def __repr__(self) -> str:
         numbered = {name: labels == tuple(map(str, range(len(labels)))) for name, labels in self.levels.items()}
@@ -326,7 +326,7 @@ class Model:
 
     def latex_pieces(self) -> list[str]:
         """The brackets for math mode; a line may break between them."""
-        return [f"[{latex.label(bracket)}]" for bracket in self._brackets()]
+        return [f"[{latex.label(bracket)}]" for bracket in self._brackets(str)]
 
     def _repr_latex_(self) -> str:
         return latex.display([self.latex_pieces()])

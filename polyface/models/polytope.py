@@ -110,7 +110,7 @@ class ModelPolytope(Polytope):
     def facet_meaning(self, facet: AffineForm) -> FacetMeaning | None:
         if (labels := self.margin_cell(facet)) is None:
             return None
-        margin = "margin " + ",".join(map(text.word, labels))
+        margin = "margin " + ", ".join(labels)
         return FacetMeaning(Name(f"margin {text.cell(labels)}", latex.cell(labels)), Name(margin, latex.label(margin)))
 
     def coordinate_names(self, notation: Notation = "auto") -> tuple[Name, ...]:

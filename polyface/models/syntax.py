@@ -6,6 +6,7 @@ import json
 import math
 import unicodedata
 from collections.abc import Collection, Iterable
+from typing import cast
 
 import lark
 
@@ -61,7 +62,7 @@ def parse_terms(source: str, known: Collection[str] = (), *, closed: bool = Fals
         ) from None
     if tree.data == "brackets":
         return _bracket_terms(tree, known, closed)
-    formula = tree if tree.data == "sum" else tree.children[-1]
+    formula = tree if tree.data == "sum" else cast("lark.Tree[lark.Token]", tree.children[-1])
     removes = any(token == "-" and token.type == "SIGN" for token in formula.scan_values(bool))
     try:
         return list(_Formula(known, keep_lower_terms=removes).transform(formula) - {Term()})

@@ -120,5 +120,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], columns: str) ->
         # The braces keep a leading [ or * from being read as an option of the line break before it.
         return "{}" + " & ".join(entries) + r" \\"
 
-    head = [rf"\begin{{longtable}}{{{columns}}}", r"\hline", line(header), r"\hline", r"\endhead"]
-    return "\n".join([*head, *map(line, rows), r"\hline", r"\end{longtable}"])
+    heading = [line(header), r"\hline"]
+    # The first heading is an ordinary row, so that it lines up after one run of LaTeX.
+    start = [rf"\begin{{longtable}}{{{columns}}}", r"\hline\endfirsthead", r"\hline", *heading, r"\endhead", *heading]
+    return "\n".join([*start, *map(line, rows), r"\hline", r"\end{longtable}"])

@@ -59,7 +59,7 @@ def signed_terms(terms: Iterable[tuple[int | Fraction, str]], times: str = " ") 
     written: list[str] = []
     for coefficient, name in terms:
         if coefficient:
-            size = abs(coefficient)
+            size = -coefficient if coefficient < 0 else coefficient
             term = name if size == 1 and name else number(size) + (times + name if name else "")
             sign = ("- " if coefficient < 0 else "+ ") if written else ("-" if coefficient < 0 else "")
             written.append(sign + term)

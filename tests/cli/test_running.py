@@ -1,0 +1,100 @@
+"""What all commands share."""
+
+import os
+import pty
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+POLYFACE = [sys.executable, "-m", "polyface"]
+ENDLESS = ["facets", "(a+b+c+d+e+f)^2", "--engine", "cdd"]
+
+
+def test_help_imports_nothing_heavy():
+    run = subprocess.run([sys.executable, "-X", "importtime", *POLYFACE[1:], "--help"], capture_output=True, text=True)
+    imported = {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
+    assert "facets" in run.stdout
+    assert not imported & {"numpy", "pandas", "sympy", "scipy", "numba", "flint", "cdd", "igraph", "lark", "highspy"}
+
+
+def test_facets_as_json(cli):
+    run = cli("facets", "[ab][c]", "--levels", "a=no:yes,c=3", "--format", "json")
+    assert (run.status, run.err, run.json["facet_count"], run.json["vertex_count"]) == (0, "", 7, 12)
+    assert run.json["coordinates"] == [{"a": "yes"}, {"b": "1"}, {"c": "1"}, {"c": "2"}, {"a": "yes", "b": "1"}]
+
+
+def test_model_as_json(cli):
+    answer = cli("model", "[ab][bc]", "--matrix", "design", "--format", "json").json
+    assert (answer["separators"], len(answer["matrix"])) == ([{"variables": ["b"], "multiplicity": 1}], 8)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "cause"),
+    [
+        (["[ab"], 2, "ends too early"),
+        (["[ab]", "--levels", "x=3"], 2, "'x'"),
+        (["[ab]", "--levels", "a"], 2, "NAME=VALUE"),
+        (["[ab]", "--levels", "a=-1"], 2, "number of levels"),
+        (["[ab]", "--levels", "a=0"], 2, "at least one"),
+        (["[ab]", "--levels", "a=x:x"], 2, "twice"),
+        (["[ab]", "--engine", "cd"], 2, "Did you mean 'cdd'"),
+        (["[ab]", "--limit", "cells"], 2, "NAME=NUMBER"),
+        (["[ab]", "--output", "no/such/folder/x"], 2, "Cannot write"),
+        (["[ab]", "--levels", "a=99999999999"], 3, "limit"),
+        (["[ab][bc][ac]", "--limit", "cells=7"], 3, "--limit cells=N"),
+        ([*ENDLESS[1:], "--timeout", "0.2"], 3, "timeout"),
+    ],
+)
+def test_statuses(cli, arguments, status, cause):
+    run = cli("facets", *arguments)
+    assert (run.status, run.out) == (status, "")
+    assert cause in run.err
+
+
+def test_a_failed_command_leaves_the_output_file_alone(cli, tmp_path):
+    target = tmp_path / "facets.txt"
+    assert cli("facets", "[a]", "--output", target).out == ""
+    assert cli("facets", "[a", "--output", target).status == 2
+    assert list(tmp_path.iterdir()) == [target]
+    assert "m_a >= 0" in target.read_text()
+
+
+def test_control_characters_never_reach_the_terminal(cli):
+    for run in (cli("facets", "[a]", "--levels", "a=x:\x1b[2J"), cli("facets", "[a]", "--levels", "a=\x1b[2J")):
+        assert "[2J" in run.out + run.err
+        assert "\x1b" not in run.out + run.err
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_leaves_no_child_and_no_file(tmp_path, stop):
+    command = [*POLYFACE, *ENDLESS, "--output", tmp_path / "x"]
+    # A test run started in the background would hand down an ignored SIGINT.
+    with psutil.Popen(
+        command, stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as run:
+        while not (children := run.children()) and run.poll() is None:
+            time.sleep(0.05)
+        time.sleep(0.2)
+        run.send_signal(stop)
+        assert (run.communicate()[1], run.returncode) == (b"polyface: Interrupted.\n", 130)
+    assert not any(child.is_running() for child in children)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_progress_shows_on_a_terminal_only():
+    script = (
+        "import time; from polyface import limits; from polyface.cli.progress import terminal_progress\n"
+        "with terminal_progress() as bars, limits.limited(progress=bars):\n"
+        "    for _ in limits.track(range(10), '[bold]Waiting'): time.sleep(0.1)"
+    )
+    command = [sys.executable, "-c", script]
+    assert subprocess.run(command, capture_output=True, check=True).stderr == b""
+    screen, terminal = pty.openpty()
+    subprocess.run(command, stderr=terminal, check=True, env={**os.environ, "TERM": "xterm"})
+    assert b"[bold]Waiting" in os.read(screen, 10_000)
+    os.close(screen)
+    os.close(terminal)

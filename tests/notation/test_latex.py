@@ -1,0 +1,51 @@
+import pytest
+
+from polyface import Model
+from polyface.io.documents import latex_document
+from polyface.notation import latex, text
+from polyface.verification.theorems import verify
+
+ODD_LABELS = ["<38", "a_b", "50%", "R&D", "#1", "$5", "{x}", "a|b", "a--b", "é", "α", r"\input{secret}", "x^2~", "[1]"]
+ODD_MODEL = Model(
+    [["Age group", "a_b"], ["a_b", "c"], ["Age group", "c"]], {"Age group": ["<38", "50%"], "a_b": 2, "c": 2}
+)
+
+
+def test_labels_come_out_as_typed(typeset):
+    page = typeset(latex_document(latex.display([latex.label(label)] for label in [*ODD_LABELS, "男"])))
+    lines = page.replace(" ", "").split()
+    assert set(ODD_LABELS) - set(lines) == {"x^2~"}  # it prints with a hat and a tilde, which read back otherwise
+    assert "[U+7537]" in lines
+
+
+def test_every_character_of_the_common_scripts_compiles(typeset):
+    letters = "".join(map(chr, [*range(0x500), *range(0x2000, 0x2130)]))
+    rows = [letters[start : start + 6] for start in range(0, len(letters), 6)]
+    body = latex.display([latex.label(row)] for row in rows) + "\n\n".join(map(latex.prose, rows))
+    assert "abcde" in typeset(latex_document(body))
+
+
+@pytest.mark.parametrize(
+    "model", [Model("[ab][bc][ac]", {"a": 3, "b": 3, "c": 3}), Model("[abcde]"), ODD_MODEL], ids=str
+)
+@pytest.mark.parametrize("notation", ["paper", "labels"])
+def test_facets_and_matrices_fit_the_page(typeset, model, notation):
+    facets = model.polytope.facets()
+    parts = [facets.latex(notation), facets.latex(notation, grouped=True), model.design_matrix().latex(notation)]
+    assert typeset(latex_document("\n".join(parts))).count("≥") == 2 * len(facets)
+
+
+def test_a_report_compiles(typeset):
+    assert "Theorem 5.1(3)" in typeset(latex_document(verify(ODD_MODEL).latex()))
+
+
+def test_numbers_of_any_length(typeset):
+    assert text.number(10**5000) == "1" + "0" * 5000
+    assert typeset(latex_document(latex.display([latex.number(7 * (10**5000 - 1) // 9)]))).count("7") == 5000
+
+
+def test_labels_stay_text_in_html():
+    model = Model([["<script>", "b"]])
+    for shown in (model.design_matrix(), verify(model), model.aligned([[1, 2], [3, 4]])):
+        assert "<script>" not in shown._repr_html_()
+        assert "&lt;script&gt;" in shown._repr_html_()

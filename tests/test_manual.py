@@ -1,0 +1,50 @@
+"""The manual's shell examples run and print what they show. Its Python examples are doctests."""
+
+import doctest
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+
+
+def shell_examples(page):
+    for block in re.findall(r"^```console\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE):
+        for example in re.split(r"^\$ ", block.replace("\\\n", ""), flags=re.MULTILINE)[1:]:
+            yield example.split("\n", 1)
+
+
+def in_a_shell(command):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    run = subprocess.run(command, shell=True, capture_output=True, text=True, env={**os.environ, "PATH": path})
+    return run.returncode, run.stdout, run.stderr
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if any(shell_examples(page))], ids=lambda page: page.name)
+def test_shell_examples(page, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for command, shown in shell_examples(page):
+        program, *arguments = shlex.split(command, comments=True)
+        if program == "cat" and not Path(arguments[0]).exists():
+            Path(arguments[0]).write_text(shown, encoding="utf-8")  # the page's way of giving an input file
+            continue
+        plain = program == "polyface" and not {"|", ">", "&&"} & set(arguments)
+        status, out, err = cli(*arguments) if plain else in_a_shell(command)
+        assert status in (0, 1) or "polyface:" in shown, f"{command}\n{err}"
+        flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+        assert doctest.OutputChecker().check_output(shown, out + err, flags), f"$ {command}\n{out}{err}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_and_named_tests_exist(page):
+    content = page.read_text(encoding="utf-8")
+    links = re.findall(r"\]\(([\w./-]+\.(?:md|png|ipynb|py))[#)]", content)
+    assert [link for link in links if not (page.parent / link).exists()] == []
+    tests = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("tests/**/*.py"))
+    assert [name for name in re.findall(r"`(test_\w+)`", content) if f"def {name}(" not in tests] == []
