@@ -7,8 +7,7 @@ junction tree that it uses: `cover`, `cliques` and `spans`.
 from polyface.models.faces.certificate import FaceCertificate, recheck_face
 from polyface.models.faces.data_face import DataFace
 from polyface.models.faces.facial_set import FacialSet
-from polyface.models.faces.locating import Method, locate_face, locate_point
-from polyface.models.faces.points import OutsideError
+from polyface.models.faces.locating import Method, OutsideError, locate_face, locate_point
 
 __all__ = [
     "DataFace",

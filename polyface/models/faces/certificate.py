@@ -13,8 +13,10 @@ from polyface.geometry import exact
 from polyface.geometry.polytope import homogenised
 from polyface.models.faces import proof
 from polyface.models.faces.cliques import Array
-from polyface.models.faces.cover import Cover, Pattern, Weights
-from polyface.models.faces.facial_set import FacialSet, patterns_of
+from polyface.models.faces.cover import Cover, Pattern
+from polyface.models.faces.facial_set import FacialSet, labels_of, patterns_of
+from polyface.models.faces.weights import Weights
+from polyface.models.levels import strides
 from polyface.models.model import Model
 from polyface.notation import text
 from polyface.values import FrozenMap
@@ -38,8 +40,8 @@ class FaceCertificate:
         Changes to the clique tables that keep the margins and fill more cells.
     form
         An affine form that is 0 on the facial set, and positive on the other cells outside the empty margins.
-    dimension, size
-        What is proved: the dimension of the face, and its number of cells.
+    dimension, size, mle_exists
+        What is proved: the dimension of the face, its number of cells, and whether it is the whole polytope.
     """
 
     cover: Cover
@@ -51,6 +53,7 @@ class FaceCertificate:
     form: Weights
     dimension: int
     size: int
+    mle_exists: bool
 
     def __repr__(self) -> str:
         witnesses = f"{text.counted(len(self.moves), 'move')} and {'a' if self.form else 'no'} form"
@@ -61,7 +64,8 @@ class FaceCertificate:
         model = self.cover.model
         data: dict[str, Any]
         if self.occupied is not None:
-            data = {"occupied": self.occupied.tolist()}
+            steps = exact.integer_matrix([strides(model.shape)], len(model.shape))[0]
+            data = {"occupied": list(map(_number, sorted(exact.product(self.occupied, steps).tolist())))}
         else:
             data = {"point": [text.number(entry) for entry in self.point or ()], "table": _written(self.table)}
         return {
@@ -69,16 +73,14 @@ class FaceCertificate:
             "version": VERSION,
             "model": [list(generator) for generator in model.generators],
             "levels": [[variable, list(labels)] for variable, labels in model.levels.items()],
-            "structural_zeros": [
-                {model.variables[v]: model.levels[model.variables[v]][level] for v, level in pattern.items()}
-                for pattern in self.zeros
-            ],
+            "structural_zeros": [labels_of(model, pattern) for pattern in self.zeros],
             **data,
             "cliques": [list(clique.variables) for clique in self.cover.cliques],
             "moves": list(map(_written, self.moves)),
             "form": _written(self.form),
             "face_dimension": self.dimension,
             "facial_set_size": _number(self.size),
+            "mle_exists": self.mle_exists,
         }
 
 
@@ -116,12 +118,15 @@ def recheck_face(certificate: Mapping[str, Any]) -> FacialSet:
         start = cover.marked(given.occupied)
     else:
         start = proof.support_of_point(cover, homogenised(given.point or (), cover.model.dimension), given.table)
-    cells, dimension = proof.prove(cover, cover.allowed(given.zeros), start, given.moves, given.form)
+    allowed = cover.allowed(given.zeros)
+    cells, dimension = proof.prove(cover, allowed, start, given.moves, given.form)
     found = FacialSet(cover, cells)
     if dimension != given.dimension:
         raise ProofError(f"The face has dimension {dimension}, not {text.number(given.dimension)}.")
     if found.size != given.size:
         raise ProofError(f"The facial set has {text.counted(found.size, 'cell')}, not {text.number(given.size)}.")
+    if (exists := found.size == cover.count(allowed)) is not given.mle_exists:
+        raise ProofError(f"The MLE {'exists' if exists else 'does not exist'}, which is not what is claimed.")
     return found
 
 
@@ -161,14 +166,16 @@ def _fields(stored: Mapping[str, Any]) -> FaceCertificate:
         _weights(cover, stored["form"]),
         _integer(stored["face_dimension"]),
         _integer(stored["facial_set_size"]),
+        stored["mle_exists"],
     )
 
 
-def _cells(model: Model, rows: list[Any]) -> Array:
-    if not rows or any(len(row) != len(model.shape) for row in rows):
-        raise ValueError("it needs occupied cells, each with a level for every variable")
-    columns = [_indices(column, size) for column, size in zip(zip(*rows, strict=True), model.shape, strict=True)]
-    return np.array(columns, dtype=np.int64).reshape(len(model.shape), len(rows)).T
+def _cells(model: Model, stored: Iterable[Any]) -> Array:
+    numbers = exact.integer_matrix([[index] for index in _indices(map(_integer, stored), model.cell_count)], 1)
+    if not len(numbers):
+        raise ValueError("no cell is occupied")
+    steps, sizes = exact.integer_matrix([strides(model.shape), model.shape], len(model.shape))
+    return (numbers // steps % sizes).astype(np.int64)
 
 
 def _weights(cover: Cover, stored: Iterable[Any]) -> Weights:
@@ -185,7 +192,7 @@ def _indices(stored: Iterable[Any], bound: int) -> list[int]:
     indices = list(stored)
     for index in indices:
         if type(index) is not int or not 0 <= index < bound:
-            raise ValueError(f"{index!r} is not a position from 0 to {bound - 1}")
+            raise ValueError("a variable, a clique or a cell has a number that is out of range")
     return indices
 
 

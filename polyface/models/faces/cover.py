@@ -18,15 +18,13 @@ from polyface.errors import InputError
 from polyface.geometry import bitsets, exact
 from polyface.models.coordinates import Support
 from polyface.models.faces.cliques import Array, Clique
+from polyface.models.faces.weights import Weights, dense
 
 if TYPE_CHECKING:
     from polyface.models.model import Model
 
 Tables = dict[int, Array]
 """A table for each clique of a connected piece of the tree, by the clique's number, in increasing order."""
-
-Weights = dict[int, dict[int, int]]
-"""Sparse integer tables: for some cliques, the non-zero entries by cell number."""
 
 Pattern = Mapping[int, int]
 """The cells in which some variables, known by their positions, have the given levels."""
@@ -192,13 +190,6 @@ class Cover:
     def tight(self, slacks: Tables) -> Tables:
         """The cells at which a `minimised` form has its least value."""
         return self.consistent({number: slack == 0 for number, slack in slacks.items()})
-
-
-def dense(entries: Mapping[int, int], size: int, kind: type = object) -> Array:
-    """A sparse table with its zeros written out."""
-    table: Array = np.zeros(size, dtype=kind)
-    table[list(entries)] = np.array(list(entries.values()), dtype=kind)
-    return table
 
 
 def require_room(sizes: Sequence[int]) -> None:

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import html
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from polyface.geometry import exact
 from polyface.geometry.facets import Facets
+from polyface.geometry.forms import AffineForm
 from polyface.geometry.polytope import homogenised
-from polyface.models.faces import spans
+from polyface.models.faces import proof, report, spans, weights, zeros
 from polyface.models.faces.certificate import FaceCertificate
-from polyface.models.faces.cover import Cover, Pattern
-from polyface.models.faces.facial_set import FacialSet
+from polyface.models.faces.cover import Cover, Pattern, Tables
+from polyface.models.faces.facial_set import FacialSet, labels_of
 from polyface.models.faces.remaining import RemainingPolytope
 from polyface.models.table import Table
 
@@ -61,19 +63,17 @@ class DataFace:
         """n, the dimension of the polytope; structural zeros may bring it below the model's."""
         if not self.certificate.zeros:
             return self.model.dimension
-        cover = self.certificate.cover
-        return self.dimension if self.mle_exists else spans.dimension(cover, cover.allowed(self.certificate.zeros))
+        return self.dimension if self.mle_exists else spans.dimension(self._cover, self._allowed)
 
     @cached_property
     def cell_count(self) -> int:
         """The number of cells that are no structural zeros."""
-        cover, zeros = self.certificate.cover, self.certificate.zeros
-        return cover.count(cover.allowed(zeros)) if zeros else self.model.cell_count
+        return self._cover.count(self._allowed) if self.certificate.zeros else self.model.cell_count
 
     @property
     def mle_exists(self) -> bool:
         """Whether the face is the whole polytope."""
-        return self.facial_set.size == self.cell_count
+        return self.certificate.mle_exists
 
     @property
     def df(self) -> int:
@@ -89,16 +89,60 @@ class DataFace:
         """The facets through the face. Unless the MLE exists, this needs all the facets of the polytope."""
         if self.mle_exists:
             return Facets(self.model.polytope, exact.integer_matrix([], self.model.dimension + 1))
-        return facets_through(self.certificate.cover, self.certificate.zeros, self.point)
+        return facets_through(self._cover, self.certificate.zeros, self.point)
+
+    def exposing_form(self) -> AffineForm:
+        """An affine form that is 0 on the facial set, and positive on every other vertex."""
+        form = weights.stacked(zeros.empty_margins_form(self._cover, self.facial_set.tables), self.certificate.form)
+        return AffineForm.primitive(weights.row_of_form(self._cover, form))
+
+    # Why cells are missing from the facial set
+
+    def empty_margins(self) -> Iterator[dict[str, str]]:
+        """The model's margin cells that hold no count, by their labels; those that others imply may be left out."""
+        patterns = zeros.empty_margins(self._cover, self._allowed, self.facial_set.tables)
+        return (labels_of(self.model, pattern) for pattern in patterns)
+
+    def other_zeros(self) -> Iterator[dict[str, str]]:
+        """Cells, or patterns of them, that the margins force to 0 although no empty margin accounts for them."""
+        patterns = zeros.other_zeros(self._cover, self._outside_empty_margins, self.facial_set.tables)
+        return (labels_of(self.model, pattern) for pattern in patterns)
+
+    @property
+    def cells_outside_empty_margins(self) -> int:
+        """How many cells the facial set would have if empty margins were the only cause of zeros."""
+        return self._cover.count(self._outside_empty_margins)
+
+    @cached_property
+    def _outside_empty_margins(self) -> Tables:
+        return proof.outside_empty_margins(self._cover, self._allowed, self.facial_set.tables)
+
+    @cached_property
+    def _allowed(self) -> Tables:
+        return self._cover.allowed(self.certificate.zeros)
+
+    @property
+    def _cover(self) -> Cover:
+        return self.facial_set.cover
+
+    def __str__(self) -> str:
+        return report.as_text(self)
+
+    def latex(self) -> str:
+        """The explanation that `str` gives, as LaTeX paragraphs."""
+        return report.as_latex(self)
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(str(self))}</pre>"
 
     def __repr__(self) -> str:
         return f"<Face of dimension {self.dimension} of the polytope of {self.model}>"
 
 
-def facets_through(cover: Cover, zeros: Sequence[Pattern], point: exact.Point) -> Facets:
+def facets_through(cover: Cover, structural_zeros: Sequence[Pattern], point: exact.Point) -> Facets:
     """The facets that are 0 at a point of the polytope of the remaining cells."""
     model = cover.model
-    polytope = RemainingPolytope(cover, zeros) if zeros else model.polytope
+    polytope = RemainingPolytope(cover, structural_zeros) if structural_zeros else model.polytope
     rows = polytope.facets().rows
     homogeneous = exact.integer_matrix([homogenised(point, model.dimension)], model.dimension + 1)[0]
     return Facets(polytope, rows[exact.product(rows, homogeneous) == 0])

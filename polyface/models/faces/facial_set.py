@@ -152,6 +152,11 @@ def labelled_frame(model: Model, cells: Array) -> pd.DataFrame:
     return pd.DataFrame(columns, index=range(len(cells)))
 
 
+def labels_of(model: Model, pattern: Pattern) -> dict[str, str]:
+    """A pattern by its labels."""
+    return {model.variables[axis]: model.levels[model.variables[axis]][level] for axis, level in pattern.items()}
+
+
 def patterns_of(model: Model, zeros: Iterable[Mapping[str, object]]) -> tuple[Pattern, ...]:
     """Structural zeros, given by their labels, as distinct patterns of positions."""
     position = {variable: axis for axis, variable in enumerate(model.variables)}

@@ -7,15 +7,14 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from polyface.errors import InputError, ProofError, unknown_name
 from polyface.geometry import exact
+from polyface.geometry.forms import AffineForm
 from polyface.geometry.polytope import homogenised
 from polyface.models.faces import proof, triangulation
 from polyface.models.faces.certificate import FaceCertificate
-from polyface.models.faces.cover import Cover, Pattern, Tables, Weights
+from polyface.models.faces.cover import Cover, Pattern, Tables
 from polyface.models.faces.data_face import DataFace, facets_through
-from polyface.models.faces.facial_set import FacialSet, patterns_of
-from polyface.models.faces.points import table_at
-from polyface.models.faces.search import Search
-from polyface.models.faces.witnesses import form_of_row
+from polyface.models.faces.facial_set import FacialSet, labels_of, patterns_of
+from polyface.models.faces.weights import Weights, form_of_row, row_of_form
 from polyface.models.table import Table
 from polyface.notation import text
 
@@ -24,6 +23,20 @@ if TYPE_CHECKING:
 
 Method = Literal["auto", "facets", "lp", "cells", "cover"]
 Zeros = Iterable[Mapping[str, object]]
+
+_LONGEST_INEQUALITY = 400
+
+
+class OutsideError(InputError):
+    """A point is not in the polytope.
+
+    Attributes
+    ----------
+    witness
+        An affine form that is negative at the point and at no vertex.
+    """
+
+    witness: AffineForm
 
 
 def locate_face(model: Model, data: Any, *, method: Method = "auto", structural_zeros: Zeros = ()) -> DataFace:
@@ -78,8 +91,10 @@ def locate_point(
     1
     >>> locate_point(Model("[a][b]"), ["1/3", 2])
     Traceback (most recent call last):
-    polyface.models.faces.points.OutsideError: The point is outside the polytope: every vertex satisfies 1 - m_b >= 0...
+    polyface.models.faces.locating.OutsideError: The point is outside the polytope: ...1 - m_b >= 0...
     """
+    from polyface.models.faces import points  # loads the solver
+
     coordinates = exact.point(point, model.dimension)
     row = homogenised(coordinates, model.dimension)
     zeros = patterns_of(model, structural_zeros)
@@ -87,9 +102,21 @@ def locate_point(
     allowed = cover.allowed(zeros)
     if not allowed[0].any():
         raise InputError("The structural zeros leave no cell.")
-    weights = table_at(cover, allowed, row)
+    weights, form = points.table_or_form(cover, allowed, row)
+    if form:
+        raise _outside(model, row_of_form(cover, form), proof.value_outside(cover, allowed, coordinates, form))
     start = proof.support_of_point(cover, row, weights)
     return _located(cover, zeros, allowed, start, method, point=coordinates, weights=weights)
+
+
+def _outside(model: Model, witness: AffineForm, value: exact.Rational) -> OutsideError:
+    written = text.form(witness, [name.text for name in model.coordinates.names()])
+    broken = f"{written} >= 0, and at the point this form is {text.number(value)}"
+    if len(broken) > _LONGEST_INEQUALITY:
+        broken = "a long inequality (in Python, this error's witness), which the point breaks"
+    error = OutsideError(f"The point is outside the polytope: every vertex satisfies {broken}.")
+    error.witness = witness
+    return error
 
 
 def _zeros_of(model: Model, data: Any, given: Zeros) -> tuple[Pattern, ...]:
@@ -106,7 +133,7 @@ def _zeros_of(model: Model, data: Any, given: Zeros) -> tuple[Pattern, ...]:
 
 def _require_empty(model: Model, table: Table, zeros: Iterable[Pattern]) -> None:
     for pattern in zeros:
-        labels = {model.variables[v]: model.levels[model.variables[v]][level] for v, level in pattern.items()}
+        labels = labels_of(model, pattern)
         if count := table.count(labels):
             cell = text.cell(labels or model.constants)
             raise InputError(f"The structural zero {cell} has the count {text.number(count)}; it must be empty.")
@@ -134,12 +161,19 @@ def _located(
     if method == "facets":
         moves, form = _from_facets(cover, zeros, allowed, start, cover.model.mean(table) if point is None else point)
     else:
-        moves, form = Search(cover, start, proof.outside_empty_margins(cover, allowed, start)).run()
+        moves, form = _searched(cover, start, proof.outside_empty_margins(cover, allowed, start))
     tables, dimension = proof.prove(cover, allowed, start, moves, form)
     cells = FacialSet(cover, tables)
+    exists = cells.size == cover.count(allowed)
     occupied = None if table is None else table.cells
     evidence = occupied, point, weights or {}, tuple(moves), form
-    return DataFace(table, cells, FaceCertificate(cover, zeros, *evidence, dimension, cells.size))
+    return DataFace(table, cells, FaceCertificate(cover, zeros, *evidence, dimension, cells.size, exists))
+
+
+def _searched(cover: Cover, start: Tables, possible: Tables) -> tuple[list[Weights], Weights]:
+    from polyface.models.faces.search import Search  # imported here, so that `recheck_face` loads no solver
+
+    return Search(cover, start, possible).run()
 
 
 def _from_facets(
@@ -149,7 +183,7 @@ def _from_facets(
     facets = facets_through(cover, zeros, point)
     form = form_of_row(cover, facets.rows.astype(object).sum(axis=0).tolist())
     face = cover.tight(cover.minimised(form, allowed)[1])
-    moves, further = Search(cover, start, face).run()
+    moves, further = _searched(cover, start, face)
     if cover.count(cover.tight(cover.minimised(further, face)[1])) < cover.count(face):
         raise ProofError("The facets through the point leave a face that is too large.")
     return moves, form

@@ -1,90 +1,57 @@
-"""From a point of the polytope to clique tables that have it as their margins."""
+"""From a point to clique tables that have it as their margins, or to a form that parts it from the polytope."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from fractions import Fraction
 
 import numpy as np
 
 from polyface import limits
-from polyface.errors import InputError, ProofError
-from polyface.geometry.forms import AffineForm
-from polyface.models.faces import pools, witnesses
-from polyface.models.faces.cover import Cover, Tables, Weights
-from polyface.notation import text
-
-_LONGEST_INEQUALITY = 400
+from polyface.models.faces import pools, weights, witnesses
+from polyface.models.faces.cover import Cover, Tables
+from polyface.models.faces.weights import Weights
 
 
-class OutsideError(InputError):
-    """A point is not in the polytope.
+def table_or_form(cover: Cover, allowed: Tables, point: Sequence[int]) -> tuple[Weights, Weights]:
+    """Non-negative tables whose margins are a multiple of a homogenised point; or else a form that parts them.
 
-    Attributes
-    ----------
-    witness
-        An affine form that is negative at the point and at no vertex.
+    The form is negative at the point and at no allowed cell. Just one of the two is not empty.
     """
-
-    witness: AffineForm
-
-
-def table_at(cover: Cover, allowed: Tables, point: Sequence[int]) -> Weights:
-    """Non-negative integer clique tables whose margins are a multiple of a homogenised point."""
-    random = np.random.default_rng(0)
-    pieces = [
-        _on_block(cover, {number: allowed[number] for number in block}, point, random)
-        for block in limits.track(cover.blocks, "Placing the point")
-    ]
-    totals = [sum(next(iter(piece.values())).values()) for piece in pieces]
+    pieces = []
+    for block in limits.track(cover.blocks, "Placing the point"):
+        place = _on_simplex if cover.cliques[block[0]].is_saturated else _on_block
+        table, form = place(cover, {number: allowed[number] for number in block}, point)
+        if form:
+            return {}, form
+        pieces.append(table)
+    totals = [sum(piece[min(piece)].values()) for piece in pieces]
     common = math.lcm(*totals)
-    return witnesses.added(*map(witnesses.scaled, pieces, (common // total for total in totals)))
+    return weights.added(*map(weights.scaled, pieces, (common // total for total in totals))), {}
 
 
-def _on_block(cover: Cover, allowed: Tables, point: Sequence[int], random: np.random.Generator) -> Weights:
-    if cover.cliques[min(allowed)].is_saturated:
-        return _on_simplex(cover, allowed, point)
+def _on_block(cover: Cover, allowed: Tables, point: Sequence[int]) -> tuple[Weights, Weights]:
+    random = np.random.default_rng(0)
     draws = 2 * sum(map(len, cover.parameters_in(allowed).values()))
     pool = pools.first_pool(cover, {n: np.zeros_like(table) for n, table in allowed.items()}, allowed, draws, random)
     while True:
         table, form = witnesses.table_or_form(cover, pool, point)
         if table:
-            return table
+            return table, {}
         lowest, slacks = cover.minimised(form, allowed)
-        if witnesses.row_of_form(cover, form)(_coordinates(point)) < lowest:
-            raise _outside(cover, witnesses.added(form, {min(allowed): {0: -lowest}}), allowed, point)
+        if sum(map(int.__mul__, weights.row_of_form(cover, form), point)) < lowest * point[0]:
+            return {}, weights.added(form, {min(allowed): {0: -lowest}})
         pool = pools.widened(cover, pool, slacks, -lowest, draws, random)
 
 
-def _on_simplex(cover: Cover, allowed: Tables, point: Sequence[int]) -> Weights:
+def _on_simplex(cover: Cover, allowed: Tables, point: Sequence[int]) -> tuple[Weights, Weights]:
     """The margins of a saturated clique determine its table."""
     ((number, inside),) = allowed.items()
     clique = cover.cliques[number]
     counts = clique.counts(np.array([point[j] for j in cover.columns(number, clique.parameters)], dtype=object))
-    for cell in np.flatnonzero((counts < 0) | ((counts > 0) & ~inside))[:1]:
-        indicator = clique.coefficients((np.arange(clique.size) == cell) * (1 if counts[cell] < 0 else -1))
-        raise _outside(cover, {number: _sparse(indicator)}, allowed, point)
-    return {number: _sparse(counts)}
-
-
-def _sparse(table: np.typing.NDArray[np.generic]) -> dict[int, int]:
-    return {cell: weight for cell, weight in enumerate(table.tolist()) if weight}
-
-
-def _coordinates(point: Sequence[int]) -> list[Fraction]:
-    return [Fraction(entry, point[0]) for entry in point[1:]]
-
-
-def _outside(cover: Cover, form: Weights, allowed: Tables, point: Sequence[int]) -> OutsideError:
-    witness = AffineForm.primitive(witnesses.row_of_form(cover, form))
-    value = witness(_coordinates(point))
-    if value >= 0 or cover.minimised(form, allowed)[0] < 0:
-        raise ProofError("The form that should part the point from the polytope does not.")
-    written = text.form(witness, [name.text for name in cover.model.coordinates.names()])
-    broken = f"{written} >= 0, and at the point this form is {text.number(value)}"
-    if len(broken) > _LONGEST_INEQUALITY:
-        broken = "a long inequality (in Python, this error's witness), which the point breaks"
-    error = OutsideError(f"The point is outside the polytope: every vertex satisfies {broken}.")
-    error.witness = witness
-    return error
+    wrong = np.flatnonzero((counts < 0) | ((counts > 0) & ~inside))
+    if not len(wrong):
+        return {number: weights.sparse_entries(counts)}, {}
+    values = np.zeros(clique.size, dtype=np.int64)
+    values[wrong[0]] = 1 if counts[wrong[0]] < 0 else -1
+    return {}, {number: weights.sparse_entries(clique.coefficients(values))}

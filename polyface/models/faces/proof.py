@@ -14,8 +14,10 @@ import numpy as np
 
 from polyface import limits
 from polyface.errors import ProofError
+from polyface.geometry import exact
 from polyface.models.faces import spans
-from polyface.models.faces.cover import Cover, Tables, Weights, dense
+from polyface.models.faces.cover import Cover, Tables
+from polyface.models.faces.weights import Weights, dense, row_of_form
 
 
 def prove(cover: Cover, allowed: Tables, start: Tables, moves: Iterable[Weights], form: Weights) -> tuple[Tables, int]:
@@ -69,6 +71,13 @@ def support_of_point(cover: Cover, point: Sequence[int], tables: Weights) -> Tab
         _require(margins.tolist() == wanted, "The table's margins are not those of the point.")
         cells[number] = counts > 0
     return cells
+
+
+def value_outside(cover: Cover, allowed: Tables, point: exact.Point, form: Weights) -> exact.Rational:
+    """A form's value at a point, after checking that it is negative there and at no allowed cell."""
+    value = row_of_form(cover, _checked_form(cover, form))(point)
+    _require(value < 0 <= cover.minimised(form, allowed)[0], "The form does not part the point from the polytope.")
+    return value
 
 
 def _require_agreement(cover: Cover, tables: Weights, name: str) -> None:

@@ -12,7 +12,8 @@ import numpy as np
 
 from polyface import limits
 from polyface.models.faces import pools, spans, witnesses
-from polyface.models.faces.cover import Cover, Tables, Weights
+from polyface.models.faces.cover import Cover, Tables
+from polyface.models.faces.weights import Weights, added, stacked
 
 WINDOW_CELLS = 600
 """The first windows of a long block have about this many clique cells."""
@@ -31,16 +32,16 @@ class Search:
     def run(self) -> tuple[list[Weights], Weights]:
         """The moves, in order, and the form. Blocks meet in margins that the data fix, so each is settled alone."""
         forms = [self._settle(block) for block in limits.track(self._cover.blocks, "Locating the face")]
-        return self._moves, witnesses.added(*forms)
+        return self._moves, added(*forms)
 
     def _settle(self, block: list[int]) -> Weights:
         form: Weights = {}
         budget = WINDOW_CELLS
         while gap := self._gap(block):
             if len(block) == 1 or 2 * budget >= pools.size(_on(self._possible, block)):
-                return witnesses.stacked(form, self._close(block, gap))
+                return stacked(form, self._close(block, gap))
             before = self._undecided(block)
-            form = witnesses.stacked(form, self._sweep(block, budget))
+            form = stacked(form, self._sweep(block, budget))
             if 2 * self._undecided(block) > before:
                 budget *= 2
         return form
@@ -85,7 +86,7 @@ class Search:
                     pool = pools.widened(cover, pool, slacks, -lowest, draws, self._random)
                     advance(1)
             self._possible |= cover.tight(slacks)
-            form = witnesses.stacked(form, cut)
+            form = stacked(form, cut)
             gap = self._gap(block)
         return form
 
@@ -100,7 +101,7 @@ class Search:
             witnesses.move_and_form(self._cover, _on(self._reached, window), _on(self._possible, window))[1]
             for window in limits.track(self._windows(block, budget), "Forms along the junction tree")
         ]
-        form = witnesses.added(*forms)
+        form = added(*forms)
         self._rule_out(form, block)
         return form
 

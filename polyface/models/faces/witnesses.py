@@ -14,12 +14,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import sparse
 
-from polyface.geometry import exact
-from polyface.geometry.forms import AffineForm
 from polyface.models.faces import programme
 from polyface.models.faces.cliques import Array
-from polyface.models.faces.cover import Cover, Tables, Weights
+from polyface.models.faces.cover import Cover, Tables
 from polyface.models.faces.programme import Programme
+from polyface.models.faces.weights import Weights, dealt
 
 
 def move_and_form(cover: Cover, reached: Tables, pool: Tables, *, sealed: bool = False) -> tuple[Weights, Weights]:
@@ -39,7 +38,7 @@ def move_and_form(cover: Cover, reached: Tables, pool: Tables, *, sealed: bool =
     (x, _), (y, _) = programme.solve(Programme(doubled, zeros, -capped.astype(np.int64), np.r_[free, more], capped))
     move = x[: len(free)]
     move[~free] += x[len(free) :]
-    return _weights(cells, _primitive(move)), _form(cover, cells, y)
+    return dealt(cells, _primitive(move)), _form(cover, cells, y)
 
 
 def table_or_form(cover: Cover, pool: Tables, point: Sequence[int]) -> tuple[Weights, Weights]:
@@ -58,7 +57,7 @@ def table_or_form(cover: Cover, pool: Tables, point: Sequence[int]) -> tuple[Wei
     never = np.zeros(len(cost), dtype=bool)
     widened = sparse.hstack([matrix, errors, -errors], format="csc")
     (x, _), (y, _) = programme.solve(Programme(widened, target, cost, never, never))
-    return ({}, _form(cover, cells, y)) if x[cost > 0].any() else (_weights(cells, _primitive(x)), {})
+    return ({}, _form(cover, cells, y)) if x[cost > 0].any() else (dealt(cells, _primitive(x)), {})
 
 
 def _constraints(cover: Cover, cells: Tables, sealed: bool) -> sparse.csc_array:
@@ -95,56 +94,8 @@ def _links(cover: Cover, cells: Tables, sealed: bool) -> Iterator[int]:
 
 def _form(cover: Cover, cells: Tables, dual: Array) -> Weights:
     parameters = cover.parameters_in(cells)
-    return _weights(parameters, _primitive(-dual[: sum(map(len, parameters.values()))]))
+    return dealt(parameters, _primitive(-dual[: sum(map(len, parameters.values()))]))
 
 
 def _primitive(vector: Array) -> Array:
     return vector // (math.gcd(*vector) or 1)
-
-
-def _weights(places: Tables, entries: Array) -> Weights:
-    """One long vector, dealt out to the cliques."""
-    weights, start = {}, 0
-    for number, listed in places.items():
-        part = entries[start : (start := start + len(listed))]
-        if part.any():
-            weights[number] = dict(zip(listed[part != 0].tolist(), part[part != 0].tolist(), strict=True))
-    return weights
-
-
-def form_of_row(cover: Cover, row: Sequence[int]) -> Weights:
-    """A form, from its row ``[b, a_1, ..., a_n]``."""
-    parameters = cover.parameters_in(range(len(cover.cliques)))
-    columns = [column for number, inside in parameters.items() for column in cover.columns(number, inside)]
-    return _weights(parameters, np.array(exact.primitive(row), dtype=object)[columns])
-
-
-def row_of_form(cover: Cover, form: Weights) -> AffineForm:
-    """The inverse of `form_of_row`."""
-    row = [0] * (cover.model.coordinates.size + 1)
-    for number, table in form.items():
-        for column, weight in zip(cover.columns(number, np.array(list(table))), table.values(), strict=True):
-            row[column] += weight
-    return AffineForm(row)
-
-
-def added(*summands: Weights) -> Weights:
-    """The sum."""
-    total: Weights = {}
-    for summand in summands:
-        for number, table in summand.items():
-            sums = total.setdefault(number, {})
-            for cell, weight in table.items():
-                sums[cell] = sums.get(cell, 0) + weight
-    return {n: kept for n, table in sorted(total.items()) if (kept := {i: w for i, w in sorted(table.items()) if w})}
-
-
-def scaled(weights: Weights, factor: int) -> Weights:
-    """A multiple."""
-    return {number: {cell: factor * weight for cell, weight in table.items()} for number, table in weights.items()}
-
-
-def stacked(first: Weights, second: Weights) -> Weights:
-    """One form that does the work of two, where the second may be negative at cells that the first rules out."""
-    depth = -sum(weight for table in second.values() for weight in table.values() if weight < 0)
-    return added(scaled(first, depth + 1), second)

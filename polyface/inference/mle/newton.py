@@ -1,0 +1,145 @@
+"""Newton's method for the log-likelihood on one block of a cover, restricted to a facial set.
+
+On the facial set the maximum is attained, so convergence is quadratic even for data on the boundary of the polytope.
+The parameters are redundant there; a ridge that shrinks with the gradient makes the steps well defined.
+"""
+
+from __future__ import annotations
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg
+
+from polyface import limits
+from polyface.models.faces.cliques import Array
+from polyface.models.faces.cover import Cover, Tables
+
+EPSILON = float(np.finfo(float).eps)
+_MOST_STEPS = 200
+_MATRICES_HELD = 8
+
+
+class BlockFit(NamedTuple):
+    """Tables that add up to log p on the facial set, and an estimate of how far the mean log-likelihood falls short."""
+
+    potentials: Tables
+    shortfall: float
+
+
+def fit_block(cover: Cover, cells: Tables, observed: Tables) -> BlockFit:
+    """Fit the model to the observed proportions of a block's clique cells, with probability 0 outside `cells`."""
+    likelihood = _Likelihood(cover, cells, observed)
+    theta = np.zeros(len(likelihood.target))
+    state = likelihood.at(theta)
+    least, stalled = np.inf, 0
+    with limits.stage("Fitting") as advance:
+        for _ in range(_MOST_STEPS):
+            means = likelihood.means(state.marginals)
+            gradient = likelihood.target - means
+            step, ridge = _step(likelihood.second_moments(state.marginals) - np.outer(means, means), gradient)
+            decrement = float(gradient @ step)
+            noise = EPSILON * (1 + np.abs(theta).sum())
+            stalled = stalled + 1 if least < noise and decrement > least / 2 else 0
+            least = min(least, decrement)
+            if decrement < noise**2 or stalled == 2:
+                break
+            # Rounding hides the last gains from the likelihood, though not from the gradient.
+            while not (trial := likelihood.at(theta + step)).value >= state.value + gradient @ step / 8 - 8 * noise:
+                step /= 2
+            theta, state = theta + step, trial
+            advance(1)
+    # Directions with less curvature than the ridge are not fully counted by the decrement.
+    return BlockFit(state.potentials, decrement + ridge)
+
+
+def _step(covariance: Array, gradient: Array) -> tuple[Array, float]:
+    ridge = max(float(np.abs(gradient).max()) / 100, EPSILON)
+    while True:
+        limits.checkpoint()
+        ridged = covariance.copy()
+        ridged[np.diag_indices_from(ridged)] += ridge
+        try:
+            factor = linalg.cho_factor(ridged.T, overwrite_a=True, check_finite=False)
+        except linalg.LinAlgError:
+            ridge *= 8
+        else:
+            return linalg.cho_solve(factor, gradient, check_finite=False), ridge
+
+
+class _State(NamedTuple):
+    value: float
+    potentials: Tables
+    marginals: Tables
+
+
+class _Likelihood:
+    """The mean log-likelihood of a block and its derivatives, by passes along the junction tree."""
+
+    def __init__(self, cover: Cover, cells: Tables, observed: Tables) -> None:
+        self._cover, self._cells = cover, cells
+        self._parameters = cover.parameters_in(cells)
+        ends = np.cumsum([0, *map(len, self._parameters.values())])
+        limits.require("entries", _MATRICES_HELD * int(ends[-1]) ** 2, "Fitting the model")
+        self._places = dict(zip(cells, itertools.starmap(np.arange, itertools.pairwise(ends)), strict=True))
+        self.target = self.means(observed)
+
+    def means(self, marginals: Tables) -> Array:
+        """The margins of clique tables."""
+        cliques = self._cover.cliques
+        return np.concatenate([cliques[n].margins(marginals[n])[own] for n, own in self._parameters.items()])
+
+    def at(self, theta: Array) -> _State:
+        cover, (first, *rest) = self._cover, self._cells
+        potentials = {}
+        for number, own in self._parameters.items():
+            coefficients = np.zeros(cover.cliques[number].size)
+            coefficients[own] = theta[self._places[number]]
+            potentials[number] = cover.cliques[number].values(coefficients)
+        logs = {number: np.where(self._cells[number], table, -np.inf) for number, table in potentials.items()}
+        marginals = {}
+        for number in reversed(rest):
+            marginals[number], log_sums = _normalised(logs[number], cover.cliques[number].up)
+            logs[cover.parents[number]] += log_sums[cover.down[number]]
+        marginals[first], (log_total,) = _normalised(logs[first], np.zeros(len(logs[first]), dtype=np.int64))
+        for number in rest:
+            given = cover.gathered(number, cover.down[number], marginals[cover.parents[number]])
+            marginals[number] *= given[cover.cliques[number].up]
+        potentials[first] -= log_total
+        return _State(float(theta @ self.target - log_total), potentials, marginals)
+
+    def second_moments(self, marginals: Tables) -> Array:
+        """E[f f']. Given a clique's cell, its own parameters and those of each child's subtree are independent."""
+        cover, first = self._cover, min(self._cells)
+        if len(self._cells) == 1:
+            return cover.cliques[first].gram(marginals[first])
+        moments = np.zeros((len(self.target), len(self.target)))
+        handed: dict[int, tuple[Array, Array]] = {}  # a subtree's places, and their means given its separator
+        for number in reversed(self._cells):
+            clique, cells = cover.cliques[number], np.flatnonzero(marginals[number])
+            cells = cells[np.argsort(clique.up[cells], kind="stable")]
+            chances = marginals[number][cells, None]
+            own = clique.design(cells, self._parameters[number]).astype(float)
+            places, weighted = self._places[number], chances * own
+            moments[np.ix_(places, places)] = weighted.T @ own
+            for child in filter(handed.__contains__, cover.children[number]):
+                below, means = handed.pop(child)
+                limits.require("entries", 3 * len(cells) * (len(places) + len(below)), "Fitting the model")
+                means = means[cover.down[child][cells]]
+                moments[np.ix_(places, below)] = cross = weighted.T @ means
+                moments[np.ix_(below, places)] = cross.T
+                places, weighted = np.r_[places, below], np.hstack([weighted, chances * means])
+            used, starts = np.unique(clique.up[cells], return_index=True)
+            handed[number] = places, np.zeros((clique.size_of(clique.separator), len(places)))
+            handed[number][1][used] = np.add.reduceat(weighted, starts) / np.add.reduceat(chances, starts)
+        return moments
+
+
+def _normalised(logs: Array, groups: Array) -> tuple[Array, Array]:
+    """Exponentials scaled to add up to 1 in each group, and the logarithms of the groups' sums."""
+    tops = np.full(groups.max() + 1, -np.inf)
+    np.maximum.at(tops, groups, logs)
+    weights = np.exp(logs - np.nan_to_num(tops, neginf=0)[groups])
+    sums = np.maximum(np.bincount(groups, weights), 1)  # only an empty group is below 1
+    return weights / sums[groups], tops + np.log(sums)
