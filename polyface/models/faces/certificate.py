@@ -22,6 +22,8 @@ from polyface.notation import text
 from polyface.values import FrozenMap
 
 VERSION = 1
+_KEYS = {"kind", "version", "model", "levels", "structural_zeros", "cliques", "moves", "form"}
+_KEYS |= {"face_dimension", "facial_set_size", "mle_exists"}
 _JSON_INTEGERS = 2**53
 """Larger integers are written as strings, because many readers of JSON would round them."""
 
@@ -139,23 +141,21 @@ def _read(stored: Mapping[str, Any]) -> FaceCertificate:
         return _fields(stored)
     except InputError:
         raise
-    except KeyError as error:
-        raise InputError(f"The certificate lacks {error}.") from None
-    except (TypeError, ValueError, AttributeError) as error:
+    except (TypeError, ValueError, LookupError, AttributeError) as error:
         raise InputError(f"The certificate is malformed: {error}.") from None
 
 
 def _fields(stored: Mapping[str, Any]) -> FaceCertificate:
+    if stored.keys() - _KEYS not in ({"occupied"}, {"point", "table"}) or not stored.keys() >= _KEYS:
+        raise ValueError(f"its keys must be {', '.join(sorted(_KEYS))}, and either occupied or point and table")
     levels = dict(stored["levels"])
     model = Model(stored["model"], FrozenMap(levels)) if levels else Model([["a"]]).restricted_to(())
     if list(model.variables) != [variable for variable, _ in stored["levels"]]:
         raise ValueError("its levels are not those of its model's variables")
     cliques = [tuple(_indices(clique, len(levels))) for clique in stored["cliques"]]
-    if not cliques or any(list(clique) != sorted(set(clique)) for clique in cliques):
+    if not cliques or any(list(clique) != sorted(clique) for clique in cliques):
         raise ValueError("it needs cliques, each with its variables in increasing order")
     cover = Cover(model, cliques)
-    if ("occupied" in stored) == ("point" in stored):
-        raise ValueError("it needs either occupied cells or a point")
     return FaceCertificate(
         cover,
         patterns_of(model, stored["structural_zeros"]),
@@ -182,8 +182,8 @@ def _weights(cover: Cover, stored: Iterable[Any]) -> Weights:
     weights: Weights = {}
     for number, cells, entries in stored:
         size = cover.cliques[_indices([number], len(cover.cliques))[0]].size
-        if number in weights or len(set(cells)) < len(cells):
-            raise ValueError("a clique or a cell is listed twice")
+        if number in weights:
+            raise ValueError("a clique is listed twice")
         weights[number] = dict(zip(_indices(cells, size), map(_integer, entries), strict=True))
     return weights
 
@@ -193,6 +193,8 @@ def _indices(stored: Iterable[Any], bound: int) -> list[int]:
     for index in indices:
         if type(index) is not int or not 0 <= index < bound:
             raise ValueError("a variable, a clique or a cell has a number that is out of range")
+    if len(set(indices)) < len(indices):
+        raise ValueError("a variable or a cell is listed twice")
     return indices
 
 

@@ -40,7 +40,7 @@ class Optimum(NamedTuple):
     dual: lifting.Vector
 
 
-class _Basis(NamedTuple):
+class Basis(NamedTuple):
     """A square regular submatrix, and the columns outside it that are at their cap."""
 
     rows: Array
@@ -76,7 +76,7 @@ def is_optimal(programme: Programme, optimum: Optimum) -> bool:
     )
 
 
-def _vertex(programme: Programme, basis: _Basis) -> Optimum | None:
+def _vertex(programme: Programme, basis: Basis) -> Optimum | None:
     """The exact primal and dual solutions of a basis."""
     matrix, (rows, columns, at_cap) = programme.matrix, basis
     square = matrix[:, columns][rows]
@@ -90,7 +90,7 @@ def _vertex(programme: Programme, basis: _Basis) -> Optimum | None:
     return Optimum(lifting.Vector(x, primal.denominator), lifting.Vector(y, dual.denominator))
 
 
-def propose(programme: Programme) -> _Basis | None:
+def propose(programme: Programme) -> Basis | None:
     """A basis that is optimal in floating point."""
     matrix = programme.matrix
     target = (programme.target / max(exact.largest_entry(programme.target), 1)).astype(float)
@@ -99,7 +99,7 @@ def propose(programme: Programme) -> _Basis | None:
     return _highs(programme._replace(target=target))
 
 
-def _without_free_columns(programme: Programme) -> _Basis | None:
+def _without_free_columns(programme: Programme) -> Basis | None:
     """Eliminate the free columns first. Few rows are left of a dense programme, and HiGHS would not find that out."""
     free, bounded = np.flatnonzero(programme.free), np.flatnonzero(~programme.free)
     spanning = programme.matrix[:, free].toarray().astype(float)
@@ -117,10 +117,10 @@ def _without_free_columns(programme: Programme) -> _Basis | None:
         return None
     at_cap = np.zeros(len(programme.cost), dtype=bool)
     at_cap[bounded] = basis.at_cap
-    return _Basis(np.r_[rows[:rank], rows[rank:][basis.rows]], np.r_[free[chosen], bounded[basis.columns]], at_cap)
+    return Basis(np.r_[rows[:rank], rows[rank:][basis.rows]], np.r_[free[chosen], bounded[basis.columns]], at_cap)
 
 
-def _highs(programme: Programme) -> _Basis | None:
+def _highs(programme: Programme) -> Basis | None:
     matrix = programme.matrix
     model = highspy.HighsLp()
     model.num_row_, model.num_col_ = matrix.shape
@@ -139,7 +139,7 @@ def _highs(programme: Programme) -> _Basis | None:
     basis, status = solver.getBasis(), highspy.HighsBasisStatus
     rows, columns = (np.array(list(map(int, side))) for side in (basis.row_status, basis.col_status))
     basic = int(status.kBasic)
-    return _Basis(np.flatnonzero(rows != basic), np.flatnonzero(columns == basic), columns == int(status.kUpper))
+    return Basis(np.flatnonzero(rows != basic), np.flatnonzero(columns == basic), columns == int(status.kUpper))
 
 
 def _run(solver: Any) -> None:
