@@ -17,12 +17,13 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _POLL_SECONDS = 0.1
+_GRACE_SECONDS = 0.5
 _CONNECT_SECONDS = 5
 
 
 @contextmanager
 def open_executor(*, workers: int | None = None, scheduler: str | None = None) -> Iterator[Executor]:
-    """An executor whose tasks obey the limits in force when they are submitted.
+    """An executor whose tasks obey the limits and the timeout in force when they are submitted.
 
     Leaving the block, for whatever reason, ends all local workers at once and cancels what waits on a cluster.
 
@@ -98,7 +99,11 @@ class _Limited(Executor):
         self._executor = executor
 
     def submit(self, function: Callable[..., Result], /, *arguments: Any, **keywords: Any) -> Future[Result]:
-        return self._executor.submit(_Task(partial(function, *arguments, **keywords), asdict(limits.current())))
+        settings = asdict(limits.current())
+        if (seconds := limits.seconds_left()) is not None:
+            # A cluster's workers cannot be killed, so they stop by themselves: a little after the caller does.
+            settings["timeout"] = max(seconds, 0) + _GRACE_SECONDS
+        return self._executor.submit(_Task(partial(function, *arguments, **keywords), settings))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

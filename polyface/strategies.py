@@ -29,6 +29,7 @@ from polyface.geometry.polytope import Polytope
 from polyface.models.graphs import cliques_of
 from polyface.models.model import Model
 from polyface.models.table import Table
+from polyface.verification.witness import margin_witness
 
 if TYPE_CHECKING:
     from hypothesis import strategies as st
@@ -113,8 +114,10 @@ def boundary_tables(model: Model, *, max_count: int = 5) -> st.SearchStrategy[Ta
         raise InputError("A model with one cell has no boundary.")
     _require_range("A count", 1, max_count)
     cells = model.cell_array()
-    faces = st.tuples(_proper_faces(model.polytope.vertex_rows), st.sampled_from([1, 0]))
-    return faces.flatmap(lambda drawn: _tables_on(model, cells[drawn[0]], drawn[1], max_count))
+    faces = _proper_faces(model.polytope.vertex_rows).map(lambda face: cells[face])
+    if not model.is_decomposable:
+        faces |= _faces_without_an_empty_margin(model)
+    return st.tuples(faces, st.sampled_from([1, 0])).flatmap(lambda drawn: _tables_on(model, *drawn, max_count))
 
 
 def tables_on_face(
@@ -221,16 +224,27 @@ def _models(
 
     @st.composite
     def built(draw: st.DrawFn) -> Model:
-        variables = string.ascii_lowercase[: draw(st.integers(least, most))]
-        generators = terms(draw, "".join(draw(st.permutations(variables))))
+        drawn = string.ascii_lowercase[: draw(st.integers(least, most))]
+        model = _thinned(draw, Model([*terms(draw, drawn), *drawn]), least)
+        variables = drawn[: len(model.variables)]
+        renamed = dict(zip(model.variables, draw(st.permutations(variables)), strict=True))
         levels, room = {}, max_cells
         for position, variable in enumerate(variables, 1):
             # Each later variable needs room for two levels.
             levels[variable] = draw(st.integers(2, min(max_levels, room >> (len(variables) - position))))
             room //= levels[variable]
-        return Model([*generators, *variables], levels)
+        return Model([[renamed[variable] for variable in term] for term in model.generators], levels)
 
     return built()
+
+
+def _thinned(draw: st.DrawFn, model: Model, least: int) -> Model:
+    """Now and then drop a variable, which gives shrinking a way to drop any one and keep the rest as it is."""
+    for variable in model.variables:
+        if len(model.variables) > max(least, 3) and not draw(st.integers(0, 15)):
+            smaller = model.restricted_to(set(model.variables) - {variable})
+            model = smaller if smaller.is_decomposable == model.is_decomposable else model
+    return model
 
 
 def _any_terms(draw: st.DrawFn, variables: str) -> _Terms:
@@ -286,3 +300,12 @@ def _proper_faces(draw: st.DrawFn, vertices: IntMatrix) -> list[int]:
         step = min(Fraction(slack, rate) for slack, rate in zip(slacks, tilt, strict=True) if rate > 0)
         slacks = slacks * step.denominator - tilt * step.numerator
     return np.flatnonzero(slacks == 0).tolist()
+
+
+@st.composite
+def _faces_without_an_empty_margin(draw: st.DrawFn, model: Model) -> IntMatrix:
+    """The cells where a witness's inequality is tight, with levels shuffled. Tilting seldom finds such a face."""
+    slacks = exact.product(model.polytope.vertex_rows, np.array(margin_witness(model).inequality))
+    shuffles = [np.array(draw(st.permutations(range(size)))) for size in model.shape]
+    columns = model.cell_array()[slacks == 0].T
+    return np.column_stack([shuffle[column] for shuffle, column in zip(shuffles, columns, strict=True)])

@@ -1,0 +1,67 @@
+from pathlib import Path
+
+import pytest
+
+from polyface import InputError, Model
+from polyface.cli.polytope_inputs import read_source
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder_with_a_segment(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("segment.ext").write_text("V-representation\nbegin\n3 3 real\n1 0 1\n1 0.25 1\n1 1/2 1\nend\n")
+
+
+def test_hull_gives_both_representations(cli):
+    answer = cli("hull", "segment.ext", "--format", "json").json
+    assert [answer[key] for key in ("dimension", "vertex_count", "facet_count", "equation_count")] == [1, 2, 2, 1]
+    assert answer["vertices"] == [["0", "1"], ["1/2", "1"]]
+    assert (answer["facets"], answer["equations"]) == ([[0, 1, 0], [1, -2, 0]], [[-1, 0, 1]])
+    assert "-1 + m_2 = 0" in cli("hull", "segment.ext").out
+    assert r"\frac{1}{2}" in cli("hull", "segment.ext", "--format", "latex").out
+
+
+def test_the_outputs_suffix_chooses_what_is_written(cli):
+    assert cli("hull", "segment.ext", "--output", "segment.ine").status == 0
+    assert Path("segment.ine").read_text() == cli("hull", "segment.ext", "--to", "ine").out
+    assert cli("hull", "segment.ine", "--format", "json").json == cli("hull", "segment.ext", "--format", "json").json
+
+
+def test_an_exported_model_has_the_models_facets(cli):
+    assert cli("export", "[ab][bc][ac]", "--levels", "a=3", "--output", "model.ext").status == 0
+    facets = cli("hull", "model.ext", "--format", "json").json["facets"]
+    assert Model("[ab][bc][ac]", {"a": 3}).polytope.facets() == facets
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["hull", "segmnet.ext"], "No such file"),
+        (["hull", "segment.ext", "--to", "ine", "--output", "out.ext"], "does not go with"),
+        (["hull", "segment.ext", "--to", "ine", "--format", "latex"], "not LaTeX"),
+        (["export", "[ab]", "--output", "out.txt"], "Say what to write"),
+    ],
+)
+def test_refusals_write_nothing(cli, arguments, message):
+    run = cli(*arguments)
+    assert run.status == 2
+    assert message in run.err
+    assert list(Path().iterdir()) == [Path("segment.ext")]
+
+
+@pytest.mark.parametrize("source", ["[ab][bc]", "a*b", "Sepal.Length:x", "[x.ine]", "a", "[ab]" * 500])
+def test_a_model_is_no_file(source):
+    assert read_source(source).model == Model(source)
+
+
+@pytest.mark.parametrize("source", ["segmnet.ext", "segment.etx", "data/segment", "a+b (copy).INE"])
+def test_a_misspelt_file_is_missing_and_no_model(source):
+    with pytest.raises(InputError, match="No such file"):
+        read_source(source)
+
+
+def test_a_file_needs_no_suffix_and_takes_no_levels():
+    Path("segment.ext").rename("segment")
+    assert read_source("segment").polytope.vertex_count == 2
+    with pytest.raises(InputError, match="--levels goes with a model"):
+        read_source("segment", ["a=3"])

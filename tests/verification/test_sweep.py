@@ -1,0 +1,185 @@
+import json
+import shutil
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from polyface import InputError, LimitError, Model, limited, using_engine
+from polyface.models.enumeration import all_models
+from polyface.verification.census import census
+from polyface.verification.checks import Check
+from polyface.verification.journal import open_journal
+from polyface.verification.sweep import sweep
+
+MODELS = all_models(4)
+
+
+def in_threads(conjecture, models=MODELS, **options):
+    with ThreadPoolExecutor(2) as executor:
+        return sweep(conjecture, models, executor=executor, **options)
+
+
+def decomposable(model):
+    verdict = Check.passed if model.is_decomposable else Check.failed
+    return verdict("Decomposable", "é\n", share=Fraction(1, model.dimension), terms=model.generators)
+
+
+def indices(journal):
+    return sorted(json.loads(line)["index"] for line in journal.read_text().splitlines()[1:])
+
+
+def test_a_local_function_runs_on_processes_under_the_engine_and_limits_in_force():
+    most = 4
+
+    def conjecture(model):
+        from polyface import limits
+
+        with using_engine(None) as engine:
+            assert (engine, limits.current().cones) == ("cdd", 7)
+        return model.dimension <= most
+
+    with using_engine("cdd"), limited(cones=7):
+        assert sweep(conjecture, 4).counterexample == Model("[ab][ac]")
+
+
+def test_the_smallest_counterexample_wins_even_if_it_is_the_last_to_finish():
+    later_one_failed = threading.Event()
+
+    def conjecture(model):
+        if model == MODELS[3]:
+            assert later_one_failed.wait(30)
+        elif model == MODELS[5]:
+            raise ZeroDivisionError("an error past the counterexample does not matter")
+        elif model == MODELS[7]:
+            later_one_failed.set()
+        return model not in (MODELS[3], MODELS[6])
+
+    found = in_threads(conjecture)
+    assert (found.counterexample, len(found.outcomes), found.holds) == (MODELS[3], 4, False)
+
+
+def test_an_exhaustive_sweep_finds_them_all():
+    found = in_threads(decomposable, exhaustive=True)
+    assert len(found.counterexamples) == 10
+    assert found.to_frame()["witness.share"][0] == "1/4"
+
+
+def test_a_skipped_model_is_neither_a_counterexample_nor_a_pass():
+    found = in_threads(lambda model: not model.is_saturated or Check.skipped("Guess", "Too large."))
+    assert (found.counterexample, found.holds, len(found.skipped)) == (None, False, 1)
+    assert "1 of them skipped" in str(found)
+    assert in_threads(lambda model: True).holds
+
+
+@pytest.mark.parametrize("answer", [None, (False, "why"), "no", 0])
+def test_an_answer_that_is_merely_truthy_or_falsy_is_refused(answer):
+    with pytest.raises(InputError, match=r"On the model \[a\]\[b\]\[c\]\[d\]: A conjecture must return"):
+        in_threads(lambda model: answer)
+
+
+def test_an_error_names_its_model():
+    with pytest.raises(ZeroDivisionError) as raised:
+        in_threads(lambda model: 1 / (len(model.generators) - 1) > 0)
+    assert "Model('[abcd]')" in raised.value.__notes__[0]
+
+
+def test_endless_models_are_refused():
+    with limited(models=30), pytest.raises(LimitError):
+        in_threads(decomposable, iter(lambda: MODELS[0], None))
+
+
+def test_a_sweep_stopped_by_a_limit_resumes_when_it_is_raised(tmp_path):
+    def conjecture(model):
+        return len(model.cells()) > 1
+
+    with limited(cells=8), pytest.raises(LimitError, match="On the model"):
+        in_threads(conjecture, 4, journal=tmp_path / "j")
+    assert in_threads(conjecture, 4, journal=tmp_path / "j").resumed_count == 8
+    assert indices(tmp_path / "j") == list(range(28))
+
+
+@settings(max_examples=20)
+@given(st.floats(0, 1))
+@example(0.01)
+@example(1)
+def test_a_journal_cut_at_any_byte_resumes_with_nothing_lost_or_repeated(share):
+    tried = []
+
+    def conjecture(model):
+        tried.append(model)
+        return decomposable(model)
+
+    with tempfile.TemporaryDirectory() as folder:
+        journal = Path(folder, "journal.jsonl")
+        whole = in_threads(decomposable, exhaustive=True, journal=journal, name="guess")
+        kept = journal.read_bytes()[: round(share * journal.stat().st_size)]
+        journal.write_bytes(kept)
+        resumed = in_threads(conjecture, exhaustive=True, journal=journal, name="guess")
+        assert journal.read_bytes().startswith(kept[: kept.rfind(b"\n") + 1])
+        assert indices(journal) == list(range(len(MODELS)))
+    assert resumed.outcomes == whole.outcomes
+    assert resumed.resumed_count == max(kept.count(b"\n") - 1, 0) == len(MODELS) - len(tried)
+
+
+def test_a_journal_that_stopped_at_a_counterexample_can_be_carried_on(tmp_path):
+    first = in_threads(decomposable, journal=tmp_path / "j")
+    again = in_threads(decomposable, journal=tmp_path / "j")
+    assert (again.outcomes, again.resumed_count) == (first.outcomes, len(first.outcomes))
+    in_threads(decomposable, journal=tmp_path / "j", exhaustive=True)
+    assert indices(tmp_path / "j") == list(range(len(MODELS)))
+
+
+@pytest.mark.parametrize(
+    ("conjecture", "models"), [(decomposable, all_models(4, 3)), (decomposable, MODELS[::-1]), (lambda m: True, MODELS)]
+)
+def test_another_sweeps_journal_is_refused_and_left_alone(tmp_path, conjecture, models):
+    in_threads(decomposable, journal=tmp_path / "j")
+    before = (tmp_path / "j").read_bytes()
+    with pytest.raises(InputError, match="belongs to another sweep"):
+        in_threads(conjecture, models, journal=tmp_path / "j")
+    assert (tmp_path / "j").read_bytes() == before
+
+
+def test_a_function_that_carries_values_needs_a_name(tmp_path):
+    most = time.time()
+    with pytest.raises(InputError, match="name="):
+        in_threads(lambda model: model.dimension < most, journal=tmp_path / "j")
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda lines: [b"my notes, with no line end"], "some other kind of file"),
+        (lambda lines: [b"[1, 2]\n"], "some other kind of file"),
+        (lambda lines: [lines[0].replace(b'"version":1', b'"version":2')], "has version 2"),
+        (lambda lines: [*lines[:2], b"\0\0\n", *lines[2:]], "damaged on line 3"),
+        (lambda lines: [lines[0], lines[1].replace(b'"index":', b'"index":77')], "damaged on line 2"),
+        (lambda lines: [*lines[:2], lines[1]], "repeats a model on line 3"),
+    ],
+)
+def test_a_file_that_no_kill_could_have_left_is_refused_and_left_alone(tmp_path, damage, message):
+    journal = tmp_path / "j"
+    in_threads(decomposable, journal=journal)
+    journal.write_bytes(damaged := b"".join(damage(journal.read_bytes().splitlines(keepends=True))))
+    with pytest.raises(InputError, match=message):
+        in_threads(decomposable, journal=journal)
+    assert journal.read_bytes() == damaged
+
+
+def test_a_second_writer_is_refused(tmp_path):
+    with open_journal(tmp_path / "j", "guess", MODELS), pytest.raises(InputError, match="Another sweep is writing"):
+        in_threads(decomposable, journal=tmp_path / "j", name="guess")
+
+
+def test_a_version_1_journal_still_resumes(tmp_path):
+    journal = shutil.copy(Path(__file__).with_name("census_3_version_1.jsonl"), tmp_path)
+    with ThreadPoolExecutor(1) as executor:
+        resumed, fresh = census(3, journal=journal, executor=executor), census(3, executor=executor)
+    assert resumed.to_json() == fresh.to_json() | {"resumed_count": 4}
