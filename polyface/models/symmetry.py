@@ -86,7 +86,7 @@ class SymmetryGroup:
     @cached_property
     def variable_permutations(self) -> tuple[Permutation, ...]:
         """Generators of the permutations of variables that keep the model and the numbers of levels."""
-        graph = self._graph()
+        graph = self._graph({})
         count = len(self.model.shape)
         return tuple(tuple(images[:count]) for images in graph.automorphism_group(color=graph.vs["colour"]))
 
@@ -141,10 +141,10 @@ class SymmetryGroup:
 
     @cached_property
     def _variable_order(self) -> int:
-        graph = self._graph()
+        graph = self._graph({})
         return graph.count_automorphisms(color=graph.vs["colour"])
 
-    def _graph(self, polynomial: Polynomial = FrozenMap({})) -> igraph.Graph:
+    def _graph(self, polynomial: Polynomial) -> igraph.Graph:
         """A coloured graph whose automorphisms are the symmetries that fix a form, less those of idle levels.
 
         Its nodes are the variables, the generators, the levels of the form's variables, and the cells of the form's

@@ -23,8 +23,9 @@ def html_table(header: Sequence[str], rows: Iterable[Sequence[str]], caption: st
 
 
 def inequality_entry(form: Sequence[int], names: Sequence[str]) -> str:
-    """An inequality for a paragraph column that is not the last. TeX breaks it after a sign."""
-    return rf"\raggedright\hangindent=1em ${' '.join(latex.form(form, names))} \geq 0$"
+    """An inequality for a paragraph column that is not the last. TeX breaks it before a sign."""
+    no_other_breaks = r"\binoppenalty=10000 \relpenalty=10000"
+    return rf"\raggedright\hangindent=1em{no_other_breaks} ${latex.breakable(latex.form(form, names))} \geq 0$"
 
 
 def prose_entry(sentence: str) -> str:

@@ -69,6 +69,6 @@ def _level_classes(model: Model, polynomial: Polynomial) -> dict[int, int]:
 
 def _margin_cell(model: Model, polynomial: Polynomial) -> dict[str, str]:
     """In (5.2) and (5.3), the shortest term has just the cell's levels that are not baselines."""
-    shortest = dict(min(polynomial, key=len))
-    named = ((model.variables[variable], shortest.get(variable, 0)) for variable in variables_of(polynomial))
+    shortest: Monomial = min(polynomial, key=len)
+    named = ((model.variables[variable], dict(shortest).get(variable, 0)) for variable in variables_of(polynomial))
     return {name: model.levels[name][level] for name, level in named}

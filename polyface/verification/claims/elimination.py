@@ -66,7 +66,8 @@ class Minimisation:
         self._best: list[NDArray[np.bool_]] = []
         kind = np.int64 if sum(map(abs, polynomial.values())) < exact.INT64_BOUND else object
         turn = {step.variable: position for position, step in enumerate(steps)}
-        terms, passed = defaultdict(list), defaultdict(list)
+        terms = defaultdict(list)
+        passed: dict[int, list[tuple[tuple[int, ...], IntMatrix]]] = defaultdict(list)
         for monomial, coefficient in polynomial.items():
             terms[min((turn[v] for v, _ in monomial), default=None)].append((dict(monomial), coefficient))
         self.minimum: int = polynomial.get((), 0)

@@ -136,7 +136,7 @@ class ClaimReport:
     def latex(self, notation: Notation = "auto") -> str:
         """A table of the claims, in coprime integers, and of what is missing. It needs the package longtable."""
         names = [name.latex for name in self.model.coordinates.names(notation)]
-        rows = [(verdict.claim.form, verdict.explanation, verdict.verdict) for verdict in self.verdicts]
+        rows = [(verdict.claim.form, verdict.explanation, str(verdict.verdict)) for verdict in self.verdicts]
         rows += [(gap.example, gap.explanation, "missing") for gap in self.missing or ()]
         entries = [(inequality_entry(form, names), prose_entry(why), verdict) for form, why, verdict in rows]
         table = latex.table(["Inequality", "Witness", "Verdict"], entries, r"p{0.5\linewidth}p{0.28\linewidth}l")
@@ -144,7 +144,7 @@ class ClaimReport:
 
     def _repr_html_(self) -> str:
         names = [name.text for name in self.model.coordinates.names()]
-        rows = [(str(one.claim), one.verdict, one.explanation) for one in self.verdicts[:_SHOWN_IN_JUPYTER]]
+        rows = [(str(one.claim), str(one.verdict), one.explanation) for one in self.verdicts[:_SHOWN_IN_JUPYTER]]
         gaps = (self.missing or ())[:_SHOWN_IN_JUPYTER]
         rows += [(f"{text.form(gap.example, names)} >= 0", "missing", gap.explanation) for gap in gaps]
         hidden = len(self.verdicts) + len(self.missing or ()) - len(rows)

@@ -19,7 +19,7 @@ def as_claims(model: Model, given: Any) -> Iterator[Claim]:
         yield given
     elif isinstance(given, str):
         yield from parse_claims(model, given)
-    elif isinstance(given, Iterable) and not isinstance(given, bytes):
+    elif (isinstance(given, Iterable) and not isinstance(given, bytes)) or getattr(given, "is_Matrix", False):
         items = list(given)
         if items and (any(isinstance(item, numbers.Number) for item in items) or all(map(_is_numeral, items))):
             yield Claim.from_row(model, exact.point(items))

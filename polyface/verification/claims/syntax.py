@@ -21,7 +21,7 @@ line: _claims? (_SEPARATOR _claims?)*
 _claims: chain | row
 chain: side (_relation side)+
 _relation: AT_LEAST | AT_MOST | OTHER_RELATION
-row: "[" sum ("," sum)* "]"
+row: "[" ENTRY ("," ENTRY)* "]"
 side: sum
 
 sum: signed (SIGN signed)*
@@ -42,6 +42,7 @@ SIGN: /[-+−–]/
 _TIMES: /[*·×]|\\cdot(?![a-z])/
 _SEPARATOR: /;|,(?![0-9])/
 NUMBER: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?/
+ENTRY: /[-+]?[0-9][0-9.\/]*/
 SUBSCRIPTED: /m_([0-9]+(,[0-9]+)*(?!\w)|\w+|\{ *\w+( *, *\w+)* *\})/
 _LABELLED: /m\s*\[/
 QUOTED: /"(\\.|[^"\\])*"|`[^`]+`/
@@ -125,10 +126,8 @@ class _Reader(lark.visitors.Transformer_NonRecursive[lark.Token, Any]):
             claims.append(Claim.from_linear(self._model, difference, self._source[start:end]))
         return claims
 
-    def row(self, entries: list[Linear]) -> list[Claim]:
-        if not all(map(_is_number, entries)):
-            raise self._fault("a row holds numbers only")
-        return [Claim.from_row(self._model, [entry.get(0, 0) for entry in entries])]
+    def row(self, entries: list[lark.Token]) -> list[Claim]:
+        return [Claim.from_row(self._model, exact.point(entries))]
 
     @lark.v_args(meta=True)
     def side(self, meta: lark.tree.Meta, children: list[Linear]) -> tuple[Linear, int, int]:
