@@ -35,6 +35,7 @@ class Limits:
     entries: int = _limit(2 * 10**8, "entries of one dense matrix")
     facets: int = _limit(5 * 10**6, "facets or vertices of a hull held at once")
     faces: int = _limit(10**9, "faces of a lattice visited")
+    drawn: int = _limit(3000, "faces in one Hasse diagram")
     cones: int = _limit(5 * 10**6, "simplicial cones in one decomposition")
     terms: int = _limit(5 * 10**6, "terms of an expanded polynomial")
     width: int = _limit(20, "width of a chordal cover: log2 of the cells in its largest clique table")

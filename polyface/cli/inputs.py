@@ -43,6 +43,7 @@ class Reading:
 
 
 _EXAMPLE = "example:"
+_LONGEST_ECHO = 300
 
 
 def assignments(option: str, settings: Iterable[str]) -> dict[str, str]:
@@ -114,7 +115,10 @@ def echo(model: Model) -> str:
         shown = ", ".join(map(text.word, labels[:8])) + (f", ... {len(labels)} levels" if len(labels) > 8 else "")
         return f"{text.word(variable)} ({shown})"
 
-    lines = [f"Model: {model}", "Variables: " + ", ".join(described(*pair) for pair in model.levels.items())]
+    brackets = str(model)
+    if len(brackets) > _LONGEST_ECHO:
+        brackets = f"{brackets[: brackets.find(']', _LONGEST_ECHO // 3) + 1]} ... {len(model.generators):,} terms"
+    lines = [f"Model: {brackets}", "Variables: " + ", ".join(described(*pair) for pair in model.levels.items())]
     if model.constants:
         lines.append(f"Constant, so left out of the model: {text.cell(model.constants)}")
     return "\n".join(lines)

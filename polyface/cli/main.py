@@ -2,7 +2,7 @@
 
 import typer
 
-from polyface.cli import census, check, export, face, facets, hull, model, recheck, verify
+from polyface.cli import census, characteristic, check, export, face, facets, hull, lattice, model, recheck, verify
 
 app = typer.Typer(
     help="The exact geometry of hierarchical log-linear models: facets, faces and Bayes factors.",
@@ -13,8 +13,21 @@ app = typer.Typer(
 )
 
 # Command modules import the mathematics inside their functions, so that --help is instant.
-for command in (face.face, model.model, facets.facets, verify.verify, check.check, recheck.recheck, census.census, hull.hull, export.export):
-    app.command(no_args_is_help=True)(command)
+for command in (
+    face.face,
+    model.model,
+    facets.facets,
+    lattice.lattice,
+    characteristic.characteristic,
+    verify.verify,
+    check.check,
+    recheck.recheck,
+    census.census,
+    hull.hull,
+    export.export,
+):
+    settings = check.CONTEXT_SETTINGS if command is check.check else None
+    app.command(no_args_is_help=True, context_settings=settings)(command)
 
 
 def main() -> None:

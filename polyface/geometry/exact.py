@@ -155,6 +155,12 @@ def _echelon(matrix: IntMatrix) -> tuple[IntMatrix, list[int]]:
     return rows, (rows != 0).argmax(axis=1).tolist()
 
 
+def echelon(matrix: IntMatrix) -> IntMatrix:
+    """The reduced row echelon form, in primitive rows with positive pivots: the one basis of this row space."""
+    rows, pivots = _echelon(matrix)
+    return primitive_rows(-rows if pivots and rows[0, pivots[0]] < 0 else rows)
+
+
 def pivot_columns(matrix: IntMatrix) -> list[int]:
     """The first columns, from the left, that span all the columns."""
     return _echelon(matrix)[1]

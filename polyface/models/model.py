@@ -295,6 +295,14 @@ class Model:
 
         return locate_face(self, data, method=method, structural_zeros=structural_zeros)
 
+    def face_at(
+        self, point: Iterable[Any], *, method: Method = "auto", structural_zeros: Iterable[Mapping[str, object]] = ()
+    ) -> DataFace:
+        """The face that holds a rational point m in its relative interior."""
+        from polyface.models.faces import locate_point
+
+        return locate_point(self, point, method=method, structural_zeros=structural_zeros)
+
     # As a value
 
     def __eq__(self, other: object) -> bool:

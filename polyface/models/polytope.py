@@ -33,6 +33,8 @@ class ModelPolytope(Polytope):
     1 - m_b >= 0    # margin b=0
     """
 
+    is_vertex_transitive = True  # by permuting each variable's levels
+
     def __init__(self, model: Model) -> None:
         super().__init__()
         self.model = model

@@ -75,7 +75,8 @@ def uses_dot(source: str) -> bool:
     return any(_parser().parse(source).find_data("dot"))
 
 
-def _unquoted(token: lark.Token) -> str:
+def unquoted(token: lark.Token) -> str:
+    """The name in a token, whether bare, in backticks or in JSON's quotes."""
     if token.type != "QUOTED":
         return token.strip()
     try:
@@ -89,7 +90,7 @@ def _bracket_terms(tree: lark.Tree[lark.Token], known: Collection[str], closed: 
     has_comma = any(len(bracket) > 1 for bracket in brackets)
 
     def variables(token: lark.Token) -> list[str]:
-        name = _unquoted(token)
+        name = unquoted(token)
         if name in known or token.type == "QUOTED":
             return [name]
         words = name.split()
@@ -131,7 +132,7 @@ class _Formula(lark.visitors.Transformer_NonRecursive[lark.Token, set[Term]]):
         return terms
 
     def name(self, children: list[lark.Token]) -> set[Term]:
-        return {Term([_unquoted(children[0])])}
+        return {Term([unquoted(children[0])])}
 
     def dot(self, _: list[lark.Token]) -> set[Term]:
         if not self._known:

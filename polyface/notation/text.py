@@ -19,14 +19,18 @@ def number(value: int | Fraction) -> str:
     return str(flint.fmpq(int(value.numerator), int(value.denominator)))
 
 
+def grouped(count: int) -> str:
+    """A whole number with commas between its thousands, unless it is too long for them to help."""
+    return f"{count:,}" if count < 10**30 else number(count)
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     """A count with its noun.
 
     >>> counted(1, "cell"), counted(1024, "vertex", "vertices")
     ('1 cell', '1,024 vertices')
     """
-    digits = f"{count:,}" if count < 10**30 else number(count)
-    return f"{digits} {noun if count == 1 else plural or noun + 's'}"
+    return f"{grouped(count)} {noun if count == 1 else plural or noun + 's'}"
 
 
 def printable(text: str) -> str:

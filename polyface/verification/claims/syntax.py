@@ -11,7 +11,7 @@ from polyface import limits
 from polyface.errors import InputError
 from polyface.geometry import exact
 from polyface.models.model import Model
-from polyface.models.syntax import _unquoted as unquoted
+from polyface.models.syntax import unquoted
 from polyface.verification.claims.claim import Claim, Linear, combination
 from polyface.verification.claims.coordinates import labelled_terms, subscripted_terms
 

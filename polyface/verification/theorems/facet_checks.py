@@ -14,8 +14,9 @@ from polyface.geometry.forms import AffineForm
 from polyface.geometry.polytope import Polytope
 from polyface.models.model import Model
 from polyface.notation.text import counted
+from polyface.symbolic.simplicial import coordinate_symbols
 from polyface.verification.checks import Check
-from polyface.verification.theorems.forms import SymbolicForm, coordinate_symbols, support
+from polyface.verification.theorems.forms import SymbolicForm, support
 
 IN_THE_HULL = "Theorem 5.1 against the hull"
 
@@ -26,7 +27,7 @@ def forms_are_margin_cells(model: Model, forms: Sequence[SymbolicForm]) -> Check
     cells = model.cell_array()
     table = np.array(sympy.symbols(f"p_:{len(cells)}"), dtype=object)
     summands = {sympy.Integer(1): table}
-    for symbol, j in zip(coordinate_symbols(model), model.coordinates, strict=True):
+    for symbol, j in zip(coordinate_symbols(model.polytope), model.coordinates, strict=True):
         summands[symbol] = table[_agreeing(cells, j, support(j))]
     for form in limits.track(forms, "Symbolic margins"):
         coefficients = form.expression.as_coefficients_dict().items()

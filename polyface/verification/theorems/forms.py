@@ -13,6 +13,7 @@ from polyface.geometry import bitsets
 from polyface.geometry.forms import AffineForm
 from polyface.models.levels import Cell
 from polyface.models.model import Model
+from polyface.symbolic.simplicial import coordinate_symbols
 
 
 class SymbolicForm(NamedTuple):
@@ -22,11 +23,6 @@ class SymbolicForm(NamedTuple):
     j0: Cell
     expression: sympy.Expr
     row: AffineForm
-
-
-def coordinate_symbols(model: Model) -> list[sympy.Symbol]:
-    """A symbol m_j for each j in J."""
-    return [sympy.Symbol(name.text) for name in model.coordinates.names()]
 
 
 def support(cell: Cell) -> set[int]:
@@ -49,7 +45,7 @@ def symbolic_forms(model: Model) -> list[SymbolicForm]:
     limits.require("cells", model.cell_count, "Checking Theorem 5.1 on every vertex")
     limits.require("terms", count * model.cell_count, "Theorem 5.1's symbolic table")
     limits.require("entries", count * model.dimension**2, "Proving the ranks in Theorem 5.1")
-    symbols = coordinate_symbols(model)
+    symbols = coordinate_symbols(model.polytope)
     m = {(0,) * len(model.shape): sympy.Integer(1), **dict(zip(model.coordinates, symbols, strict=True))}
     forms = []
     for bits in filter(None, model.generator_bits):

@@ -1,6 +1,5 @@
 """The report of `verify`."""
 
-import html
 from dataclasses import dataclass
 
 from polyface.errors import unknown_name
@@ -8,8 +7,10 @@ from polyface.geometry.facets import Facets
 from polyface.models.model import Model
 from polyface.notation import latex, text
 from polyface.notation.names import Notation
+from polyface.notation.tables import html_table
 from polyface.verification.checks import Check
 
+_HEADER = ("Check", "Status", "Evidence")
 _FACETS_SHOWN = 32
 
 
@@ -59,7 +60,7 @@ class Verification:
 
     def text(self, notation: Notation = "auto") -> str:
         """A line for each check, and the facets that Theorem 5.1 does not cover."""
-        lines = [text.table(["Check", "Status", "Evidence"], self._rows, "lll"), f"{self._tally}.", "", self._coverage]
+        lines = [text.table(_HEADER, self._rows, "lll"), f"{self._tally}.", "", self._coverage]
         return "\n".join(lines + ([self.other_facets[:_FACETS_SHOWN].text(notation)] if self.other_facets else []))
 
     def latex(self, notation: Notation = "auto") -> str:
@@ -68,7 +69,7 @@ class Verification:
         columns = r"ll>{\raggedright\arraybackslash}p{0.55\linewidth}"
         parts = [
             f"The model ${latex.breakable(self.model.latex_pieces())}$: {self._tally}.",
-            latex.table(["Check", "Status", "Evidence"], rows, columns),
+            latex.table(_HEADER, rows, columns),
             self._coverage,
         ]
         return "\n".join(parts + ([self.other_facets[:_FACETS_SHOWN].latex(notation)] if self.other_facets else []))
@@ -84,8 +85,4 @@ class Verification:
         return f"<Verification of {self.model}: {self._tally}>"
 
     def _repr_html_(self) -> str:
-        rows = "".join(
-            "<tr>" + "".join(f'<td style="text-align:left">{html.escape(entry)}</td>' for entry in row) + "</tr>"
-            for row in self._rows
-        )
-        return f"<table><caption>{html.escape(str(self.model))}: {self._tally}</caption>{rows}</table>"
+        return html_table(_HEADER, self._rows, f"{self.model}: {self._tally}")
