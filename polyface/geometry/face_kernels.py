@@ -37,16 +37,25 @@ def _keep_maximal(sets: Integers, sizes: Integers, order: Integers, count: int) 
     return kept
 
 
-@kernel
 def facets_and_apexes(
+    faces: Integers, spans: Integers, siblings: Integers, walls: Integers, least: int
+) -> tuple[Integers, Integers, Integers]:
+    """The walls that cut out the facets of each face in turn, their numbers, and each face's vertex in most of them.
+
+    Face f looks among the walls ``siblings[spans[f, 0]:spans[f, 1]]``, and its facets have `least` vertices or more.
+    """
+    sizes = spans[:, 1] - spans[:, 0]
+    scratch, tally = np.empty((sizes.max(), faces.shape[1]), np.int64), np.empty((2, sizes.max()), np.int64)
+    found, (ends, apexes) = np.empty(sizes.sum(), np.int64), np.empty((2, len(faces)), np.int64)
+    _fill_facets_and_apexes(faces, spans, siblings, walls, least, scratch, tally, found, ends, apexes)
+    return found[: ends[-1]].copy(), np.diff(ends, prepend=0), apexes
+
+
+@kernel
+def _fill_facets_and_apexes(
     faces: Integers, spans: Integers, siblings: Integers, walls: Integers, least: int, scratch: Integers,
     tally: Integers, found: Integers, ends: Integers, apexes: Integers,
 ) -> None:  # fmt: skip
-    """For each face, the walls that cut out its facets, and its vertex that lies in most of them.
-
-    Face f looks among the walls ``siblings[spans[f, 0]:spans[f, 1]]``, and its facets have `least` vertices or more.
-    Its walls go to `found`, up to ``ends[f]``. `scratch` holds a set for each wall, and `tally` two numbers for each.
-    """
     sizes, order = tally[0], tally[1]
     total = 0
     for face in range(len(faces)):

@@ -6,21 +6,26 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from polyface import limits
-from polyface.errors import InputError
+from polyface.errors import InputError, LimitError
 from polyface.geometry import bitsets, exact, hull
 from polyface.geometry.exact import IntMatrix, Point
 from polyface.geometry.facets import Facets
 from polyface.geometry.forms import AffineForm
-from polyface.notation import names, text
+from polyface.notation import latex, names, text
 from polyface.notation.names import Name, Notation
 
+if TYPE_CHECKING:
+    from polyface.geometry.faces import Face
+    from polyface.geometry.lattice import FaceLattice
+
 _BLOCK_ENTRIES = 2**22
+_HULLED_FOR_JUPYTER = 1000
 
 
 class FacetMeaning(NamedTuple):
@@ -45,6 +50,9 @@ class Polytope(ABC):
     >>> Polytope.from_inequalities(triangle.facets()).vertices() == triangle.vertices()
     True
     """
+
+    is_vertex_transitive = False
+    """Whether symmetries are known to take any vertex to any other."""
 
     def __init__(self) -> None:
         self._facets_by_engine: dict[str, Facets] = {}
@@ -122,9 +130,42 @@ class Polytope(ABC):
         return vanishing(self.facets().rows, self.vertex_rows)
 
     def __contains__(self, point: Iterable[Any]) -> bool:
-        row = exact.integer_matrix([homogenised(point, self.ambient_dimension)], self.ambient_dimension + 1)[0]
+        row = np.array(homogenised(point, self.ambient_dimension), dtype=object)
         on_the_flat = not exact.product(self._equation_rows, row).any()
         return on_the_flat and bool((exact.product(self.facets().rows, row) >= 0).all())
+
+    @cached_property
+    def lattice(self) -> FaceLattice:
+        """All the faces, ordered by inclusion."""
+        from polyface.geometry.lattice import FaceLattice
+
+        return FaceLattice(self)
+
+    def face_of(self, point: Iterable[Any]) -> Face:
+        """The smallest face that holds a point, which is the one with the point in its relative interior.
+
+        >>> square = Polytope.from_points([(0, 0), (0, 1), (1, 0), (1, 1)])
+        >>> square.face_of(["1/3", 1]).vertices()
+        ((0, 1), (1, 1))
+        """
+        row = np.array(homogenised(point, self.ambient_dimension), dtype=object)
+        if exact.product(self._equation_rows, row).any():
+            raise InputError("The point lies outside the polytope: it is not even in its affine hull.")
+        slacks = exact.product(self.facets().rows, row)
+        for position in np.flatnonzero(slacks < 0):
+            raise InputError(f"The point lies outside the polytope: it breaks {self.facets()[position : position + 1]}")
+        return self.lattice.face_on(np.flatnonzero(slacks == 0).tolist())
+
+    def _repr_latex_(self) -> str | None:
+        try:
+            with limits.limited(facets=_HULLED_FOR_JUPYTER, cells=_HULLED_FOR_JUPYTER):
+                vertices, facets = text.counted(self.vertex_count, "vertex", "vertices"), self.facets()
+        except (LimitError, InputError):
+            return None
+        called = [name.latex for name in self.coordinate_names()]
+        equations = latex.display([*latex.form(equation, called), "= 0"] for equation in self.equations())
+        summary = f"A polytope of dimension {self.dimension}, with {vertices} and {text.counted(len(facets), 'facet')}"
+        return "\n".join(filter(None, [summary, equations, facets._repr_latex_()]))
 
     def coordinate_names(self, notation: Notation = "auto") -> tuple[Name, ...]:
         """What formulas call the coordinates."""

@@ -27,7 +27,7 @@ Indices = NDArray[np.intp]
 _CHUNK_WORDS = 2**17
 _CHUNK_ENTRIES = 2**17
 _STEPS_PER_CONE = 250
-"""How many elementary steps of the search for facets count as one cone of work."""
+"""How many elementary steps of the search for facets, or of the determinants to come, count as one cone of work."""
 
 _CONES_PER_PYRAMID = 4
 
@@ -183,11 +183,11 @@ class Puller:
         """Do a few milliseconds of work."""
         next(self._steps)
 
-    def finished(self) -> Pulling:
-        """Do the rest of the work, within the limit."""
+    def finished(self, cost: int = 1) -> Pulling:
+        """Do the rest of the work within the limit, against which each cone counts `cost` times."""
         with limits.stage("Cutting into cones") as advance:
             while not self.is_done:
-                limits.require("cones", self.work, "Cutting the polytope into simplicial cones, so far,")
+                limits.require("cones", cost * self.work, "Cutting the polytope into simplicial cones, so far,")
                 self.advance()
                 advance(1)
         return Pulling(self._rays, self._walls, self._levels)
@@ -196,7 +196,7 @@ class Puller:
         faces = words.packed(np.ones((1, len(self._rays)), dtype=bool))
         siblings, spans, paths = np.arange(len(self._walls)), np.array([[0, len(self._walls)]]), np.ones(1)
         for rank in range(self._rays.shape[1], 0, -1):
-            pieces = []
+            pieces: list[tuple[Indices, Indices, Indices, NDArray[np.bool_]]] = []
             load = np.cumsum(spans[:, 1] - spans[:, 0]) * faces.shape[1] // _CHUNK_WORDS
             for chunk in np.split(np.arange(len(faces)), np.flatnonzero(np.diff(load)) + 1):
                 if pieces:
@@ -209,7 +209,7 @@ class Puller:
             self._levels.append(Level(apexes, parents, walls, children))
             ends = np.cumsum(facet_counts)
             faces, spans = facets[first], np.column_stack([ends - facet_counts, ends])[parents[first]]
-            paths = np.bincount(children, np.minimum(paths[parents], 1e100))
+            paths = np.bincount(children, np.minimum(paths[parents], 1e100)).astype(float)
             self.cones_so_far = int(paths.sum())
             yield
 
@@ -219,15 +219,12 @@ class Puller:
         """For some faces: their apexes, their numbers of facets, those facets' walls, and which miss the apex."""
         from polyface.geometry.face_kernels import facets_and_apexes
 
-        sizes, width = spans[:, 1] - spans[:, 0], faces.shape[1]
-        scratch, tally = np.empty((sizes.max(), width), dtype=np.int64), np.empty((2, sizes.max()), dtype=np.int64)
-        found, (ends, apexes) = np.empty(sizes.sum(), dtype=np.int64), np.empty((2, len(faces)), dtype=np.int64)
-        facets_and_apexes(faces, spans, siblings, self._wall_sets, rank - 1, scratch, tally, found, ends, apexes)
+        walls, counts, apexes = facets_and_apexes(faces, spans, siblings, self._wall_sets, rank - 1)
         if self._apex is not None and not self._levels:
             apexes[0] = self._apex
-        walls, counts = found[: ends[-1]].copy(), np.diff(ends, prepend=0)
         apex = np.repeat(apexes, counts)
         misses_apex = self._wall_sets[walls, apex >> 6] >> (apex & 63) & 1 == 0
-        steps = int(sizes @ (1 + counts // 8)) * width
-        self.work += _CONES_PER_PYRAMID * int(misses_apex.sum()) + steps // _STEPS_PER_CONE
+        pyramids = int(misses_apex.sum())
+        search = int((spans[:, 1] - spans[:, 0]) @ (1 + counts // 8)) * faces.shape[1]
+        self.work += _CONES_PER_PYRAMID * pyramids + (search + pyramids * rank * self._rays.shape[1]) // _STEPS_PER_CONE
         return apexes, counts, walls, misses_apex

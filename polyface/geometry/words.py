@@ -1,5 +1,7 @@
 """Sets of small numbers as rows of 64-bit words, which is how compiled code holds them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,6 +13,18 @@ def packed(flags: NDArray[np.bool_]) -> Words:
     padded = np.zeros((len(flags), 64 * ((flags.shape[1] + 63) // 64)), dtype=bool)
     padded[:, : flags.shape[1]] = flags
     return np.packbits(padded, axis=1, bitorder="little").view("<i8")
+
+
+def unpacked(sets: Words) -> NDArray[np.bool_]:
+    """Whether each set (a row) has each number (a column)."""
+    return np.unpackbits(sets.view(np.uint8), axis=1, bitorder="little").view(bool)
+
+
+def from_bitsets(sets: Sequence[int]) -> Words:
+    """Sets given as the bits of Python integers."""
+    width = ((max(sets) | 1).bit_length() + 63) // 64
+    joined = bytearray().join(bits.to_bytes(8 * width, "little") for bits in sets)
+    return np.frombuffer(joined, dtype="<i8").reshape(len(sets), width)
 
 
 def as_bitsets(sets: Words) -> list[int]:

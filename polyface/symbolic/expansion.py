@@ -16,6 +16,9 @@ from polyface.symbolic.factors import SparseForm, sparse
 
 FlintPolynomial = Any
 
+_FACTORING_COST = 1000
+"""Factoring cannot be interrupted, so it is held to polynomials this many times shorter than the limit."""
+
 
 class Polynomial:
     """A polynomial in m with integer coefficients. Its length is its number of terms."""
@@ -129,16 +132,15 @@ class FactoringAlgebra(ProductAlgebra):
 
     def factored(self, polynomial: FlintPolynomial) -> Product:
         """A non-zero polynomial as a constant times powers of monic irreducibles."""
-        constant, factors = polynomial.factor()
+        limits.require("terms", _FACTORING_COST * len(polynomial), "Factoring a sum, by its cost,")
         powers = {}
-        for factor, power in factors:
-            constant *= factor.leading_coefficient() ** power
+        for factor, power in [(polynomial, 1)] if polynomial.total_degree() == 1 else polynomial.factor()[1]:
             monic = factor / factor.leading_coefficient()
             number = self._numbers.setdefault(str(monic), len(self.factors))
             if number == len(self.factors):
                 self.factors.append(monic)
             powers[number] = int(power)
-        return Product(self.one * constant, powers)
+        return Product(self.one * polynomial.leading_coefficient(), powers)
 
     def reciprocal(self, form: SparseForm) -> Product:
         constant, powers = self.factored(self.linear(form))

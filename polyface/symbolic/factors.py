@@ -43,9 +43,14 @@ class MarginFactor:
         cells = limits.track(itertools.product(*map(range, sizes)), "Margin cells", math.prod(sizes))
         return (dict(zip(positions, cell, strict=True)) for cell in cells)
 
+    @property
+    def length(self) -> int:
+        """The number of terms in all the `forms`."""
+        return math.prod(2 * size - 1 for _, size in self.levels)
+
     def forms(self) -> list[SparseForm]:
         """The forms (5.2) and (5.3) of the cells."""
-        limits.require("terms", math.prod(2 * size - 1 for _, size in self.levels), "Writing a margin's forms")
+        limits.require("terms", self.length, "Writing a margin's forms")
         return [tuple(sorted(self.coordinates.margin_terms(cell).items())) for cell in self._cells()]
 
     def form(self, position: int) -> SparseForm:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -12,8 +13,8 @@ import numpy as np
 
 from polyface import limits
 from polyface.errors import InputError, LimitError, unknown_name
-from polyface.geometry import exact
 from polyface.geometry.exact import Point
+from polyface.geometry.faces import mean
 from polyface.geometry.forms import AffineForm
 from polyface.geometry.polytope import Polytope, homogenised
 from polyface.models.model import Model
@@ -31,7 +32,7 @@ from polyface.symbolic.simplicial import SimplicialCones, coordinate_symbols
 Form = Literal["factored", "expanded", "cones"]
 """N / D in lowest terms with N as a product over the prime parts, or with N multiplied out; or the sum of cones."""
 
-_SHORT_FORMULA = 300
+_FEW_CONES = 300
 
 
 def characteristic_function(source: Model | Polytope) -> CharacteristicFunction:
@@ -96,8 +97,7 @@ class CharacteristicFunction:
         """The mean of the vertices, which for a model is the uniform table's t/N."""
         if isinstance(self.polytope, ModelPolytope):
             return self.polytope.model.mean()
-        vertices = self.polytope.vertices()
-        return tuple(exact.rational(Fraction(sum(axis), len(vertices))) for axis in zip(*vertices, strict=True))
+        return mean(self.polytope.vertices())
 
     def __call__(self, m: Iterable[Any]) -> Fraction:
         """The exact value at an interior point."""
@@ -188,7 +188,8 @@ class CharacteristicFunction:
                     require_terms(monomial_count(part.dimension, part.polytope.margin_facet_count - part.dimension - 1))
             raise
 
-    def _in_form(self, form: Form) -> Quotient | SimplicialCones:
+    def in_form(self, form: Form) -> Quotient | SimplicialCones:
+        """The formula in one of its forms, as an object with ``as_expr``, ``text`` and ``latex``."""
         if form not in get_args(Form):
             raise unknown_name("form", form, get_args(Form))
         return self.cones() if form == "cones" else self.expand() if form == "expanded" else self._lowest_terms.factored
@@ -199,25 +200,26 @@ class CharacteristicFunction:
         >>> characteristic_function(Model("[a][b]")).as_expr()
         1/(m_a*m_b*(1 - m_a)*(1 - m_b))
         """
-        return self._in_form(form).as_expr(notation)
+        return self.in_form(form).as_expr(notation)
 
     def text(self, form: Form = "factored", notation: Notation = "auto") -> str:
         """The formula as plain text."""
-        return self._in_form(form).text(notation)
+        return self.in_form(form).text(notation)
 
     def latex(self, form: Form = "factored", notation: Notation = "auto") -> str:
         """The formula as LaTeX, broken across lines where it is long."""
-        return self._in_form(form).latex(notation)
+        return self.in_form(form).latex(notation)
 
-    def short_form(self) -> Quotient | None:
-        """The factored form, if it is short enough to read."""
-        try:
-            lowest_terms = self._lowest_terms
-            with limits.limited(terms=min(_SHORT_FORMULA, limits.current().terms)):
-                short = lowest_terms.factored
-        except LimitError:
-            return None
-        return short if sum(len(factor) for factor, _ in [*short.top, *short.bottom]) <= 2 * _SHORT_FORMULA else None
+    def short_form(self, *, or_cones: bool = False) -> Quotient | SimplicialCones | None:
+        """The factored form if it is short enough to read; failing that, if asked, the cones if they are few."""
+        with suppress(LimitError):
+            if self._lowest_terms.is_short:
+                return self._lowest_terms.factored
+            if or_cones and self.polytope.vertex_count <= _FEW_CONES:
+                with limits.limited(cones=min(limits.current().cones, 100 * _FEW_CONES)):
+                    cones = SimplicialCones(self.polytope)
+                    return cones if cones.size <= _FEW_CONES else None
+        return None
 
     def __repr__(self) -> str:
         return f"<J_C of {repr(self.polytope)[1:-1]}>"
@@ -226,7 +228,7 @@ class CharacteristicFunction:
         return str(self.short_form() or repr(self))
 
     def _repr_latex_(self) -> str:
-        if short := self.short_form():
+        if (short := self.short_form(or_cones=True)) is not None:
             return short.latex()
         degree = rf"\deg N \leq K - {self.polytope.ambient_dimension + 1}"
         return rf"${J.latex} = \dfrac{{N(m)}}{{g_1(m) \cdots g_K(m)}}, \qquad {degree}$"

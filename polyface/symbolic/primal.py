@@ -75,7 +75,8 @@ class PrimalSum:
         """Some terms, each as a product of factors c / (a + εb): the distinct numbers, and where each (c, a, b) is."""
         vectors = exact.integer_matrix([(*point, 1), (*direction, 0)], len(point) + 1)[None]
         is_new = np.arange(paths.shape[1]) == 0
-        owners, tables, places = np.zeros(paths.shape[1], dtype=np.intp), [], np.empty_like(paths)
+        owners, places = np.zeros(paths.shape[1], dtype=np.intp), np.empty_like(paths)
+        tables: list[IntMatrix] = []
         for level, heights, path, place in zip(self.pulling.levels, self.pulling.heights, paths, places, strict=True):
             # Paths that have not yet parted share their work.
             is_new[1:] |= path[1:] != path[:-1]

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from polyface import limits
 from polyface.geometry.facets import Facets
 from polyface.geometry.polytope import Polytope
+from polyface.notation import text
 from polyface.notation.names import Notation
 from polyface.symbolic.expansion import Polynomial, ProductAlgebra, monomial_count
 from polyface.symbolic.factors import Factor, MarginFactor, PolytopeFactor, SparseForm
@@ -22,7 +23,8 @@ if TYPE_CHECKING:
     from polyface.symbolic.formulas import Powers
 
 ADVICE = "Ask for its value at a point, or for the sum of cones (--form cones, or J.cones() in Python)."
-_SHOWN_IN_JUPYTER = 300
+_SHORT_NUMERATOR = 300
+_SHORT_FORMS = 5000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,8 +48,19 @@ class Quotient:
         """One fraction; or, if that is too long, N and D broken across lines."""
         return Script(self.polytope.coordinate_names(notation), in_latex=True).quotient(self.top, self.bottom)
 
+    def to_json(self, notation: Notation = "auto") -> dict[str, Any]:
+        """N and D as the command line writes them."""
+        script = Script(self.polytope.coordinate_names(notation), in_latex=False)
+        return {"numerator": " ".join(script.product(self.top)), "denominator": " ".join(script.product(self.bottom))}
+
     def __str__(self) -> str:
         return self.text()
+
+    def __repr__(self) -> str:
+        return f"<N / D: N has {len(self.top):,} distinct factors, D has degree {len(self.bottom):,}>"
+
+    def _repr_latex_(self) -> str | None:
+        return self.latex() if sum(len(factor) for factor, _ in [*self.top, *self.bottom]) <= _SHORT_FORMS else None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,14 +89,14 @@ class Expansion(Quotient):
         """The degree K of D."""
         return len(self.bottom)
 
-    def __repr__(self) -> str:
-        return (
-            f"<N / D: N has degree {self.numerator_degree} and {self.numerator_terms:,} terms, "
-            f"D has degree {self.denominator_degree}>"
-        )
+    @property
+    def summary(self) -> str:
+        """The three sizes, in words."""
+        terms = text.counted(self.numerator_terms, "term")
+        return f"N has degree {self.numerator_degree} and {terms}, D has degree {self.denominator_degree}"
 
-    def _repr_latex_(self) -> str | None:
-        return self.latex() if self.numerator_terms + self.denominator_degree <= _SHOWN_IN_JUPYTER else None
+    def __repr__(self) -> str:
+        return f"<N / D: {self.summary}>"
 
 
 class LowestTerms:
@@ -115,6 +128,13 @@ class LowestTerms:
         for part in self._parts:
             require_terms(monomial_count(*_variables_and_degree(part)))
         return [self._algebra.cone_sum(part.function.dual, part.columns).polynomial for part in self._parts]
+
+    @property
+    def is_short(self) -> bool:
+        """Whether the `factored` form needs next to no expansion, and fills a few pages at most."""
+        margins = (factor.length for factor in self._factors if isinstance(factor, MarginFactor))
+        numerators = (monomial_count(*_variables_and_degree(part)) for part in self._parts)
+        return sum(margins) <= _SHORT_FORMS and sum(numerators) <= _SHORT_NUMERATOR
 
     @cached_property
     def factored(self) -> Quotient:

@@ -175,6 +175,14 @@ class SimplicialCones(Sequence[SimplicialCone]):
             pieces += [("+ " if position else "") + first, *rest]
         return script.lines([pieces, *definitions])
 
+    def to_json(self, notation: Notation = "auto") -> dict[str, Any]:
+        """The cones and the facets that they refer to, as the command line writes them."""
+        return {
+            "cones": [{"vertex": cone.vertex, "facets": cone.facets, "volume": cone.volume} for cone in self.listed()],
+            "facets": self.polytope.facets().rows.tolist(),
+            "coordinate_names": [name.text for name in self.polytope.coordinate_names(notation)],
+        }
+
     def __repr__(self) -> str:
         return f"<The simplicial cones of {repr(self.polytope)[1:-1]}>"
 

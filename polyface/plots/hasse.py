@@ -1,0 +1,107 @@
+"""The Hasse diagram of a face lattice."""
+
+from __future__ import annotations
+
+import itertools
+from typing import TYPE_CHECKING
+
+import igraph
+import numpy as np
+from numpy.typing import NDArray
+
+from polyface import files, limits
+from polyface.errors import InputError, import_extra
+from polyface.geometry.faces import Face
+from polyface.geometry.lattice import FaceLattice
+from polyface.geometry.polytope import Polytope
+from polyface.models.model import Model
+from polyface.notation.names import Notation
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_INCHES_PER_LETTER = 0.07
+_WIDEST_INCHES = 16
+_ADVICE = "Draw an interval (--above and --below, or lattice.interval in Python)."
+
+
+def hasse_diagram(
+    source: FaceLattice | Polytope | Model, path: files.PathLike | None = None, *, notation: Notation = "auto"
+) -> Figure:
+    """Draw a small lattice or interval, with a row for each dimension and a line for each cover; save it to `path`.
+
+    Where a row has room, vertices carry their positions and names, and other faces the positions of their vertices.
+
+    >>> square = Model("[a][b]").polytope.lattice
+    >>> figure = hasse_diagram(square.interval(square.face([0])), "corner.svg")
+    >>> [label.get_text() for label in figure.axes[0].texts]
+    ['0\\nf_00', '0 1', '0 2', '0 1 2 3']
+    """
+    polytope = source.polytope if isinstance(source, Model) else source
+    lattice = polytope.lattice if isinstance(polytope, Polytope) else polytope
+    new_figure = import_extra("matplotlib.figure", "plot").Figure
+    rows = _rows(lattice)
+    faces = [face for row in rows for face in row]
+    number = {face: position for position, face in enumerate(faces)}
+    covers = [(number[low], number[face]) for face in faces for low in face.lower_covers() if low in number]
+    labels = [[_label(face, notation) for face in row] for row in rows]
+    needed = [len(row) * (max(map(len, "\n".join(row).splitlines())) + 3) * _INCHES_PER_LETTER for row in labels]
+    width = min(max(5, *needed), _WIDEST_INCHES)
+    figure = new_figure(figsize=(width + 0.8, 0.6 + (0.6 + width / 30) * len(rows)), layout="constrained")
+    shown = [label if room <= width else "" for row, room in zip(labels, needed, strict=True) for label in row]
+    axes = figure.subplots()
+    _draw(axes, _layout(rows, covers), covers, shown)
+    axes.set_yticks(range(len(rows)), labels=map(str, lattice.dimensions))
+    axes.set(xlim=(0, 1), ylim=(-0.4, len(rows) - 0.6), xticks=[], ylabel="dimension")
+    if path is not None:
+        _save(figure, path)
+    return figure
+
+
+def _rows(lattice: FaceLattice) -> list[list[Face]]:
+    limits.require("drawn", 2 ** (len(lattice.dimensions) - 1), "The Hasse diagram, at the least,", _ADVICE)
+    rows, room = [], limits.current().drawn
+    for dimension in lattice.dimensions:
+        rows.append(sorted(itertools.islice(lattice.faces(dimension), room + 1), key=lambda face: face.vertex_indices))
+        limits.require("drawn", sum(map(len, rows)), "The Hasse diagram, at the least,", _ADVICE)
+    return rows
+
+
+def _label(face: Face, notation: Notation) -> str:
+    positions = face.vertex_indices
+    if len(positions) == 1:
+        name = face.polytope.vertex_name(positions[0], notation).text
+        return str(positions[0]) if name == f"v_{positions[0]}" else f"{positions[0]}\n{name}"
+    return " ".join(map(str, positions)) or "∅" if len(positions) <= 12 else f"{len(positions)} vertices"
+
+
+def _layout(rows: list[list[Face]], covers: list[tuple[int, int]]) -> NDArray[np.float64]:
+    """Each row evenly spread, in the order in which Sugiyama's method finds few crossings."""
+    layers = np.repeat(np.arange(len(rows)), list(map(len, rows)))
+    graph = igraph.Graph(len(layers), covers, directed=True)
+    across = np.array(graph.layout_sugiyama(layers=layers.tolist()).coords)[: len(layers), 0]
+    for layer, row in enumerate(rows):
+        across[layers == layer] = (np.argsort(np.argsort(across[layers == layer])) + 0.5) / len(row)
+    return np.column_stack([across, layers])
+
+
+def _draw(axes: Axes, places: NDArray[np.float64], covers: list[tuple[int, int]], labels: list[str]) -> None:
+    from matplotlib.collections import LineCollection
+
+    weight = float(np.clip(10 / np.sqrt(len(covers) + 1), 0.1, 0.9))
+    axes.add_collection(LineCollection([places[list(cover)] for cover in covers], colors="0.5", linewidths=weight))
+    axes.scatter(places[:, 0], places[:, 1], s=25 * weight, color="tab:blue", zorder=2)
+    box = {"boxstyle": "round,pad=0.25", "facecolor": "white", "edgecolor": "tab:blue", "linewidth": 0.8}
+    for (x, y), label in zip(places, labels, strict=True):
+        if label:
+            axes.text(x, y, label, ha="center", va="center", fontsize=8, bbox=box, parse_math=False)
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0)
+
+
+def _save(figure: Figure, path: files.PathLike) -> None:
+    with files.written_whole(path) as draft:
+        if draft.suffix[1:].lower() not in figure.canvas.get_supported_filetypes():
+            raise InputError("A picture's file name must end in .png, .svg, .pdf or another format of matplotlib's.")
+        figure.savefig(draft, dpi=150)
