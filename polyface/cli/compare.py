@@ -1,0 +1,132 @@
+"""``polyface compare``."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from polyface.cli import inputs
+from polyface.cli.running import Answer, Status, command
+from polyface.errors import InputError
+
+if TYPE_CHECKING:
+    from polyface.models.model import Model
+    from polyface.models.table import Table
+    from polyface.notation.names import Notation
+
+
+@command(latex=True, hull=True)
+def compare(
+    source: inputs.TableArgument,
+    models: Annotated[list[str], typer.Argument(metavar="MODEL...", help="Models, all on the same variables.")],
+    reading: inputs.Reading,
+    alpha: Annotated[str, typer.Option("--alpha", metavar="A", help="The total of the fictive table.")] = "1",
+    prior: Annotated[
+        str | None, typer.Option("--prior", metavar="TABLE", help="A positive fictive table; by default uniform.")
+    ] = None,
+    tolerance: Annotated[
+        float, typer.Option("--tolerance", metavar="E", help="The 99% half-width to aim for in each logarithm.")
+    ] = 0.005,
+    seed: Annotated[int, typer.Option("--seed", metavar="N", help="The seed of the numerical integrals.")] = 0,
+    plot: Annotated[Path | None, typer.Option("--plot", metavar="FILE", help="Draw log B against log α.")] = None,
+    formula: Annotated[bool, typer.Option("--formula", help="Add I(m, α) of each decomposable model.")] = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Check d_EDF = k_1 - k_2 for the first model against each other.")
+    ] = False,
+    contrasts: Annotated[
+        Path | None, typer.Option("--contrasts", metavar="FILE", help="Add Raftery's factor for a contrast matrix.")
+    ] = None,
+    levels: inputs.LevelsOption = None,
+    notation: inputs.NotationOption = "auto",
+) -> Answer:
+    """Say which model a table favours, by how much, and why."""
+    from polyface.inference import comparison
+    from polyface.inference.asymptotes import paragraph
+    from polyface.plots import bayes, saving
+
+    if len(models) < 2 and (plot or check):
+        raise InputError("--plot and --check compare models, so they need two or more.")
+    if plot:
+        saving.require_drawable(plot)
+    table = inputs.read_table(source, models, levels, reading)
+    fictive = None
+    if prior is not None:
+        fictive = inputs.read_table(prior, models, levels, replace(reading, cases=False, sheet=None))
+    notes = [*table.notes, *(f"In the prior: {note}" for note in (fictive.notes if fictive else ()))]
+    extras = [_contrasts(table, contrasts)] if contrasts else []
+    found = comparison.compare(table, models, alpha=alpha, prior=fictive, tolerance=tolerance, seed=seed)
+    parsed = [score.model for score in found]
+    extras += [_formulas(parsed, notation)] if formula else []
+    extras += [_checks(table, parsed)] if check else []
+    if plot:
+        bayes.plot_bayes_factors(found, plot)
+
+    def as_json() -> dict[str, object]:
+        own = found.to_json()
+        return own | {"notes": notes + own["notes"]} | {key: x for one in extras for key, x in one.json().items()}
+
+    opening = "\n".join([*inputs.echo(parsed[0]).split("\n")[1:], *notes])
+    return Answer(
+        json=as_json,
+        text=lambda: "\n\n".join([opening, str(found), *(one.text() for one in extras)]),
+        latex=lambda: "\n\n".join(
+            [*map(paragraph, notes), found.latex(), *(one.latex() for one in extras if one.latex)]
+        ),
+        status=max((one.status for one in extras), default=Status.DONE),
+    )
+
+
+def _formulas(models: Sequence[Model], notation: Notation) -> Answer:
+    from polyface.inference.asymptotes import paragraph
+    from polyface.inference.formula import normalising_constant_formula
+
+    formulas = [normalising_constant_formula(model) if model.is_decomposable else None for model in models]
+    pairs = list(zip(models, formulas, strict=True))
+    none = "is not decomposable, so I(m, α) has no closed form."
+    return Answer(
+        json=lambda: {"formulas": [formula and str(formula.as_expr(notation)) for formula in formulas]},
+        text=lambda: "\n".join(f"{model}: {one.text(notation)}" if one else f"{model} {none}" for model, one in pairs),
+        latex=lambda: "\n\n".join(
+            paragraph(f"For {model}:") + "\n" + one.latex(notation) if one else paragraph(f"{model} {none}")
+            for model, one in pairs
+        ),
+    )
+
+
+def _checks(table: Table, models: Sequence[Model]) -> Answer:
+    from polyface.verification.degree_checks import check_effective_degrees_of_freedom
+
+    checks = [check_effective_degrees_of_freedom(table, models[0], other) for other in models[1:]]
+    return Answer(
+        json=lambda: {"checks": [check.to_json() for check in checks]},
+        text=lambda: "\n".join(map(str, checks)),
+        latex=lambda: "\n\n".join(check.latex() for check in checks),
+        status=Status.FALSE_CLAIM if any(check.status == "failed" for check in checks) else Status.DONE,
+    )
+
+
+def _contrasts(table: Table, path: Path) -> Answer:
+    import numpy as np
+
+    from polyface.inference import raftery
+    from polyface.inference.arguments import first_empty_cell
+    from polyface.inference.asymptotes import paragraph
+    from polyface.io.decoding import read_text
+
+    lines = read_text(path).replace(",", " ").splitlines()
+    if not any(line.partition("#")[0].strip() for line in lines):
+        raise InputError(f"{str(path)!r} has no contrasts.")
+    try:
+        matrix = np.loadtxt(lines, ndmin=2)
+    except ValueError as error:
+        raise InputError(f"{str(path)!r} must hold a row of numbers for each contrast: {error}") from None
+    amended = raftery.raftery_log_bayes_factor(table, matrix)
+    original = None if first_empty_cell(table) else raftery.spiegelhalter_smith_log_bayes_factor(table, matrix)
+    sentence = f"For the contrasts, against the saturated model, Raftery's log Bayes factor is {amended:.4f}"
+    sentence += "." if original is None else f", and Spiegelhalter and Smith's is {original:.4f}."
+    factors = {"raftery_log_bayes_factor": amended, "spiegelhalter_smith_log_bayes_factor": original}
+    return Answer(json=lambda: {"contrasts": factors}, text=lambda: sentence, latex=lambda: paragraph(sentence))

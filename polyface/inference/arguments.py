@@ -1,0 +1,98 @@
+"""What users pass in, checked."""
+
+import itertools
+import numbers
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Any
+
+from polyface import limits
+from polyface.errors import InputError
+from polyface.geometry import exact
+from polyface.models import syntax
+from polyface.models.model import Model
+from polyface.models.table import Table
+from polyface.notation import text
+
+TOLERANCE = 0.005
+"""The default half-width of the 99% interval of a logarithm."""
+
+FLOAT_RANGE = 10**60
+"""Counts and shares stay within this factor of 1, so that no square of a ratio of them overflows."""
+
+
+def checked_alpha(alpha: Any) -> Fraction:
+    """α as an exact number. A float is taken as the decimal that it prints as."""
+    try:
+        value = Fraction(exact.rational(alpha if isinstance(alpha, numbers.Rational) else str(alpha)))
+    except InputError:
+        value = Fraction(0)
+    if not 0 < value <= FLOAT_RANGE:
+        raise InputError(f"α must be a positive number, at most {FLOAT_RANGE:.0e}; got {alpha}.")
+    return value
+
+
+def checked_tolerance(tolerance: Any) -> float:
+    """The tolerance, if it is one."""
+    if not (isinstance(tolerance, numbers.Real) and 1e-12 <= float(tolerance) <= 1e6):
+        raise InputError(f"The tolerance must be a number from 1e-12 to 1e6; got {tolerance}.")
+    return float(tolerance)
+
+
+def checked_seed(seed: Any) -> int:
+    """The seed, if it is one."""
+    if not isinstance(seed, numbers.Integral) or seed < 0:
+        raise InputError(f"The seed must be a whole number, 0 or more; got {seed}.")
+    return int(seed)
+
+
+def table_and_models(data: Any, models: Iterable[Model | str]) -> tuple[Table, list[Model]]:
+    """The table of the models' variables, and the models on exactly its levels."""
+    given = [models] if isinstance(models, Model | str) else list(models)
+    if not given or not all(isinstance(model, Model | str) for model in given):
+        raise InputError("Give one or more models, each a Model or its text, such as '[ab][bc]'.")
+    limits.require("models", len(given), "The comparison")
+    table = _table(data, given)
+    parsed = [Model(model, table.levels) if isinstance(model, str) else model for model in given]
+    first = parsed[0]
+    table = first.aligned(table)
+    levels = tuple(first.levels.items())
+    return table, [model if model.levels is first.levels else _on_levels_of(first, levels, model) for model in parsed]
+
+
+def _table(data: Any, models: list[Model | str]) -> Table:
+    def named(columns: Iterable[str]) -> set[str]:
+        known = list(columns)
+        terms = (syntax.parse_terms(one, known) if isinstance(one, str) else one.generators for one in models)
+        return set().union(*itertools.chain.from_iterable(terms))
+
+    if isinstance(data, Table):
+        return data
+    if hasattr(data, "columns"):
+        return Table.from_frame(data, variables=named)
+    return Table.from_array(data, models[0].levels if isinstance(models[0], Model) else None)
+
+
+def _on_levels_of(first: Model, levels: object, model: Model) -> Model:
+    """The model with the first one's order of variables and levels, on which no result depends."""
+    if tuple(model.levels.items()) == levels:
+        return model
+    for lacking, having in ((model, first), (first, model)):
+        if missing := [text.word(variable) for variable in having.variables if variable not in lacking.levels]:
+            raise InputError(
+                f"The model {lacking} leaves out {', '.join(missing)}, which {having} has, so the two describe "
+                f"different tables. To make a variable independent of the rest, add it alone, as in [{missing[0]}]."
+            )
+    for variable, labels in model.levels.items():
+        if set(labels) != set(first.levels[variable]):
+            raise InputError(f"The models {first} and {model} give {text.word(variable)} different levels.")
+    return Model(model.generators, first.levels)
+
+
+def first_empty_cell(table: Table) -> str | None:
+    """The labels of an empty cell, if there is one."""
+    occupied = set(map(tuple, table.cells.tolist()))
+    for cell in itertools.product(*map(range, table.shape)):
+        if cell not in occupied:
+            return text.cell({name: labels[at] for (name, labels), at in zip(table.levels.items(), cell, strict=True)})
+    return None

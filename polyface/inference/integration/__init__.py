@@ -1,0 +1,1 @@
+"""The integral I(m, α) for a set of cells that has no closed form."""

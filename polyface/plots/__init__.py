@@ -1,0 +1,1 @@
+"""Pictures. They need matplotlib, which the extra ``plot`` installs."""
