@@ -1,5 +1,6 @@
 """Where long work runs: on local processes, or on a Dask cluster. Nothing else imports Dask."""
 
+import logging
 import os
 import queue
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -74,8 +75,6 @@ def completed(
             future.add_done_callback(finished.put)
         while waiting:
             future = _next_of(finished)
-            if future.cancelled():
-                raise InputError("The executor cancelled a task. Has the scheduler stopped?")
             yield waiting.pop(future), future.result()
     finally:
         for future in waiting:
@@ -121,14 +120,43 @@ class _Task:
 @contextmanager
 def _cluster(address: str) -> Iterator[Executor]:
     distributed = import_extra("distributed", "dask")
-    if not address.strip():
-        raise InputError("The scheduler's address is empty; it looks like tcp://HOST:8786.")
     try:
+        # A client that is refused a malformed address hangs when it is collected, so that is checked first.
+        distributed.comm.get_address_host_port(address)
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise InputError(f"Cannot reach a Dask scheduler at {address!r}: {error}.") from None
-    with client:
-        try:
-            yield client.get_executor(pure=False)
-        except distributed.KilledWorker:
-            raise LimitError("A task's workers on the cluster died again and again; is memory short?") from None
+        raise InputError(f"Cannot reach a Dask scheduler at {address!r}: {str(error).rstrip('.')}.") from None
+    try:
+        yield _Cluster(client)
+    finally:
+        # Closing a client whose scheduler has gone logs a traceback.
+        with distributed.utils.silence_logging_cmgr(logging.CRITICAL):
+            client.close()
+
+
+class _Cluster(Executor):
+    """Dask's own executor waits for the scheduler at every cancellation, which makes Ctrl-C take seconds."""
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+
+    def submit(self, function: Callable[..., Result], /, *arguments: Any, **keywords: Any) -> Future[Result]:
+        remote = self._client.submit(function, *arguments, pure=False, **keywords)
+        local: Future[Result] = Future()
+        local.add_done_callback(lambda _: remote.release())  # the scheduler drops a task that nobody wants
+        remote.add_done_callback(partial(_pass_on, local))
+        return local
+
+
+def _pass_on(local: Future[Any], remote: Any) -> None:
+    from distributed import KilledWorker
+
+    if not local.set_running_or_notify_cancel():
+        return
+    try:
+        local.set_result(remote.result())
+    except KilledWorker:
+        local.set_exception(LimitError("A task's workers on the cluster died again and again; is memory short?"))
+    except BaseException as error:
+        lost = InputError("The connection to the Dask scheduler was lost.")
+        local.set_exception(error if remote.status == "error" else lost)

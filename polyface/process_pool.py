@@ -114,11 +114,12 @@ def _reap(worker: subprocess.Popen[bytes]) -> None:
 
 
 def _serve() -> None:
-    # Tasks and C libraries may print, so the replies get the pipe to themselves.
-    replies = os.fdopen(os.dup(1), "wb")
+    # A task, or a program that it runs, may read and print, so the pipes move out of its way.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     tasks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(tasks,), daemon=True).start()
+    threading.Thread(target=_listen, args=(requests, tasks), daemon=True).start()
     while True:
         reply = _outcome(tasks.get())
         sys.stdout.flush()
@@ -126,10 +127,10 @@ def _serve() -> None:
             _send(reply, replies)
 
 
-def _listen(tasks: queue.SimpleQueue[bytes]) -> None:
+def _listen(requests: IO[bytes], tasks: queue.SimpleQueue[bytes]) -> None:
     try:
         while True:
-            tasks.put(pickle.load(sys.stdin.buffer))
+            tasks.put(pickle.load(requests))
     finally:
         _kill_group(os.getpid())
 

@@ -76,6 +76,8 @@ class TestLocalProcesses:
                 executor.submit(print, threading.Lock())
             with pytest.raises(LimitError, match="died twice"):
                 executor.submit(os._exit, 9).result()
+            with pytest.raises(EOFError):
+                executor.submit(input).result()
             assert executor.submit(int, "ff", base=16).result() == 255
 
     def test_a_task_whose_worker_is_killed_is_tried_again(self, tmp_path):
@@ -172,6 +174,30 @@ def test_a_sweep_on_dask_survives_a_worker_being_killed_midway(cluster, tmp_path
     assert [bool(check) for _, check in found.outcomes] == [model.is_decomposable for model in models]
     assert indices(journal) == list(range(180))
     assert cli("census", "--variables", 3, "--scheduler", address, "--format", "json").json["facet_count"] == 44
+
+
+def test_a_clusters_tasks_stop_at_the_timeout_and_a_lost_scheduler_is_reported(cluster):
+    address, scheduler = cluster
+
+    def spin():
+        while True:
+            limits.checkpoint()
+            time.sleep(0.01)
+
+    with open_executor(scheduler=address) as executor:
+        with limited(timeout=0.5):
+            future = executor.submit(spin)
+        assert isinstance(future.exception(90), DeadlineError)
+        future = executor.submit(spin)
+        scheduler.kill()
+        assert "scheduler was lost" in str(future.exception(90))
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1", "foo://127.0.0.1:1"])
+def test_a_malformed_address_is_bad_input(address):
+    pytest.importorskip("distributed")
+    with pytest.raises(InputError, match="Cannot reach"), open_executor(scheduler=address):
+        pass
 
 
 def test_a_scheduler_that_does_not_answer_is_bad_input(monkeypatch):

@@ -19,7 +19,8 @@ Representation = Literal["H", "V"]
 _REPRESENTATIONS: dict[str, Representation] = {"h-representation": "H", "v-representation": "V", "hull": "V"}
 _LINEARITY = ("linearity", "equality", "partial_enum")
 _NUMBER_TYPES = ("integer", "rational", "real")
-_OTHER_TASKS = ("maximize", "minimize", "project", "eliminate", "extract", "voronoi", "preprojection")
+# Other tasks than converting; and lrs itself obeys nonnegative only before begin.
+_WORTH_A_NOTE = ("maximize", "minimize", "project", "eliminate", "extract", "voronoi", "preprojection", "nonnegative")
 _COMMENT = re.compile(r"(?:^|\s)(?!\*+\s+\d+\s+(?:integer|rational|real)\b)[*#].*", re.IGNORECASE)
 _LRS_REMARK = re.compile(r"\s*(?:[VF]#\d|slack ineq)")
 _COUNT = re.compile(r"[0-9]{1,15}")
@@ -61,8 +62,8 @@ def parse_matrix(source: str) -> Matrix:
     notes = []
     if any("." in word for line in data for word in line.words):
         notes.append("Decimals were read exactly as written, so rounded ones may split a vertex or a facet.")
-    if ignored := [line.words[0] for line in after if line.words[0] in _OTHER_TASKS]:
-        notes.append(f"Options for other tasks were ignored: {', '.join(ignored)}.")
+    if ignored := [line.words[0] for line in after if line.words[0] in _WORTH_A_NOTE]:
+        notes.append(f"Options after 'end' that were ignored: {', '.join(ignored)}.")
     return Matrix(
         _representation(before, after),
         width,

@@ -1,5 +1,6 @@
 """Polytopes and models as input for cdd, lrs and Normaliz."""
 
+import itertools
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -7,8 +8,8 @@ from typing import Literal, cast, get_args
 
 from polyface import files, limits
 from polyface.errors import InputError, unknown_name
-from polyface.geometry.exact import Rational
-from polyface.geometry.polytope import Polytope
+from polyface.geometry.exact import Point, Rational
+from polyface.geometry.polytope import Polytope, dehomogenised
 from polyface.models.model import Model
 from polyface.models.polytope import ModelPolytope
 from polyface.notation import text
@@ -83,25 +84,30 @@ def _inequalities(polytope: Polytope) -> Iterator[str]:
         yield " ".join(["linearity", *map(str, [len(equations), *range(1, len(equations) + 1)])])
     # Without an inequality, lrs refuses the file: the empty set gets -1 >= 0, and a point 1 >= 0.
     trivial = [-1 if polytope.dimension < 0 else 1] + [0] * polytope.ambient_dimension
-    yield from _matrix([*equations, *(polytope.facets().rows.tolist() or [trivial])], polytope)
+    yield from _matrix(itertools.chain(equations, polytope.facets() or [trivial]), polytope)
 
 
 def _vertices(polytope: Polytope) -> Iterator[str]:
     yield "V-representation"
-    yield from _matrix([(1, *vertex) for vertex in polytope.vertices()], polytope)
+    yield from _matrix(((1, *vertex) for vertex in _points(polytope)), polytope)
 
 
-def _matrix(rows: Sequence[Sequence[Rational]], polytope: Polytope) -> Iterator[str]:
+def _matrix(rows: Iterable[Sequence[Rational]], polytope: Polytope) -> Iterator[str]:
     lines = list(_lines(rows))
     number_type = "rational" if any("/" in line for line in lines) else "integer"
-    yield from ["begin", f"{len(rows)} {polytope.ambient_dimension + 1} {number_type}", *lines, "end"]
+    yield from ["begin", f"{len(lines)} {polytope.ambient_dimension + 1} {number_type}", *lines, "end"]
 
 
 def _normaliz(polytope: Polytope) -> Iterator[str]:
     yield f"amb_space {polytope.ambient_dimension + 1}"
     yield f"polytope {polytope.vertex_count}"
-    yield from _lines(polytope.vertices())
+    yield from _lines(_points(polytope))
     yield "SupportHyperplanes"  # without a goal, Normaliz also computes a Hilbert basis, which takes far longer
+
+
+def _points(polytope: Polytope) -> Iterator[Point]:
+    """The vertices one by one, which spares holding millions of tuples."""
+    return (dehomogenised(row.tolist()) for row in polytope.vertex_rows)
 
 
 def _lines(rows: Iterable[Sequence[Rational]]) -> Iterator[str]:

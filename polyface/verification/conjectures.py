@@ -55,7 +55,8 @@ def _as_check(answer: object) -> Check:
     if isinstance(answer, Check):
         # Through JSON now, so that a fresh result equals one that is read back from a journal.
         return replace(answer, witness=FrozenMap(json.loads(json.dumps(dict(answer.witness), default=_plain))))
-    if not isinstance(answer, bool | np.bool_):
+    # Python, numpy and sympy each have their own True and False, and no type in common.
+    if repr(answer) not in ("True", "False", "np.True_", "np.False_"):
         raise InputError(f"A conjecture must return True, False or a Check; this one returned {answer!r:.80}.")
     return Check.passed("Conjecture", "It holds.") if answer else Check.failed("Conjecture", "It is false.")
 

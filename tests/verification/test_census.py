@@ -3,8 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from polyface import Model, using_engine
+from polyface.io.documents import latex_document
 from polyface.verification import census as census_module
 from polyface.verification.census import census, check_conjecture
+from polyface.verification.witness import margin_witness
 
 
 @pytest.fixture
@@ -49,6 +51,13 @@ def test_the_report_separates_what_was_cited_from_what_was_computed(here):
     for report in (str(result), result.latex(), result._repr_html_()):
         assert "cited and not computed" in report
         assert "unsplit" not in report
+
+
+def test_the_report_and_a_witness_compile(here, typeset):
+    witnesses = [margin_witness(Model(model)).latex() for model in ("(a + b + c + d + e)^4", "[50%,a_b][a_b,c][c,50%]")]
+    page = typeset(latex_document("\n\n".join([census(3, executor=here).latex(), *witnesses])))
+    assert "No counterexample" in page
+    assert "on the polytope" in page
 
 
 def test_a_counterexample_would_be_reported(here, monkeypatch):

@@ -7,7 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from pathlib import Path
 
+import numpy as np
 import pytest
+import sympy
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -82,6 +84,11 @@ def test_a_skipped_model_is_neither_a_counterexample_nor_a_pass():
 def test_an_answer_that_is_merely_truthy_or_falsy_is_refused(answer):
     with pytest.raises(InputError, match=r"On the model \[a\]\[b\]\[c\]\[d\]: A conjecture must return"):
         in_threads(lambda model: answer)
+
+
+@pytest.mark.parametrize("number", [int, np.int64, sympy.Integer])
+def test_every_librarys_truth_values_are_taken(number):
+    assert in_threads(lambda model: number(model.dimension) < 5).counterexample == MODELS[1]
 
 
 def test_an_error_names_its_model():
