@@ -20,7 +20,7 @@ def check(
     source: inputs.ModelArgument,
     claims: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[CLAIM]...", help="Linear inequalities in m[a=1,b=0], m_110 or m_ab, each in quotes."),
+        typer.Argument(metavar="CLAIM", help="Linear inequalities in m[a=1,b=0], m_110 or m_ab, each in quotes."),
     ] = None,
     files: Annotated[
         list[Path] | None, typer.Option("--file", metavar="FILE", help="Claims, one a line; # starts a comment.")

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import igraph
 import numpy as np
 
 from polyface import limits
@@ -23,6 +22,8 @@ from polyface.notation import text
 from polyface.values import FrozenMap
 
 if TYPE_CHECKING:
+    import igraph
+
     from polyface.models.coordinates import Support
     from polyface.models.model import Model
 
@@ -150,6 +151,8 @@ class SymmetryGroup:
         Its nodes are the variables, the generators, the levels of the form's variables, and the cells of the form's
         largest interactions, each coloured by the form's mean over that cell.
         """
+        import igraph  # It loads matplotlib if it can, which takes longer than most verdicts.
+
         shape = self.model.shape
         colours: list[tuple[str, int]] = [("variable", size) for size in shape]
         edges: list[tuple[int, int]] = []

@@ -22,10 +22,10 @@ def html_table(header: Sequence[str], rows: Iterable[Sequence[str]], caption: st
     return f"<table><caption>{html.escape(caption)}</caption>{line('th', header)}{body}</table>"
 
 
-def inequality_entry(form: Sequence[int], names: Sequence[str]) -> str:
-    """An inequality for a paragraph column that is not the last. TeX breaks it before a sign."""
+def inequality_entry(terms: Sequence[str]) -> str:
+    """That a sum is non-negative, for a paragraph column that is not the last. TeX breaks it before a sign."""
     no_other_breaks = r"\binoppenalty=10000 \relpenalty=10000"
-    return rf"\raggedright\hangindent=1em{no_other_breaks} ${latex.breakable(latex.form(form, names))} \geq 0$"
+    return rf"\raggedright\hangindent=1em{no_other_breaks} ${latex.breakable(terms)} \geq 0$"
 
 
 def prose_entry(sentence: str) -> str:

@@ -9,8 +9,8 @@ from polyface.io.documents import latex_document
 from polyface.models.families import cycle_inequalities
 from polyface.models.monomials import monomials
 from polyface.models.orbits import classify_facet, facet_orbits
-from polyface.models.orbits.permutations import transversals
 from polyface.models.orbits.representatives import Representatives
+from polyface.models.orbits.variable_sets import set_orbits
 from polyface.models.symmetry import SymmetryGroup
 
 K5 = Model("(a + b + c + d + e)^2")
@@ -64,15 +64,22 @@ def test_the_representative_is_the_tidiest_from_any_start(model):
         assert orbit.kind.name == "margin" or orbit.facet == min(members, key=untidiness)
 
 
-@given(st.lists(st.permutations(range(5)).map(tuple), max_size=3), st.permutations(range(5)))
-def test_the_transversals_give_each_element_of_the_group_once(generators, base):
-    group = [tuple(range(5))]
+@given(st.lists(st.permutations(range(5)).map(tuple), max_size=3))
+def test_an_orbit_of_sets_has_the_stabiliser_that_the_whole_group_shows(generators):
+    group = closure(generators, 5)
+    orbits = list(set_orbits(generators, itertools.combinations(range(5), 3)))
+    assert sum(orbit.size for orbit in orbits) == 10
+    for variables, _, stabiliser in orbits:
+        images = [[element[v] for v in variables] for element in group]
+        kept = {tuple(map(variables.index, image)) for image in images if set(image) == set(variables)}
+        assert set(closure(stabiliser, 3)) == kept
+
+
+def closure(generators, degree):
+    group = [tuple(range(degree))]
     for element in group:
         group += {tuple(generator[v] for v in element) for generator in generators} - set(group)
-    products = [tuple(range(5))]
-    for choices in transversals(generators, base):
-        products = [tuple(product[v] for v in choice) for product in products for choice in choices]
-    assert sorted(products) == sorted(group)
+    return group
 
 
 def kinds(model):
@@ -148,4 +155,4 @@ def test_labels_stay_text_in_jupyter():
 def test_the_table_compiles_and_fits_the_page(typeset):
     page = typeset(latex_document("\n".join(facet_orbits(model).latex() for model in (K5, ODD_LABELS))))
     assert "368" in page
-    assert "cycle inequality" in page
+    assert "lift of a cycle" in page

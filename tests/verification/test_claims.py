@@ -147,3 +147,9 @@ def test_labels_stay_text_in_jupyter():
     report = check_claims(Model("[a]", {"a": ["<i>", "<b>"]}), 'm[a="<b>"] >= 1', complete=True)
     assert "&lt;i&gt;" in report._repr_html_()
     assert "<b>" not in report._repr_html_()
+
+
+def test_a_row_is_shown_on_the_scale_of_its_witness():
+    found = only(Model("[a]"), ["1/2", -1])
+    assert str(found) == "violated  1/2 - m_a >= 0    # fails by 1/2 at the cell a=1"
+    assert "1/2 - m_{a}" in found.claim._repr_latex_()

@@ -1,13 +1,14 @@
 """What kind of inequality a facet is."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from polyface.models.families import is_binary_cycle
 from polyface.models.model import Model
 from polyface.models.monomials import Monomial, Polynomial, polynomial_of, support, variables_of
 from polyface.notation import text
+from polyface.values import FrozenMap
 
 Kind = Literal["margin", "cycle", "lift", "other"]
 
@@ -22,11 +23,22 @@ class FacetKind(NamedTuple):
         other facet that leaves a variable out or treats two levels alike; and ``other`` for the rest.
     levels
         The variables on which the facet depends, with the number of classes of levels that it tells apart.
+    is_cycle
+        Whether it is (5.9) once the levels of each class are merged.
     """
 
     name: Kind
-    levels: dict[str, int]
+    levels: Mapping[str, int]
+    is_cycle: bool
     description: str
+
+    def latex(self) -> str:
+        """The kind in a word or two, for text mode."""
+        if self.name != "lift":
+            return self.name
+        return (
+            "lift of a cycle" if self.is_cycle else "lift from $" + r"\times".join(map(str, self.levels.values())) + "$"
+        )
 
 
 def classify_facet(model: Model, facet: Sequence[int]) -> FacetKind:
@@ -38,21 +50,22 @@ def classify_facet(model: Model, facet: Sequence[int]) -> FacetKind:
     """
     polynomial = polynomial_of(model, facet)
     variables = variables_of(polynomial)
-    levels = {model.variables[variable]: count for variable, count in _level_classes(model, polynomial).items()}
+    levels = FrozenMap({model.variables[v]: count for v, count in _level_classes(model, polynomial).items()})
     # A facet is also one of any smaller model that has its terms, so Theorems 5.1 and 5.3 tell what it is.
     if variables in model.coordinates.blocks:
-        return FacetKind("margin", levels, f"margin {text.cell(_margin_cell(model, polynomial))}")
+        return FacetKind("margin", levels, False, f"margin {text.cell(_margin_cell(model, polynomial))}")
     terms = [[model.variables[variable] for variable in support(monomial)] for monomial in polynomial]
     is_cycle = is_binary_cycle(Model(terms, levels))
     names = ",".join(map(text.word, levels))
     if any(count < len(model.levels[variable]) for variable, count in levels.items()):
         lift = "lift of a cycle inequality" if is_cycle else "lift"
-        return FacetKind("lift", levels, f"{lift} from {names} with {'x'.join(map(str, levels.values()))} levels")
+        shape = "x".join(map(str, levels.values()))
+        return FacetKind("lift", levels, is_cycle, f"{lift} from {names} with {shape} levels")
     if is_cycle:
-        return FacetKind("cycle", levels, f"cycle inequality on {names}")
+        return FacetKind("cycle", levels, is_cycle, f"cycle inequality on {names}")
     if len(variables) < len(model.variables):
-        return FacetKind("lift", levels, f"lift from {names}")
-    return FacetKind("other", levels, "other")
+        return FacetKind("lift", levels, is_cycle, f"lift from {names}")
+    return FacetKind("other", levels, is_cycle, "other")
 
 
 def _level_classes(model: Model, polynomial: Polynomial) -> dict[int, int]:

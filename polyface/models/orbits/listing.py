@@ -12,7 +12,7 @@ from polyface.models.orbits.kinds import FacetKind, classify_facet
 from polyface.models.symmetry import SymmetryGroup
 from polyface.notation import latex, text
 from polyface.notation.names import Notation
-from polyface.notation.tables import html_table, inequality_entry, prose_entry
+from polyface.notation.tables import html_table, inequality_entry
 
 _SHOWN_IN_JUPYTER = 200
 
@@ -86,14 +86,14 @@ class FacetOrbits(Sequence[FacetOrbit]):
         )
 
     def latex(self, notation: Notation = "auto") -> str:
-        """A table with a row for each orbit, and the total. It needs the package longtable."""
+        """A table with a row for each orbit, and the total. It needs the packages amsmath and longtable."""
         names = [name.latex for name in self.group.model.coordinates.names(notation)]
-        rows = [
-            [str(row), inequality_entry(orbit.facet, names), prose_entry(orbit.kind.description), f"{orbit.size:,}"]
-            for row, orbit in enumerate(self.orbits, 1)
-        ]
+        rows = []
+        for number, orbit in enumerate(self.orbits, 1):
+            inequality = inequality_entry(latex.form(orbit.facet, names))
+            rows.append([str(number), inequality, rf"\raggedright {orbit.kind.latex()}", f"{orbit.size:,}"])
         total = ["", "", "total", f"{self.facet_count:,}"]
-        columns = r"rp{0.52\linewidth}p{0.22\linewidth}r"
+        columns = r"rp{0.5\linewidth}p{0.19\linewidth}r"
         return latex.table(["", "Representative", "Kind", "Facets"], [*rows, total], columns)
 
     def _repr_html_(self) -> str:

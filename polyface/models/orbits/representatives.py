@@ -15,10 +15,10 @@ from polyface import limits
 from polyface.geometry import exact
 from polyface.geometry.exact import IntMatrix
 from polyface.geometry.forms import AffineForm
+from polyface.geometry.symmetry import PermutationGroup
 from polyface.models.levels import strides
 from polyface.models.model import Model
 from polyface.models.monomials import Monomial, monomials
-from polyface.models.orbits.permutations import transversals
 from polyface.models.symmetry import Permutation
 
 Level = tuple[int, int]
@@ -91,13 +91,15 @@ class Representatives:
     @cached_property
     def _turns(self) -> dict[Level, list[IntMatrix]]:
         """For each level, the permutations of columns that bring each variable that is still free to its place."""
-        choices = dict(zip(self._variables, transversals(self._permutations, self._variables), strict=True))
+        count = len(self._variables)
+        chain = PermutationGroup.generated_by(self._permutations, count, base=self._variables)
+        choices = {(link.point, 1): link.transversal.tolist() for link in chain.levels}
         return {
-            (variable, level): [
+            level: [
                 self._columns([tuple(sorted((images[v], at) for v, at in monomial)) for monomial in self._column])
-                for images in choices[variable][: None if level == 1 else 1]
+                for images in choices.get(level, [range(count)])
             ]
-            for variable, level in self._settled
+            for level in self._settled
         }
 
     def _columns(self, images: list[Monomial]) -> IntMatrix:

@@ -11,14 +11,13 @@ from polyface import limits
 from polyface.files import PathLike
 from polyface.geometry import bitsets, hull
 from polyface.geometry.forms import AffineForm
-from polyface.models.coordinates import Support
 from polyface.models.families import cycle_inequality, is_binary_cycle
 from polyface.models.model import Model
 from polyface.models.monomials import form_of, polynomial_of, variables_of
 from polyface.models.orbits.kinds import Kind
 from polyface.models.orbits.listing import FacetOrbit, FacetOrbits
-from polyface.models.orbits.permutations import Action, act
 from polyface.models.orbits.representatives import Representatives
+from polyface.models.orbits.variable_sets import set_orbits
 from polyface.models.symmetry import Permutation, SymmetryGroup, cell_permutation, symmetries
 
 if TYPE_CHECKING:
@@ -65,20 +64,11 @@ def _simplest_first(orbit: FacetOrbit) -> tuple[object, ...]:
     return get_args(Kind).index(kind.name), len(kind.levels), math.prod(kind.levels.values()), len(terms), terms
 
 
-def _first_of_each_orbit(group: SymmetryGroup, sets: Sequence[Support]) -> Iterator[tuple[Support, Action]]:
-    seen: set[frozenset[int]] = set()
-    for variables in sorted(sets):
-        if frozenset(variables) not in seen:
-            action = act(group.variable_permutations, variables, frozenset)
-            seen.update(map(frozenset, action.images))
-            yield variables, action
-
-
 def _margin_orbits(group: SymmetryGroup) -> Iterator[FacetOrbit]:
     model = group.model
     generators = [tuple(bitsets.members(bits)) for bits in model.generator_bits if bits]
-    for variables, action in _first_of_each_orbit(group, generators):
-        size = len(action.images) * math.prod(model.shape[variable] for variable in variables)
+    for variables, copies, _ in set_orbits(group.variable_permutations, generators):
+        size = copies * math.prod(model.shape[variable] for variable in variables)
         yield FacetOrbit(group, model.coordinates.margin_form(dict.fromkeys(variables, 1)), size)
 
 
@@ -89,7 +79,8 @@ def _other_orbits(group: SymmetryGroup, checkpoint: PathLike | None, executor: E
     unsaturated = [variables for variables, part in parts.items() if not part.is_saturated]
     # Parts that differ only in their names, and keep the same symmetries, share one search.
     solved: dict[object, list[tuple[AffineForm, int]]] = {}
-    for variables, (images, stabiliser) in limits.track(list(_first_of_each_orbit(group, unsaturated)), "Prime parts"):
+    distinct = list(set_orbits(group.variable_permutations, unsaturated))
+    for variables, copies, stabiliser in limits.track(distinct, "Prime parts"):
         part = parts[variables]
         if (problem := (part.shape, part.generator_bits, stabiliser)) not in solved:
             file = None if checkpoint is None else Path(f"{checkpoint}.{len(solved) + 1}" if solved else checkpoint)
@@ -97,7 +88,7 @@ def _other_orbits(group: SymmetryGroup, checkpoint: PathLike | None, executor: E
         for facet, size in solved[problem]:
             terms = polynomial_of(part, facet).items()
             lifted = {tuple((variables[v], level) for v, level in monomial): value for monomial, value in terms}
-            yield FacetOrbit(group, form_of(model, lifted), size * len(images))
+            yield FacetOrbit(group, form_of(model, lifted), size * copies)
 
 
 def _part_orbits(

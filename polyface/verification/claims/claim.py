@@ -11,6 +11,7 @@ from polyface.geometry.exact import Rational
 from polyface.geometry.forms import AffineForm
 from polyface.models.model import Model
 from polyface.notation import latex, text
+from polyface.notation.names import Name
 
 Linear = Mapping[int, Rational]
 """An affine function of m, as the coefficient in each column that it uses; column 0 is the constant."""
@@ -51,12 +52,18 @@ class Claim:
         """The claim that an affine function is non-negative."""
         return cls.from_row(model, [linear.get(column, 0) for column in range(model.coordinates.size + 1)], source)
 
+    def latex_pieces(self, names: Sequence[Name]) -> list[str]:
+        """The terms of the larger side less the smaller, between which a line may break."""
+        return self._terms([name.latex for name in names], times=r"\,")
+
     def __str__(self) -> str:
-        return self.source or f"{text.form(self.form, [name.text for name in self.model.coordinates.names()])} >= 0"
+        return self.source or " ".join([*self._terms([name.text for name in self.model.coordinates.names()]), ">= 0"])
 
     def _repr_latex_(self) -> str:
-        names = [name.latex for name in self.model.coordinates.names()]
-        return latex.display([[*latex.form(self.form, names), r"\geq 0"]])
+        return latex.display([[*self.latex_pieces(self.model.coordinates.names()), r"\geq 0"]])
+
+    def _terms(self, names: Sequence[str], times: str = " ") -> list[str]:
+        return text.signed_terms(zip((self.scale * a for a in self.form), ["", *names], strict=True), times)
 
 
 def combination(terms: Sequence[tuple[Rational, Linear]]) -> Linear:

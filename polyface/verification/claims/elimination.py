@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from polyface import limits
 from polyface.geometry import bitsets, exact
 from polyface.geometry.exact import IntMatrix
-from polyface.models.faces.triangulation import _triangulated as triangulated
+from polyface.models.faces.triangulation import triangulated
 from polyface.models.monomials import Polynomial
 from polyface.models.structure import neighbourhoods, running_order
 

@@ -134,12 +134,12 @@ class ClaimReport:
         return "\n".join([*verdicts, "", *self._summary(), *missing]).lstrip("\n")
 
     def latex(self, notation: Notation = "auto") -> str:
-        """A table of the claims, in coprime integers, and of what is missing. It needs the package longtable."""
-        names = [name.latex for name in self.model.coordinates.names(notation)]
-        rows = [(verdict.claim.form, verdict.explanation, str(verdict.verdict)) for verdict in self.verdicts]
-        rows += [(gap.example, gap.explanation, "missing") for gap in self.missing or ()]
-        entries = [(inequality_entry(form, names), prose_entry(why), verdict) for form, why, verdict in rows]
-        table = latex.table(["Inequality", "Witness", "Verdict"], entries, r"p{0.5\linewidth}p{0.28\linewidth}l")
+        """A table of the claims and of what is missing. It needs the packages amsmath and longtable."""
+        names = self.model.coordinates.names(notation)
+        rows = [(verdict.claim, verdict.explanation, str(verdict.verdict)) for verdict in self.verdicts]
+        rows += [(Claim(self.model, gap.example), gap.explanation, "missing") for gap in self.missing or ()]
+        entries = [(inequality_entry(claim.latex_pieces(names)), prose_entry(why), word) for claim, why, word in rows]
+        table = latex.table(["Inequality", "Witness", "Verdict"], entries, r"p{0.42\linewidth}p{0.35\linewidth}l")
         return f"{table}\n{latex.prose(' '.join(self._summary()).rstrip('.:'))}."
 
     def _repr_html_(self) -> str:
