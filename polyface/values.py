@@ -1,6 +1,6 @@
 """A building block for immutable values."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
 from typing import TypeVar
 
 Key = TypeVar("Key")
@@ -21,6 +21,16 @@ class FrozenMap(Mapping[Key, Value]):
 
     def __len__(self) -> int:
         return len(self._items)
+
+    # The dict's own views are several times faster than the generic ones.
+    def keys(self) -> KeysView[Key]:
+        return self._items.keys()
+
+    def values(self) -> ValuesView[Value]:
+        return self._items.values()
+
+    def items(self) -> ItemsView[Key, Value]:
+        return self._items.items()
 
     def __hash__(self) -> int:
         return hash(frozenset(self._items.items()))

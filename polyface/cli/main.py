@@ -2,7 +2,20 @@
 
 import typer
 
-from polyface.cli import census, characteristic, check, export, face, facets, hull, lattice, model, recheck, verify
+from polyface.cli import (
+    census,
+    characteristic,
+    check,
+    compare,
+    export,
+    face,
+    facets,
+    hull,
+    lattice,
+    model,
+    recheck,
+    verify,
+)
 
 app = typer.Typer(
     help="The exact geometry of hierarchical log-linear models: facets, faces and Bayes factors.",
@@ -15,6 +28,7 @@ app = typer.Typer(
 # Command modules import the mathematics inside their functions, so that --help is instant.
 for command in (
     face.face,
+    compare.compare,
     model.model,
     facets.facets,
     lattice.lattice,

@@ -1,5 +1,6 @@
 """Sets of small numbers as the bits of Python integers."""
 
+import itertools
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -34,10 +35,6 @@ def row_bitsets(flags: NDArray[np.bool_]) -> list[int]:
 def maximal(sets: Iterable[int]) -> list[int]:
     """The distinct sets that no other contains, largest first."""
     kept: list[int] = []
-    larger: list[int] = []
-    for candidate in sorted(set(sets), key=lambda bits: (-bits.bit_count(), bits)):
-        if kept and kept[-1].bit_count() > candidate.bit_count():
-            larger = kept.copy()
-        if not any(candidate & other == candidate for other in larger):
-            kept.append(candidate)
+    for _, same_size in itertools.groupby(sorted(sorted(set(sets)), key=int.bit_count, reverse=True), int.bit_count):
+        kept += [candidate for candidate in same_size if candidate not in map(candidate.__and__, kept)]
     return kept

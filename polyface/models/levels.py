@@ -8,6 +8,7 @@ import natsort
 
 from polyface import limits
 from polyface.errors import InputError, unknown_name
+from polyface.values import FrozenMap
 
 Cell = tuple[int, ...]
 """A cell as the position of each variable's level; 0 is the baseline."""
@@ -15,6 +16,10 @@ Cell = tuple[int, ...]
 Levels = Mapping[str, tuple[str, ...]]
 DeclaredLevels = Mapping[str, int | Iterable[object]]
 """For each variable, its labels in order, or their number if they are 0, 1, ..."""
+
+
+class SettledLevels(FrozenMap[str, tuple[str, ...]]):
+    """The levels of a table or of a model. They need no checking, and a model on them has no other variables."""
 
 
 def natural_order(labels: Iterable[str]) -> list[str]:

@@ -7,8 +7,8 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
@@ -18,7 +18,15 @@ from polyface.geometry import bitsets, exact
 from polyface.geometry.exact import Point, Rational
 from polyface.models import structure, syntax
 from polyface.models.coordinates import Coordinates
-from polyface.models.levels import Cell, DeclaredLevels, Levels, declared_labels, level_position, natural_order
+from polyface.models.levels import (
+    Cell,
+    DeclaredLevels,
+    Levels,
+    SettledLevels,
+    declared_labels,
+    level_position,
+    natural_order,
+)
 from polyface.models.polytope import ModelPolytope
 from polyface.models.table import Table
 from polyface.notation import latex, text
@@ -29,6 +37,11 @@ if TYPE_CHECKING:
     from polyface.models.faces import DataFace, Method
 
 Variables = tuple[str, ...]
+
+
+@lru_cache(maxsize=4096)
+def _positions(bits: int) -> tuple[int, ...]:
+    return tuple(bitsets.members(bits))
 
 
 class PrimePart(NamedTuple):
@@ -67,11 +80,16 @@ class Model:
     {('b',): 1}
     """
 
+    levels: Levels
+    constants: Mapping[str, str]
+    variables: Variables
+    generator_bits: tuple[int, ...]
+
     def __init__(self, terms: str | Iterable[Iterable[object] | str], levels: DeclaredLevels | None = None) -> None:
         declared = {} if levels is None else levels
         if not isinstance(declared, Mapping):
             raise InputError("The levels must map each variable to its labels or their number, as table.levels does.")
-        closed = isinstance(declared, FrozenMap)
+        closed = isinstance(declared, SettledLevels)
         sets = (
             syntax.parse_terms(terms, declared, closed=closed) if isinstance(terms, str) else syntax.listed_terms(terms)
         )
@@ -81,21 +99,24 @@ class Model:
         undeclared = natural_order(named - declared.keys()) if not named <= declared.keys() else []
         if undeclared and closed:
             raise unknown_name("variable", undeclared[0], declared)
-        order = natural_order(named) if undeclared else [variable for variable in declared if variable in named]
-        self._build(sets, {variable: declared_labels(variable, declared.get(variable, 2)) for variable in order})
+        if closed and len(named) == len(declared):
+            self._build(sets, cast(Levels, declared))
+        else:
+            order = natural_order(named) if undeclared else [variable for variable in declared if variable in named]
+            self._build(sets, SettledLevels({name: declared_labels(name, declared.get(name, 2)) for name in order}))
 
     def _build(self, sets: Iterable[Iterable[str]], levels: Levels) -> None:
-        self.levels: Levels = FrozenMap({name: labels for name, labels in levels.items() if len(labels) > 1})
-        self.constants = FrozenMap({name: labels[0] for name, labels in levels.items() if len(labels) == 1})
-        self.variables: Variables = tuple(self.levels)
-        bit = {variable: 1 << position for position, variable in enumerate(self.variables)}
-        terms = (sum(bit.get(variable, 0) for variable in term) for term in sets)
-        self.generator_bits = tuple(sorted(bitsets.maximal(terms), key=lambda bits: list(bitsets.members(bits))))
+        # Models of one table share its levels, which matters when thousands are scored.
+        constants = FrozenMap({name: labels[0] for name, labels in levels.items() if len(labels) == 1})
+        if constants:
+            levels = SettledLevels({name: labels for name, labels in levels.items() if name not in constants})
+        bit = dict.fromkeys(constants, 0) | {variable: 1 << position for position, variable in enumerate(levels)}
+        terms = [sum(map(bit.__getitem__, term)) for term in sets]
+        generator_bits = tuple(sorted(bitsets.maximal(terms), key=_positions))
+        self.__dict__.update(levels=levels, constants=constants, variables=tuple(levels), generator_bits=generator_bits)
 
     def __setattr__(self, name: str, value: object) -> None:
-        if "generator_bits" in self.__dict__:
-            raise AttributeError("A Model cannot be changed; make a new one.")
-        super().__setattr__(name, value)
+        raise AttributeError("A Model cannot be changed; make a new one.")
 
     @classmethod
     def from_graph(cls, graph: Any, levels: DeclaredLevels | None = None) -> Model:
@@ -116,7 +137,8 @@ class Model:
         for variable in kept - self.levels.keys():
             raise unknown_name("variable", variable, self.levels)
         model = object.__new__(Model)
-        model._build(self.generators, {name: labels for name, labels in self.levels.items() if name in kept})
+        levels = SettledLevels({name: labels for name, labels in self.levels.items() if name in kept})
+        model._build(map(kept.intersection, self.generators), levels)
         return model
 
     # Sizes and structure
@@ -195,10 +217,10 @@ class Model:
 
     def variables_in(self, bits: int) -> Variables:
         """The variables in a bitset of positions."""
-        return tuple(self.variables[position] for position in bitsets.members(bits))
+        return tuple(self.variables[position] for position in _positions(bits))
 
     def _cells_in(self, bits: int) -> int:
-        return math.prod(self.shape[position] for position in bitsets.members(bits))
+        return math.prod(self.shape[position] for position in _positions(bits))
 
     # Cells, parameters and vertices
 

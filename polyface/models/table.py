@@ -15,9 +15,8 @@ from polyface import limits
 from polyface.errors import InputError, unknown_name
 from polyface.geometry import exact
 from polyface.geometry.exact import Rational
-from polyface.models.levels import DeclaredLevels, Levels, declared_labels, level_position
+from polyface.models.levels import DeclaredLevels, Levels, SettledLevels, declared_labels, level_position
 from polyface.notation import text
-from polyface.values import FrozenMap
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,7 +72,7 @@ class Table:
             sums = np.add.reduceat(np.array(counts, dtype=object)[order], starts)
         cells = ordered[starts[sums != 0]].astype(np.int64)
         cells.flags.writeable = False
-        return cls(FrozenMap(levels), cells, tuple(map(exact.rational, sums[sums != 0].tolist())))
+        return cls(SettledLevels(levels), cells, tuple(map(exact.rational, sums[sums != 0].tolist())))
 
     @classmethod
     def from_counts(cls, counts: Mapping[tuple[object, ...], Any], levels: DeclaredLevels) -> Table:

@@ -8,6 +8,7 @@ from polyface.geometry.facets import Facets
 from polyface.geometry.polytope import Polytope
 from polyface.models.families import cycle_inequalities, is_binary_cycle
 from polyface.models.model import Model
+from polyface.verification import characteristic_checks as characteristic
 from polyface.verification.checks import Check
 from polyface.verification.theorems import facet_checks
 from polyface.verification.theorems.forms import symbolic_forms
@@ -43,6 +44,9 @@ def verify(model: Model) -> Verification:
     on_the_hull: list[tuple[str, str, Callable[[], Check]]] = [
         (facet_checks.IN_THE_HULL, "", lambda: facet_checks.forms_are_in_the_hull(rows, unsplit)),
         ("Corollary 5.1", decomposable, lambda: facet_checks.margins_are_all(rows, unsplit)),
+        (characteristic.POLES, "", lambda: characteristic.simple_poles(model, unsplit)),
+        (characteristic.LIMITS, "", lambda: characteristic.boundary_limits(model, unsplit)),
+        (characteristic.CLOSED_FORM, decomposable, lambda: characteristic.cone_sum_is_closed_form(model, unsplit)),
         ("Theorem 5.3", cycle, lambda: facet_checks.cycle_facets_are_all(rows, cycle_inequalities(model), unsplit)),
     ]
     other_facets, no_hull = _other_facets(model, unsplit, set(rows))
