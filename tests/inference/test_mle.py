@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from polyface import InputError, Model, Table, example_table
 from polyface import strategies as drawn
 from polyface.geometry import exact
-from polyface.inference.mle import fit, fit_on, fitted_table, newton
-from polyface.models.faces import locate_point
+from polyface.inference.mle import fit, fit_on, fitted_table
+from polyface.models.faces import likelihood, locate_point
 
 models = drawn.models() | drawn.nondecomposable_models()
 sparse_cases = drawn.paired(models, drawn.sparse_tables)
@@ -101,7 +101,7 @@ def test_a_fit_that_falls_short_says_so(monkeypatch):
     table = example_table("titanic")
     model = Model(".^2", table.levels)
     assert fit(model, table).deviance == pytest.approx(116.588033, abs=1e-6)
-    monkeypatch.setattr(newton, "_MOST_STEPS", 3)
+    monkeypatch.setattr(likelihood, "_MOST_STEPS", 3)
     assert "did not converge" in str(fit(model, table))
 
 

@@ -12,11 +12,11 @@ import numpy as np
 
 from polyface import limits
 from polyface.errors import InputError
-from polyface.inference.mle.newton import EPSILON, BlockFit, fit_block
 from polyface.models.faces import DataFace, Method, locate_face, spans, triangulation
 from polyface.models.faces.cliques import Array
 from polyface.models.faces.cover import Cover, Tables
 from polyface.models.faces.facial_set import labelled_frame
+from polyface.models.faces.likelihood import EPSILON, Likelihood, maximise
 from polyface.models.model import Model
 from polyface.models.table import Table
 from polyface.notation import latex, text
@@ -108,8 +108,8 @@ class Fit:
             coefficients = clique.coefficients(self._potentials[number])
             theta[cover.columns(number, clique.parameters)] += coefficients[clique.parameters]
         if self.face.dimension < size - 1:
-            for number, parameters in spans.undetermined(cover, self.face.facial_set.tables).items():
-                estimable[cover.columns(number, parameters)] = False
+            free = spans.vanishing_forms(cover, self.face.facial_set.tables).any(axis=0)
+            estimable[cover.columns_in(range(len(cover.cliques)))] = ~free
         return np.where(estimable, theta, np.nan), estimable
 
     def __repr__(self) -> str:
@@ -117,7 +117,7 @@ class Fit:
 
     def __str__(self) -> str:
         freedom = text.counted(self.df, "degree of freedom", "degrees of freedom")
-        nominal = "" if self.df == self.nominal_df else f" (nominally {text.counted(self.nominal_df, '', ' ').strip()})"
+        nominal = "" if self.df == self.nominal_df else f" (nominally {text.grouped(self.nominal_df)})"
         line = f"{'MLE' if self.face.mle_exists else 'Extended MLE'}: G² = {self.deviance:.3f} on {freedom}{nominal}."
         warning = f"\nG² did not converge to within {TOLERANCE:g}: its error may be {self.deviance_error:.1g}."
         return line if self.converged else line + warning
@@ -195,8 +195,11 @@ def fitted_table(model: Model, weights: Any) -> Array:
     return array.sum() * np.exp(_log_probabilities(cover, potentials, cells)).reshape(model.shape, order="F")
 
 
-def _potentials(cover: Cover, face: Tables, cells: Array, shares: Array) -> BlockFit:
-    """The fit is the product of those of the blocks, over the observed margins on the separators between them."""
+def _potentials(cover: Cover, face: Tables, cells: Array, shares: Array) -> tuple[Tables, float]:
+    """Tables that add up to log p on the facial set, and how far the mean log-likelihood may fall short.
+
+    The fit is the product of those of the blocks, over the observed margins on the separators between them.
+    """
     potentials: Tables = {}
     shortfall = 0.0
     for block in limits.track(cover.blocks, "Fitting the parts"):
@@ -205,11 +208,12 @@ def _potentials(cover: Cover, face: Tables, cells: Array, shares: Array) -> Bloc
         if clique.is_saturated:
             potentials[first] = _log(observed[first])
         else:
-            fitted = fit_block(cover, {number: face[number] for number in block}, observed)
-            potentials |= fitted.potentials
-            shortfall += fitted.shortfall
+            likelihood = Likelihood(cover, {number: face[number] for number in block})
+            estimate, missing = maximise(likelihood, likelihood.means(observed))
+            potentials |= estimate.potentials
+            shortfall += missing
         potentials[first] -= _log(cover.gathered(first, clique.up, observed[first]))[clique.up]
-    return BlockFit(potentials, shortfall)
+    return potentials, shortfall
 
 
 def _log(shares: Array) -> Array:

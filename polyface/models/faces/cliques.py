@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,8 @@ from polyface.models.coordinates import Support
 from polyface.models.levels import strides
 
 Array = NDArray[Any]
+
+_TINY = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,6 +125,8 @@ class Clique:
 
     def design(self, cells: Array, parameters: Array) -> Array:
         """For each cell i and parameter j, whether j ◁ i (2.13)."""
+        if self.size <= _TINY:
+            return _zeta_matrix(self.shape)[cells[:, None], parameters]
         limits.require("entries", len(cells) * len(parameters), "The design matrix")
         below = np.ones((len(parameters), len(cells)), dtype=bool)
         for of_cells, of_parameters in zip(self.levels(cells).T, self.levels(parameters).T, strict=True):
@@ -183,3 +187,12 @@ class Clique:
             clash[both] |= levels[active, None] != levels[active]
         unions[clash] = self.size
         return unions
+
+
+@lru_cache(maxsize=64)
+def _zeta_matrix(shape: tuple[int, ...]) -> Array:
+    """Whether j ◁ i (2.8), for all the cells of a tiny table. A long cover has many cliques of the same shape."""
+    matrix = np.ones((1, 1), dtype=bool)
+    for size in shape:
+        matrix = np.kron(np.eye(size, dtype=bool) | (np.arange(size) == 0), matrix)
+    return matrix

@@ -44,12 +44,13 @@ class Cover:
     def __init__(self, model: Model, cliques: Sequence[Support]) -> None:
         self.model = model
         sizes = [math.prod(model.shape[variable] for variable in clique) for clique in cliques]
-        require_room(sizes)
+        _require_room(sizes)
         self._bits = [bitsets.bitset(clique) for clique in cliques]
         self._holding: dict[int, list[int]] = {}
         self.cliques: list[Clique] = []
         self.parents: list[int] = []
         self.children: list[list[int]] = [[] for _ in cliques]
+        self.known_dimensions: dict[tuple[int, bytes], int] = {}
         generators: dict[int, list[int]] = {}
         for generator in model.generator_bits:
             for variable in bitsets.members(generator):
@@ -113,6 +114,10 @@ class Cover:
         """Each parameter that lies in a piece of the tree, at the first of its cliques that holds it."""
         first, *rest = piece
         return {first: self.cliques[first].parameters} | {n: self.cliques[n].own_parameters for n in rest}
+
+    def columns_in(self, piece: Iterable[int]) -> list[int]:
+        """The `columns` of all the `parameters_in` a piece, in their order."""
+        return [column for n, inside in self.parameters_in(piece).items() for column in self.columns(n, inside)]
 
     # Sets of cells
 
@@ -192,7 +197,7 @@ class Cover:
         return self.consistent({number: slack == 0 for number, slack in slacks.items()})
 
 
-def require_room(sizes: Sequence[int]) -> None:
+def _require_room(sizes: Sequence[int]) -> None:
     """Refuse clique tables of these sizes, unless they are narrow enough, or few enough to be listed cell by cell."""
     if sum(sizes) > limits.current().cells:
         advice = "Its largest clique table has up to 2^width cells; a model with fewer interactions is narrower."

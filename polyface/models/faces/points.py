@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from polyface import limits
-from polyface.models.faces import pools, weights, witnesses
+from polyface.models.faces import guides, pools, weights, witnesses
 from polyface.models.faces.cover import Cover, Tables
 from polyface.models.faces.weights import Weights
 
@@ -33,7 +33,10 @@ def table_or_form(cover: Cover, allowed: Tables, point: Sequence[int]) -> tuple[
 def _on_block(cover: Cover, allowed: Tables, point: Sequence[int]) -> tuple[Weights, Weights]:
     random = np.random.default_rng(0)
     draws = 2 * sum(map(len, cover.parameters_in(allowed).values()))
-    pool = pools.first_pool(cover, {n: np.zeros_like(table) for n, table in allowed.items()}, allowed, draws, random)
+    pool = allowed
+    if not pools.is_small(allowed, draws):
+        none = {number: np.zeros_like(table) for number, table in allowed.items()}
+        pool = pools.with_draws(cover, none, guides.distribution_at(cover, allowed, point), 2 * draws, random)
     while True:
         table, form = witnesses.table_or_form(cover, pool, point)
         if table:

@@ -8,14 +8,12 @@ from __future__ import annotations
 import numpy as np
 
 from polyface import limits
-from polyface.models.faces.cliques import Array, Clique
 from polyface.models.faces.cover import Cover, Tables
 
 SMALL_POOL = 128
-"""A clique with no more cells than this, or than would be drawn anyway, is taken whole."""
+"""Cliques with no more cells than this on average, or than would be drawn anyway, are taken whole."""
 
 _COOLING = (3, 6, 12, 24)
-_NOISE = 1e-10
 
 
 def size(cells: Tables) -> int:
@@ -23,38 +21,23 @@ def size(cells: Tables) -> int:
     return sum(int(table.sum()) for table in cells.values())
 
 
-def first_pool(cover: Cover, reached: Tables, possible: Tables, draws: int, random: np.random.Generator) -> Tables:
-    """The reached cells, and a sample of the possible ones."""
-    if all((possible[number] & ~reached[number]).sum() <= max(draws, SMALL_POOL) for number in possible):
-        return possible
-    chances = {number: table.astype(float) for number, table in possible.items()}
-    first, *rest = possible
-    if not rest and reached[first].any():
-        chances[first] *= ~reached[first] * (_distances(cover.cliques[first], reached[first], random) + _NOISE)
-    return _with_draws(cover, reached, chances, draws, random)
-
-
-def _distances(clique: Clique, cells: Array, random: np.random.Generator) -> Array:
-    """How far each vertex is from the span of some cells, in a random direction."""
-    spectrum, vectors = np.linalg.eigh(clique.gram(cells.astype(float)))
-    normals = vectors[:, spectrum < _NOISE * spectrum[-1]]
-    form = np.zeros(clique.size)
-    form[clique.parameters] = normals @ random.normal(size=normals.shape[1])
-    return np.abs(clique.values(form))
+def is_small(cells: Tables, draws: int = 0) -> bool:
+    """Whether a set is better taken whole than sampled."""
+    return size(cells) <= len(cells) * max(draws, SMALL_POOL)
 
 
 def widened(cover: Cover, pool: Tables, slacks: Tables, depth: int, draws: int, random: np.random.Generator) -> Tables:
     """The pool, with a cell at which a `minimised` form has its least value, -depth, and others where it is low."""
-    pool = _with_draws(cover, pool, {number: (slack == 0).astype(float) for number, slack in slacks.items()}, 4, random)
+    pool = with_draws(cover, pool, {number: (slack == 0).astype(float) for number, slack in slacks.items()}, 4, random)
     # A cell with more slack than the depth is not negative, and all cells outside the set are among those.
     heights = {number: (np.minimum(slack, depth) / depth).astype(float) for number, slack in slacks.items()}
     for cooling in _COOLING:
         chances = {number: np.exp(-cooling * height) * (height < 1) for number, height in heights.items()}
-        pool = _with_draws(cover, pool, chances, draws // (2 * len(_COOLING)) + 1, random)
+        pool = with_draws(cover, pool, chances, draws // (2 * len(_COOLING)) + 1, random)
     return pool
 
 
-def _with_draws(cover: Cover, pool: Tables, chances: Tables, draws: int, random: np.random.Generator) -> Tables:
+def with_draws(cover: Cover, pool: Tables, chances: Tables, draws: int, random: np.random.Generator) -> Tables:
     """Add the clique cells of random cells, each drawn from the first clique downwards."""
     drawn: Tables = {}
     for number, chance in chances.items():

@@ -103,8 +103,10 @@ def _without_free_columns(programme: Programme) -> Basis | None:
     """Eliminate the free columns first. Few rows are left of a dense programme, and HiGHS would not find that out."""
     free, bounded = np.flatnonzero(programme.free), np.flatnonzero(~programme.free)
     spanning = programme.matrix[:, free].toarray().astype(float)
-    triangle, order = linalg.qr(spanning, mode="r", pivoting=True, check_finite=False)
-    chosen = order[: int((np.abs(triangle.diagonal()) > _NOISE).sum())]
+    # Sparse columns are favoured: their determinants, and so the numbers in the certificate, are far smaller.
+    favour = np.count_nonzero(spanning, axis=0).clip(1) ** -1.5
+    triangle, order = linalg.qr(spanning * favour, mode="r", pivoting=True, check_finite=False)
+    chosen = order[: int((np.abs(triangle.diagonal()) > _NOISE * favour.min()).sum())]
     limits.checkpoint()
     places, lower, _ = linalg.lu(spanning[:, chosen], p_indices=True, check_finite=False)
     rank, rows = len(chosen), np.argsort(places)
@@ -137,9 +139,9 @@ def _highs(programme: Programme) -> Basis | None:
     if solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:
         return None
     basis, status = solver.getBasis(), highspy.HighsBasisStatus
-    rows, columns = (np.array(list(map(int, side))) for side in (basis.row_status, basis.col_status))
-    basic = int(status.kBasic)
-    return Basis(np.flatnonzero(rows != basic), np.flatnonzero(columns == basic), columns == int(status.kUpper))
+    rows, columns = (np.array([entry.value for entry in side]) for side in (basis.row_status, basis.col_status))
+    basic = status.kBasic.value
+    return Basis(np.flatnonzero(rows != basic), np.flatnonzero(columns == basic), columns == status.kUpper.value)
 
 
 def _run(solver: Any) -> None:

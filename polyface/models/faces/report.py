@@ -63,7 +63,7 @@ def _paragraphs(face: DataFace) -> Iterator[_Paragraph]:
         opening = "Beyond those," if lost else f"No {'other ' if structural else ''}margin is empty, yet"
         where = text.counted(others, "more cell" if lost else "cell")
         yield _Paragraph(f"{opening} every table with these margins is 0 in {where}:", *_first(face.other_zeros()))
-    yield _Paragraph(f"The facial set has {text.counted(face.facial_set.size, 'cell').split()[0]} of the {cells}.")
+    yield _Paragraph(f"The facial set has {text.grouped(face.facial_set.size)} of the {cells}.")
 
 
 def _verdict(face: DataFace) -> str:

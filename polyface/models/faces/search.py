@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from polyface import limits
-from polyface.models.faces import pools, spans, witnesses
+from polyface.models.faces import guides, pools, spans, witnesses
 from polyface.models.faces.cover import Cover, Tables
 from polyface.models.faces.weights import Weights, added, stacked
 
@@ -36,14 +36,19 @@ class Search:
 
     def _settle(self, block: list[int]) -> Weights:
         form: Weights = {}
-        budget = WINDOW_CELLS
-        while gap := self._gap(block):
-            if len(block) == 1 or 2 * budget >= pools.size(_on(self._possible, block)):
-                return stacked(form, self._close(block, gap))
-            before = self._undecided(block)
-            form = stacked(form, self._sweep(block, budget))
-            if 2 * self._undecided(block) > before:
-                budget *= 2
+        budget, setbacks, gap = WINDOW_CELLS, 0, self._gap(block)
+        while gap:
+            possible = _on(self._possible, block)
+            if pools.is_small(possible) and 2 * budget < pools.size(possible):
+                cut = self._sweep(block, budget)
+            else:
+                cut = self._close(block, (2 * gap + 20) << setbacks, persist=setbacks > 1)
+            if cut:
+                self._possible |= self._cover.tight(self._cover.minimised(cut, possible)[1])
+                form = stacked(form, cut)
+            gap, before = self._gap(block), gap
+            budget *= 2 if 2 * gap > before else 1
+            setbacks += gap == before
         return form
 
     def _undecided(self, piece: Iterable[int]) -> int:
@@ -63,32 +68,34 @@ class Search:
             for number, cells in gained.items():
                 self._reached[number][cells] = True
 
-    def _rule_out(self, form: Weights, block: list[int]) -> None:
-        _, slacks = self._cover.minimised(form, _on(self._possible, block))
-        self._possible |= self._cover.tight(slacks)
-
     # A whole block
 
-    def _close(self, block: list[int], gap: int) -> Weights:
-        """Settle a block with programmes on a pool of its cells, which grows by those that a form gets wrong."""
-        cover, form, draws = self._cover, {}, 0
-        while gap:
-            possible, reached = _on(self._possible, block), _on(self._reached, block)
-            draws = max(2 * draws, 2 * gap + 20)
-            pool = pools.first_pool(cover, reached, possible, draws, self._random)
-            with limits.stage("Linear programmes") as advance:
-                while True:
-                    move, cut = witnesses.move_and_form(cover, reached, pool)
-                    self._follow(move)
-                    lowest, slacks = cover.minimised(cut, possible)
-                    if lowest == 0:
-                        break
-                    pool = pools.widened(cover, pool, slacks, -lowest, draws, self._random)
-                    advance(1)
-            self._possible |= cover.tight(slacks)
-            form = stacked(form, cut)
-            gap = self._gap(block)
-        return form
+    def _close(self, block: list[int], draws: int, *, persist: bool) -> Weights:
+        """Narrow the gap on a whole block, by one programme if it is small, and otherwise on a sample of its cells."""
+        cover, possible, reached = self._cover, _on(self._possible, block), _on(self._reached, block)
+        if pools.is_small({number: possible[number] & ~reached[number] for number in block}, draws):
+            return self._decide(block, possible, draws)
+        guide = guides.Guide(cover, reached, possible)
+        if form := guide.form():
+            return form
+        pool = pools.with_draws(cover, reached, guide.chances(self._random), draws, self._random)
+        if persist:
+            return self._decide(block, pool, draws)
+        self._follow(witnesses.move_and_form(cover, reached, pool)[0])
+        return {}
+
+    def _decide(self, block: list[int], pool: Tables, draws: int) -> Weights:
+        """Decide every cell of a pool. It grows by the cells at which the programme's form is negative, till none is."""
+        possible = _on(self._possible, block)
+        with limits.stage("Linear programmes") as advance:
+            while True:
+                move, form = witnesses.move_and_form(self._cover, _on(self._reached, block), pool)
+                self._follow(move)
+                lowest, slacks = self._cover.minimised(form, possible)
+                if lowest == 0:
+                    return form
+                pool = pools.widened(self._cover, pool, slacks, -lowest, draws, self._random)
+                advance(1)
 
     # Along the tree
 
@@ -101,9 +108,7 @@ class Search:
             witnesses.move_and_form(self._cover, _on(self._reached, window), _on(self._possible, window))[1]
             for window in limits.track(self._windows(block, budget), "Forms along the junction tree")
         ]
-        form = added(*forms)
-        self._rule_out(form, block)
-        return form
+        return added(*forms)
 
     def _windows(self, block: list[int], budget: int) -> Iterator[list[int]]:
         """Connected pieces of about `budget` cells, such that each undecided clique is well inside one of them."""

@@ -20,7 +20,7 @@ from polyface.models.faces.cover import Cover, Tables
 
 Result = TypeVar("Result")
 
-_SLOW_ORDER = 800
+_SLOW_ORDER = 1000
 
 
 def dimension(cover: Cover, cells: Tables) -> int:
@@ -29,82 +29,104 @@ def dimension(cover: Cover, cells: Tables) -> int:
     On a block of the tree it is the block's share: its own dimension less that of its separator.
     """
     total = 0
-    handed: Tables = {}
-    for number in reversed(cells):
-        clique, inside = cover.cliques[number], cells[number]
-        below = {child: handed.pop(child) for child in cover.children[number] if child in handed}
-        if not clique.is_glued:
-            rank, handed[number] = _split(clique, inside, _forms(cover, number, inside, clique.own_parameters, below))
-            total += rank
-            continue
-        # Every function of a separator that belongs to the model is a form on both sides: this is gluing.
-        total -= int(cover.gathered(number, clique.up, inside).sum())
-        if clique.is_saturated:
-            total += int(inside.sum())
-        elif inside.all() and not below:
-            total += len(clique.parameters)
-        else:
-            total += _interruptibly(exact.rank, _with_the_same_kernel(cover, number, inside, below))
+    for block in cover.blocks if len(cells) == len(cover.cliques) else [list(cells)]:
+        key = block[0], np.packbits(np.concatenate([cells[number] for number in block])).tobytes()
+        if key not in cover.known_dimensions:
+            cover.known_dimensions[key] = _share(cover, {number: cells[number] for number in block})
+        total += cover.known_dimensions[key]
     return total
 
 
-def undetermined(cover: Cover, cells: Tables) -> Tables:
-    """By clique, the parameters that occur in some form that is 0 on the set; a fit on it does not determine them."""
-    own = cover.parameters_in(cells)
+def _share(cover: Cover, cells: Tables) -> int:
+    """Every function of a separator that belongs to the model is a form on both sides of it: this is gluing."""
+    first, *rest = cells
+    clique, inside = cover.cliques[first], cells[first]
+    total = -int(cover.gathered(first, clique.up, inside).sum())
+    if all(table.all() for table in cells.values()):
+        return total + sum(map(len, cover.parameters_in(cells).values()))
+    if clique.is_saturated:
+        return total + int(inside.sum())
+    if not rest:
+        candidates, equations = _reduced(clique, inside)
+        return total + len(clique.parameters) - len(candidates) + _interruptibly(exact.rank, equations)
     handed: Tables = {}
-    for number in reversed(list(cells)[1:]):
-        below = {child: handed[child] for child in cover.children[number]}
-        forms = _forms(cover, number, cells[number], own[number], below)
-        handed[number] = _split(cover.cliques[number], cells[number], forms)[1]
-    # Downwards: each subtree must cancel some function of its separator, from those that its parent's solutions need.
-    needed: Tables = {}
-    found = {}
-    for number, inside in cells.items():
-        below = {child: handed[child] for child in cover.children[number]}
-        if number:
-            given = needed.pop(number)[cover.cliques[number].up[inside]]
-            equations = np.hstack([_forms(cover, number, inside, own[number], below), given])
+    for number in reversed(rest):
+        forms = _forms(cover, number, cells[number], cover.cliques[number].own_parameters, handed)
+        rank, handed[number], _ = _split(cover.cliques[number], cells[number], forms, forms[:0].T)
+        total += rank
+    return total + _interruptibly(exact.rank, _forms(cover, first, inside, clique.parameters, handed))
+
+
+def vanishing_forms(cover: Cover, cells: Tables) -> IntMatrix:
+    """As rows, a basis of the forms that are 0 on a `consistent` set, in the order of `Cover.parameters_in`."""
+    first, *rest = cells
+    if not rest:
+        candidates, equations = _reduced(cover.cliques[first], cells[first])
+        return exact.product(_interruptibly(exact.kernel, equations), candidates)
+    own = cover.parameters_in(cells)
+    width = start = sum(map(len, own.values()))
+    limits.require("entries", width**2, "The equations of the face")
+    handed: Tables = {}
+    rows_of: Tables = {}  # the coefficients of the forms that are handed up
+    found = []
+    for number in reversed(cells):
+        start -= len(own[number])
+        below = [rows_of.pop(child) for child in cover.children[number] if child in cells]
+        rows = np.vstack([np.eye(len(own[number]), width, start, dtype=np.int64), *below])
+        forms = _forms(cover, number, cells[number], own[number], handed)
+        if number == first:
+            found.append(exact.product(_interruptibly(exact.kernel, forms), rows))
         else:
-            equations = _with_the_same_kernel(cover, number, inside, below)
-        solutions, start = _interruptibly(exact.kernel, equations), len(own[number])
-        found[number] = own[number][solutions[:, :start].any(axis=0)]
-        for child, basis in below.items():
-            needed[child] = exact.product(basis, _echelon(solutions[:, start : (start := start + basis.shape[1])]).T)
-    return found
+            _, handed[number], rows = _split(cover.cliques[number], cells[number], forms, rows)
+            rows_of[number], vanishing = np.split(rows, [handed[number].shape[1]])
+            found.append(vanishing)
+    return exact.primitive_rows(np.vstack(found))
 
 
-def _forms(cover: Cover, number: int, inside: Array, parameters: Array, below: Tables) -> IntMatrix:
+def _reduced(clique: Clique, inside: Array) -> tuple[IntMatrix, IntMatrix]:
+    """Forms, as rows, whose span holds all that are 0 on a set; and equations for the combinations that are.
+
+    A form is determined by its values at the cells of J ∪ {0}, through the Möbius function (2.9). So those of these
+    cells that are in the set need no linear algebra.
+    """
+    parameters = clique.parameters
+    missing = ~inside[parameters]
+    signs = 1 - 2 * (np.count_nonzero(clique.levels(parameters), axis=1) % 2)
+    candidates = clique.design(parameters, parameters[missing]).T * signs
+    others = np.setdiff1d(np.flatnonzero(inside), parameters)
+    if len(others) <= len(candidates):
+        return candidates, exact.product(clique.design(others, parameters).astype(np.int64), candidates.T)
+    return candidates, exact.product(candidates, exact.product(clique.gram(inside.astype(np.int64)), candidates.T))
+
+
+def _forms(cover: Cover, number: int, inside: Array, parameters: Array, handed: Tables) -> IntMatrix:
     """As columns, the values on a clique's cells of some parameters, and of the forms that its children hand up."""
     cells = np.flatnonzero(inside)
+    below = {child: handed.pop(child) for child in cover.children[number] if child in handed}
     limits.require("entries", len(cells) * sum(forms.shape[1] for forms in below.values()), "The span of the face")
     design = cover.cliques[number].design(cells, parameters).astype(np.int64)
     return np.hstack([design, *(forms[cover.down[child][cells]] for child, forms in below.items())])
 
 
-def _with_the_same_kernel(cover: Cover, number: int, inside: Array, below: Tables) -> IntMatrix:
-    """The `_forms` of all of a clique's parameters, or their Gram matrix where that is smaller and comes cheaply."""
-    clique = cover.cliques[number]
-    if below or inside.sum() <= len(clique.parameters):
-        return _forms(cover, number, inside, clique.parameters, below)
-    return clique.gram(inside.astype(np.int64))
+def _split(clique: Clique, inside: Array, forms: IntMatrix, tags: IntMatrix) -> tuple[int, IntMatrix, IntMatrix]:
+    """The rank of some forms modulo the functions of the separator, and a basis of those that are such functions.
 
-
-def _split(clique: Clique, inside: Array, forms: IntMatrix) -> tuple[int, IntMatrix]:
-    """The rank of some forms modulo the functions of the separator, and a basis of those that are such functions."""
+    Each form has a row of `tags`, which is combined as it is. Last come the tags of that basis, followed by those of
+    the combinations that are 0.
+    """
     used, first, group = np.unique(clique.up[inside], return_index=True, return_inverse=True)
-    differences = forms - forms[first[group]]
+    differences, tagged = forms - forms[first[group]], tags.any(axis=0)
     gram = exact.product(differences.T, differences)
     # The reduced echelon form is canonical, so its numbers do not grow from one clique to the next.
-    rows = _interruptibly(_echelon, np.hstack([gram, forms[first].T]))
+    rows = _interruptibly(exact.echelon, np.hstack([gram, forms[first].T, tags[:, tagged]]))
     rank = int(rows[:, : len(gram)].any(axis=1).sum())
-    functions = np.zeros((clique.size_of(clique.separator), len(rows) - rank), dtype=rows.dtype)
-    functions[used] = rows[rank:, len(gram) :].T
-    return rank, exact.integer_matrix(functions, functions.shape[1])
-
-
-def _echelon(matrix: IntMatrix) -> IntMatrix:
-    reduced, _, rank = exact.to_flint(matrix).rref()
-    return exact.primitive_rows(exact.from_flint(reduced)[:rank])
+    values, combined = np.split(rows[rank:, len(gram) :], [len(used)], axis=1)
+    values = values[values.any(axis=1)]
+    functions = np.zeros((clique.size_of(clique.separator), len(values)), dtype=rows.dtype)
+    functions[used] = values.T
+    new_tags = np.zeros((len(combined), len(tagged)), dtype=rows.dtype)
+    new_tags[:, tagged] = combined
+    return rank, functions, new_tags
 
 
 def _interruptibly(function: Callable[[IntMatrix], Result], matrix: IntMatrix) -> Result:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from polyface import limits
 from polyface.geometry.bitsets import bitset, maximal, members
 from polyface.models import structure
-from polyface.models.faces.cover import Cover, Pattern, require_room
+from polyface.models.faces.cover import Cover, Pattern
 
 if TYPE_CHECKING:
     from polyface.models.model import Model
@@ -35,7 +35,7 @@ def whole_table(model: Model) -> Cover:
 
 
 def narrow_cover(model: Model, zeros: Iterable[Pattern] = (), *, finest: bool = False) -> Cover:
-    """A cover that respects the prime parts, and has each structural zero inside a clique.
+    """A cover that has each structural zero inside a clique.
 
     Unless the `finest` is asked for, a part stays whole where splitting it would save little.
 
@@ -45,10 +45,7 @@ def narrow_cover(model: Model, zeros: Iterable[Pattern] = (), *, finest: bool = 
     """
     sets = maximal([*model.generator_bits, *map(bitset, zeros)])
     order = structure.running_order(sets) if model.is_decomposable else None
-    if order is None:
-        order = structure.running_order(maximal(_cliques(model, sets, finest)))
-    assert order is not None, "elimination makes a graph chordal"
-    return Cover(model, [tuple(members(clique)) for clique, _ in order])
+    return Cover(model, [tuple(members(clique)) for clique, _ in order or _ordered(_cliques(model, sets, finest))])
 
 
 def _cliques(model: Model, sets: Sequence[int], finest: bool) -> list[int]:
@@ -56,19 +53,35 @@ def _cliques(model: Model, sets: Sequence[int], finest: bool) -> list[int]:
         return math.prod(model.shape[variable] for variable in members(bits))
 
     graph = structure.neighbourhoods(sets)
-    unsplit = _triangulated(graph, size)
-    if max(map(int.bit_count, unsplit)) > _HOPELESS_CLIQUE:
-        require_room(list(map(size, unsplit)))
-    parts = [part for part, _ in structure.prime_parts(sets)]
+    unsplit = triangulated(graph, size)
+    parts = _parts(unsplit, model.generator_bits)
     cliques = []
     for part in parts:
-        pieces = unsplit if len(parts) == 1 else _triangulated({v: graph[v] & part for v in members(part)}, size)
+        pieces = unsplit if len(parts) == 1 else triangulated({v: graph[v] & part for v in members(part)}, size)
         cheap = size(part) <= min(max(_SMALL_PART, 8 * sum(map(size, pieces))), limits.current().cells)
         cliques += [part] if cheap and not finest else pieces
     return cliques
 
 
-def _triangulated(graph: Graph, size: Callable[[int], int]) -> list[int]:
+def _parts(cliques: Sequence[int], generators: Sequence[int]) -> list[int]:
+    """Cliques, merged across each separator that does not belong to the model."""
+    parts: list[int] = []
+    for clique, separator in _ordered(cliques):
+        limits.checkpoint()
+        if any(separator & generator == separator for generator in generators):
+            parts.append(clique)
+        else:
+            parts[next(index for index, part in enumerate(parts) if separator & part == separator)] |= clique
+    return parts
+
+
+def _ordered(cliques: Sequence[int]) -> list[tuple[int, int]]:
+    order = structure.running_order(maximal(cliques))
+    assert order is not None, "elimination makes a graph chordal"
+    return order
+
+
+def triangulated(graph: Graph, size: Callable[[int], int]) -> list[int]:
     """The cliques with the fewest cells that a few orders of elimination give."""
     tried = [_eliminated(graph, lambda _, variable: variable), _eliminated(graph, _degree)]
     if min(max(map(int.bit_count, cliques)) for cliques in tried) <= _HOPELESS_CLIQUE:

@@ -45,9 +45,8 @@ def dealt(places: Tables, entries: Array) -> Weights:
 
 def form_of_row(cover: Cover, row: Sequence[int]) -> Weights:
     """A form, from its row ``[b, a_1, ..., a_n]``."""
-    parameters = cover.parameters_in(range(len(cover.cliques)))
-    columns = [column for number, inside in parameters.items() for column in cover.columns(number, inside)]
-    return dealt(parameters, np.array(row, dtype=object)[columns])
+    whole = range(len(cover.cliques))
+    return dealt(cover.parameters_in(whole), np.array(row, dtype=object)[cover.columns_in(whole)])
 
 
 def row_of_form(cover: Cover, form: Weights) -> AffineForm:

@@ -48,7 +48,7 @@ def table_or_form(cover: Cover, pool: Tables, point: Sequence[int]) -> tuple[Wei
     """
     cells = {number: np.flatnonzero(table) for number, table in pool.items()}
     matrix = _constraints(cover, cells, sealed=False)
-    margins = [point[j] for number, inside in cover.parameters_in(cells).items() for j in cover.columns(number, inside)]
+    margins = [point[column] for column in cover.columns_in(cells)]
     target = np.zeros(matrix.shape[0], dtype=object)
     target[: len(margins)] = margins
     # Minimise the distance from the point, as a sum of absolute values.

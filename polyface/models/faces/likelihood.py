@@ -1,7 +1,8 @@
-"""Newton's method for the log-likelihood on one block of a cover, restricted to a facial set.
+"""The log-likelihood on one block of a cover, restricted to a set of cells, and Newton's method for it.
 
-On the facial set the maximum is attained, so convergence is quadratic even for data on the boundary of the polytope.
-The parameters are redundant there; a ridge that shrinks with the gradient makes the steps well defined.
+On a facial set the maximum is attained, and convergence is quadratic: that is the extended MLE. On a larger set the
+probabilities off the face die away, which shows the search for the face where to look. The parameters may be
+redundant; a ridge that shrinks with the gradient keeps the steps well defined. All this is in floating point.
 """
 
 from __future__ import annotations
@@ -21,41 +22,54 @@ _MOST_STEPS = 200
 _MATRICES_HELD = 8
 
 
-class BlockFit(NamedTuple):
-    """Tables that add up to log p on the facial set, and an estimate of how far the mean log-likelihood falls short."""
+class Estimate(NamedTuple):
+    """Parameters, with the tables that add up to log p and the cliques' probabilities."""
 
+    theta: Array
+    log_total: float
     potentials: Tables
-    shortfall: float
+    marginals: Tables
 
 
-def fit_block(cover: Cover, cells: Tables, observed: Tables) -> BlockFit:
-    """Fit the model to the observed proportions of a block's clique cells, with probability 0 outside `cells`."""
-    likelihood = _Likelihood(cover, cells, observed)
-    theta = np.zeros(len(likelihood.target))
-    state = likelihood.at(theta)
+def maximise(
+    likelihood: Likelihood, target: Array, directions: Array | None = None, tolerance: float = 0
+) -> tuple[Estimate, float]:
+    """The best θ for the mean `target`, and an estimate of how far the mean log-likelihood still falls short.
+
+    If `directions` has orthonormal columns, θ stays in their span. By default it stops only where rounding makes it.
+    """
+    state = likelihood.at(np.zeros(len(target)))
     least, stalled = np.inf, 0
     with limits.stage("Fitting") as advance:
         for _ in range(_MOST_STEPS):
             means = likelihood.means(state.marginals)
-            gradient = likelihood.target - means
-            step, ridge = _step(likelihood.second_moments(state.marginals) - np.outer(means, means), gradient)
-            decrement = float(gradient @ step)
-            noise = EPSILON * (1 + np.abs(theta).sum())
+            gradient, covariance = target - means, likelihood.second_moments(state.marginals) - np.outer(means, means)
+            if directions is None:
+                step, ridge = _step(covariance, gradient)
+            else:
+                step, ridge = _step(directions.T @ covariance @ directions, gradient @ directions)
+                step = directions @ step
+            decrement, noise = float(gradient @ step), EPSILON * (1 + np.abs(state.theta).sum())
             stalled = stalled + 1 if least < noise and decrement > least / 2 else 0
             least = min(least, decrement)
-            if decrement < noise**2 or stalled == 2:
+            # The likelihood passes 1 only if the target is outside the polytope.
+            if decrement < tolerance + noise**2 or stalled == 2 or state.theta @ target - state.log_total > 1:
                 break
-            # Rounding hides the last gains from the likelihood, though not from the gradient.
-            while not (trial := likelihood.at(theta + step)).value >= state.value + gradient @ step / 8 - 8 * noise:
-                step /= 2
-            theta, state = theta + step, trial
+            state = _advanced(likelihood, state, step, target - gradient / 8, 8 * noise)
             advance(1)
     # Directions with less curvature than the ridge are not fully counted by the decrement.
-    return BlockFit(state.potentials, decrement + ridge)
+    return state, decrement + ridge
+
+
+def _advanced(likelihood: Likelihood, state: Estimate, step: Array, slope: Array, noise: float) -> Estimate:
+    """Halve the step until it gains enough. Rounding hides the last gains, so a loss within the noise passes."""
+    while (trial := likelihood.at(state.theta + step)).log_total - state.log_total > slope @ step + noise:
+        step = step / 2
+    return trial
 
 
 def _step(covariance: Array, gradient: Array) -> tuple[Array, float]:
-    ridge = max(float(np.abs(gradient).max()) / 100, EPSILON)
+    ridge = max(float(np.abs(gradient).max(initial=0)) / 100, EPSILON)
     while True:
         limits.checkpoint()
         ridged = covariance.copy()
@@ -68,29 +82,24 @@ def _step(covariance: Array, gradient: Array) -> tuple[Array, float]:
             return linalg.cho_solve(factor, gradient, check_finite=False), ridge
 
 
-class _State(NamedTuple):
-    value: float
-    potentials: Tables
-    marginals: Tables
-
-
-class _Likelihood:
+class Likelihood:
     """The mean log-likelihood of a block and its derivatives, by passes along the junction tree."""
 
-    def __init__(self, cover: Cover, cells: Tables, observed: Tables) -> None:
+    def __init__(self, cover: Cover, cells: Tables) -> None:
         self._cover, self._cells = cover, cells
         self._parameters = cover.parameters_in(cells)
         ends = np.cumsum([0, *map(len, self._parameters.values())])
         limits.require("entries", _MATRICES_HELD * int(ends[-1]) ** 2, "Fitting the model")
         self._places = dict(zip(cells, itertools.starmap(np.arange, itertools.pairwise(ends)), strict=True))
-        self.target = self.means(observed)
+        self.size = int(ends[-1])
 
     def means(self, marginals: Tables) -> Array:
         """The margins of clique tables."""
         cliques = self._cover.cliques
         return np.concatenate([cliques[n].margins(marginals[n])[own] for n, own in self._parameters.items()])
 
-    def at(self, theta: Array) -> _State:
+    def at(self, theta: Array) -> Estimate:
+        """The distribution with these parameters, which come in the order of `Cover.parameters_in`."""
         cover, (first, *rest) = self._cover, self._cells
         potentials = {}
         for number, own in self._parameters.items():
@@ -98,7 +107,7 @@ class _Likelihood:
             coefficients[own] = theta[self._places[number]]
             potentials[number] = cover.cliques[number].values(coefficients)
         logs = {number: np.where(self._cells[number], table, -np.inf) for number, table in potentials.items()}
-        marginals = {}
+        marginals = dict(logs)
         for number in reversed(rest):
             marginals[number], log_sums = _normalised(logs[number], cover.cliques[number].up)
             logs[cover.parents[number]] += log_sums[cover.down[number]]
@@ -107,14 +116,14 @@ class _Likelihood:
             given = cover.gathered(number, cover.down[number], marginals[cover.parents[number]])
             marginals[number] *= given[cover.cliques[number].up]
         potentials[first] -= log_total
-        return _State(float(theta @ self.target - log_total), potentials, marginals)
+        return Estimate(theta, float(log_total), potentials, marginals)
 
     def second_moments(self, marginals: Tables) -> Array:
         """E[f f']. Given a clique's cell, its own parameters and those of each child's subtree are independent."""
         cover, first = self._cover, min(self._cells)
         if len(self._cells) == 1:
             return cover.cliques[first].gram(marginals[first])
-        moments = np.zeros((len(self.target), len(self.target)))
+        moments = np.zeros((self.size, self.size))
         handed: dict[int, tuple[Array, Array]] = {}  # a subtree's places, and their means given its separator
         for number in reversed(self._cells):
             clique, cells = cover.cliques[number], np.flatnonzero(marginals[number])

@@ -1,0 +1,75 @@
+"""Where to look for witnesses among many cells, as told by the likelihood.
+
+A programme on a blind sample decides little, and its form is negative at many cells that it never saw. Newton's
+method sees all the cells for the price of a few passes along the tree. It only proposes: a form is rounded into the
+exact kernel and checked, and a sample goes to an exact programme.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import linalg
+
+from polyface.geometry import exact
+from polyface.models.faces import spans
+from polyface.models.faces.cover import Cover, Tables
+from polyface.models.faces.likelihood import Likelihood, maximise
+from polyface.models.faces.weights import Weights, dealt
+
+_TOLERANCE = 1e-9
+_PRECISIONS = (4, 12, 32)
+"""Bits kept when a form is rounded. The coarse roundings come first, for their small numbers."""
+
+
+class Guide:
+    """The form g that is 0 on the reached cells and makes the sum of exp(-g) over the possible cells least.
+
+    The weights exp(-g) are then a move, and positive on the facial set. Off it they die away, so g grows there; and
+    once the reached cells span the face, g is 0 on all of it.
+    """
+
+    def __init__(self, cover: Cover, reached: Tables, possible: Tables) -> None:
+        self._cover, self._possible = cover, possible
+        self._forms = spans.vanishing_forms(cover, reached)
+        self._sizes = np.abs(self._forms).max(axis=1).astype(object)
+        self._scaled = (self._forms / self._sizes[:, None]).astype(float).T
+        inner = Likelihood(cover, reached)
+        uniform = inner.at(np.zeros(inner.size)).marginals
+        if len(reached) == 1:  # the exact basis of a dense kernel is badly conditioned
+            self._directions = linalg.eigh(inner.second_moments(uniform), subset_by_index=(0, len(self._forms) - 1))[1]
+        else:
+            self._directions = linalg.qr(self._scaled, mode="economic")[0]
+        self._estimate, _ = maximise(Likelihood(cover, possible), inner.means(uniform), self._directions, _TOLERANCE)
+
+    def form(self) -> Weights:
+        """An exact form near g that rules out some cells, or none."""
+        multipliers = linalg.lstsq(self._scaled, -self._estimate.theta, lapack_driver="gelsy")[0]
+        spread = max(self._sizes).bit_length()
+        for bits in _PRECISIONS:
+            whole = np.array([round(math.ldexp(factor, bits)) << spread for factor in multipliers], dtype=object)
+            row = exact.product((2 * whole + self._sizes) // (2 * self._sizes), self._forms)
+            form = dealt(self._cover.parameters_in(self._possible), row // (math.gcd(*row) or 1))
+            lowest, slacks = self._cover.minimised(form, self._possible)
+            if lowest == 0 and any(slack[self._possible[number]].any() for number, slack in slacks.items()):
+                return form
+        return {}
+
+    def chances(self, random: np.random.Generator) -> Tables:
+        """Weights for drawing cells that a move can reach."""
+        chances = dict(self._estimate.marginals)
+        if len(chances) == 1:
+            # Cells in the span of the reached ones add nothing, and may be nearly all.
+            ((number, table),) = chances.items()
+            clique, form = self._cover.cliques[number], np.zeros(len(table))
+            form[clique.parameters] = self._directions @ random.normal(size=len(self._forms))
+            chances[number] = table * (np.abs(clique.values(form)) > 1e-7) + table * 1e-9
+        return chances
+
+
+def distribution_at(cover: Cover, allowed: Tables, point: Sequence[int]) -> Tables:
+    """The model's clique probabilities that come nearest to having a homogenised point as their margins."""
+    target = np.array([min(max(point[column], 0), point[0]) / point[0] for column in cover.columns_in(allowed)])
+    return maximise(Likelihood(cover, allowed), target, tolerance=_TOLERANCE)[0].marginals
