@@ -1,5 +1,6 @@
 """``polyface check``."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,7 @@ from polyface.cli import inputs, searches
 from polyface.cli.running import Answer, Status, command
 from polyface.cli.workers import SchedulerOption, WorkersOption
 from polyface.errors import InputError, unknown_name
+from polyface.files import written_whole
 
 CONTEXT_SETTINGS = {"ignore_unknown_options": True}
 """A claim may begin with a minus sign. The command must have no one-letter options, which would be picked out of it."""
@@ -50,12 +52,16 @@ def check(
         raise InputError("There is no claim to check. Give some, each in quotes, or a --file of them.")
     model = inputs.read_model(source, levels)
     listed = [claims or [], *(read_claims(file, model, encoding=encoding) for file in files or ())]
-    with searches.executor_for("--complete", complete, checkpoint, workers, scheduler) as executor:
+    with (
+        # Opened first, so that a path that cannot be written is found before the work is done.
+        written_whole(certificate) if certificate else nullcontext() as draft,
+        searches.executor_for("--complete", complete, checkpoint, workers, scheduler) as executor,
+    ):
         report = check_claims(
             model, listed, complete=complete, up_to_symmetry=up_to_symmetry, checkpoint=checkpoint, executor=executor
         )
-    if certificate:
-        save_certificate(report, certificate)
+        if draft:
+            save_certificate(report, draft)
     return Answer(
         json=report.as_json,
         text=lambda: f"{inputs.echo(model)}\n\n{report.text(notation)}",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -55,3 +56,21 @@ def support(monomial: Monomial) -> Support:
 def variables_of(polynomial: Polynomial) -> Support:
     """The variables on which a form's value at a cell depends."""
     return tuple(sorted({variable for monomial in polynomial for variable, _ in monomial}))
+
+
+def level_classes(model: Model, polynomial: Polynomial) -> dict[int, list[list[int]]]:
+    """For each variable of a form, its levels in the classes that the form cannot tell apart.
+
+    Two levels are alike if their indicators multiply the same polynomial; the baseline's multiplies 0.
+    """
+    factors: dict[tuple[int, int], set[tuple[Monomial, int]]] = defaultdict(set)
+    for monomial, coefficient in polynomial.items():
+        for place, pair in enumerate(monomial):
+            factors[pair].add((monomial[:place] + monomial[place + 1 :], coefficient))
+    classes = {}
+    for variable in variables_of(polynomial):
+        alike = defaultdict(list)
+        for level in range(model.shape[variable]):
+            alike[frozenset(factors[variable, level])].append(level)
+        classes[variable] = list(alike.values())
+    return classes

@@ -17,7 +17,7 @@ from polyface.geometry import bitsets, exact
 from polyface.geometry.exact import IntMatrix
 from polyface.geometry.forms import AffineForm
 from polyface.models.levels import Cell, strides
-from polyface.models.monomials import Monomial, Polynomial, form_of, polynomial_of, support, variables_of
+from polyface.models.monomials import Monomial, Polynomial, form_of, level_classes, polynomial_of, support, variables_of
 from polyface.notation import text
 from polyface.values import FrozenMap
 
@@ -87,9 +87,8 @@ class SymmetryGroup:
     @cached_property
     def variable_permutations(self) -> tuple[Permutation, ...]:
         """Generators of the permutations of variables that keep the model and the numbers of levels."""
-        graph = self._graph({})
-        count = len(self.model.shape)
-        return tuple(tuple(images[:count]) for images in graph.automorphism_group(color=graph.vs["colour"]))
+        graph, count = self._graph({}), len(self.model.shape)
+        return tuple(tuple(images[:count]) for images in _search(graph, "automorphism_group"))
 
     @cached_property
     def generators(self) -> tuple[Symmetry, ...]:
@@ -117,14 +116,15 @@ class SymmetryGroup:
     def orbit_size(self, form: Iterable[Any]) -> int:
         """How many images an inequality has: the order of the group over that of its stabiliser."""
         polynomial = self._polynomial(form)
-        graph = self._graph(polynomial)
-        stabiliser = graph.count_automorphisms(color=graph.vs["colour"])
+        alike = itertools.chain.from_iterable(level_classes(self.model, polynomial).values())
+        stabiliser = _search(self._graph(polynomial), "count_automorphisms")
+        stabiliser *= math.prod(math.factorial(len(levels)) for levels in alike)
         return self._level_order(variables_of(polynomial)) * self._variable_order // stabiliser
 
     def orbit_key(self, form: Iterable[Any]) -> Hashable:
         """A value that two inequalities share exactly when a symmetry takes one to the other. It is not for storing."""
         graph = self._graph(self._polynomial(form))
-        canonical = graph.permute_vertices(graph.canonical_permutation(color=graph.vs["colour"]))
+        canonical = graph.permute_vertices(_search(graph, "canonical_permutation"))
         edges = np.array(sorted(canonical.get_edgelist()), dtype=np.int32)
         return graph["palette"], tuple(canonical.vs["colour"]), edges.tobytes()
 
@@ -142,14 +142,13 @@ class SymmetryGroup:
 
     @cached_property
     def _variable_order(self) -> int:
-        graph = self._graph({})
-        return graph.count_automorphisms(color=graph.vs["colour"])
+        return _search(self._graph({}), "count_automorphisms")
 
     def _graph(self, polynomial: Polynomial) -> igraph.Graph:
-        """A coloured graph whose automorphisms are the symmetries that fix a form, less those of idle levels.
+        """A coloured graph whose automorphisms are the symmetries that fix a form, up to swaps of like levels.
 
-        Its nodes are the variables, the generators, the levels of the form's variables, and the cells of the form's
-        largest interactions, each coloured by the form's mean over that cell.
+        Its nodes are the variables, the generators, the classes of levels of the form's variables, and the cells of
+        the form's largest interactions, each coloured by the form's mean over that cell.
         """
         import igraph  # It loads matplotlib if it can, which takes longer than most verdicts.
 
@@ -164,9 +163,11 @@ class SymmetryGroup:
 
         for generator in filter(None, self.model.generator_bits):
             add_node(("generator", 0), bitsets.members(generator))
-        levels = {v: [add_node(("level", 0), [v]) for _ in range(shape[v])] for v in variables_of(polynomial)}
-        for variables, means in _conditional_means(shape, polynomial):
-            for cell, mean in zip(itertools.product(*(levels[v] for v in variables)), means, strict=True):
+        classes = level_classes(self.model, polynomial)
+        nodes = {v: [add_node(("levels", len(alike)), [v]) for alike in classes[v]] for v in classes}
+        for variables, table in _conditional_means(shape, polynomial):
+            means = np.ravel(table[np.ix_(*([alike[0] for alike in classes[v]] for v in variables))]).tolist()
+            for cell, mean in zip(itertools.product(*(nodes[v] for v in variables)), means, strict=True):
                 add_node(("cell", mean), cell)
         palette = tuple(sorted(set(colours)))
         number = {colour: position for position, colour in enumerate(palette)}
@@ -175,7 +176,15 @@ class SymmetryGroup:
         )
 
 
-def _conditional_means(shape: Sequence[int], polynomial: Polynomial) -> Iterator[tuple[Support, list[int]]]:
+def _search(graph: igraph.Graph, method: str) -> Any:
+    """Call one of igraph's searches for automorphisms, which wrap a timeout or a Ctrl-C in a `SystemError`."""
+    try:
+        return getattr(graph, method)(color=graph.vs["colour"])
+    except SystemError as error:
+        raise (error.__cause__ or error) from None
+
+
+def _conditional_means(shape: Sequence[int], polynomial: Polynomial) -> Iterator[tuple[Support, IntMatrix]]:
     """For each of a form's largest interactions, a fixed multiple of the form's mean over each of its cells.
 
     These determine the form, and unlike its coefficients they do not depend on which levels are the baselines.
@@ -194,14 +203,14 @@ def _conditional_means(shape: Sequence[int], polynomial: Polynomial) -> Iterator
             levels = dict(monomial)
             chance = math.prod(shape[v] for v in variables if v in levels)
             table[tuple(levels.get(v, slice(None)) for v in variables)] += means[monomial] * chance
-        yield variables, table.ravel().tolist()
+        yield variables, table
 
 
 def symmetries(shape: Sequence[int], variable_permutations: Iterable[Permutation]) -> Iterator[Symmetry]:
     """Generators of all the permutations of levels, followed by these permutations of variables."""
     for variable, size in enumerate(shape):
         swap, rotation = (1, 0, *range(2, size)), (*range(1, size), 0)
-        for levels in dict.fromkeys([swap, rotation]):
+        for levels in dict.fromkeys([rotation, swap]):
             yield Symmetry(FrozenMap({variable: (variable, levels)}))
     for images in variable_permutations:
         yield Symmetry(FrozenMap({v: (image, tuple(range(shape[v]))) for v, image in enumerate(images) if image != v}))

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from polyface import AffineForm, InputError, LimitError, Model, limited, strategies
+from polyface import AffineForm, DeadlineError, InputError, LimitError, Model, limited, strategies
 from polyface.models.symmetry import SymmetryGroup, cell_permutation
 
 SMALL = strategies.models(max_variables=4, max_cells=18)
@@ -44,8 +44,8 @@ def test_orders_and_orbits_are_those_of_the_definition(pair):
     assert {group.orbit_key(image) for image in orbit[-5:]} == {group.orbit_key(form)}
 
 
-def test_keys_tell_all_orbits_apart():
-    model = Model("[ab][bc]")
+@pytest.mark.parametrize("model", [Model("[ab][bc]"), Model("[ab]", {"a": 3}), Model("[a][b]", {"a": 4, "b": 3})])
+def test_keys_tell_all_orbits_apart(model):
     group = SymmetryGroup(model)
     by_key = {}
     for form in itertools.product([0, 1, -1], repeat=model.dimension + 1):
@@ -76,3 +76,14 @@ def test_listing_an_orbit_obeys_the_limit():
 def test_a_row_of_the_wrong_length_is_refused():
     with pytest.raises(InputError, match="Expected 4"):
         SymmetryGroup(Model("[ab]")).orbit_size((0, 1))
+
+
+def test_a_timeout_inside_igraph_is_a_timeout():
+    group = SymmetryGroup(Model([["hub", leaf] for leaf in range(3000)]))
+    with pytest.raises(DeadlineError), limited(timeout=0.01):
+        str(group)
+
+
+def test_levels_that_are_alike_cost_nothing():
+    model = Model("[ab]", {"a": 2000})
+    assert SymmetryGroup(model).orbit_size([0, 1, 1] + [0] * (model.dimension - 2)) == math.comb(2000, 2)

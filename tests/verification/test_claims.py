@@ -97,6 +97,16 @@ def test_a_wide_model_is_no_obstacle_to_a_narrow_claim():
         only(model, [1] + [-1] * 30 + [1] * 435)
 
 
+@given(st.lists(st.sampled_from([0, 1, -1]), min_size=9, max_size=9))
+def test_an_order_that_suits_only_the_claim_finds_the_same_face(entries):
+    model = Model("(a + b + c + d + e)^2")
+    path = " + ".join(map("{} m_{}".format, entries, [*"abcde", "ac", "ce", "be", "bd"]))
+    tight = f"{path} >= {only(model, f'{path} >= 0').minimum}"
+    with limited(width=2):
+        narrow = only(model, tight)
+    assert narrow.face_dimension == only(model, tight).face_dimension is not None
+
+
 def test_multiples_and_repeats_count_once():
     report = check_claims(Model("[ab]"), "m_ab >= 0; 2 m_ba >= 0; 0 <= m_ab/3; m_a >= m_ab", complete=True)
     assert [verdict.repeats for verdict in report.verdicts] == [None, 1, 1, None]

@@ -1,12 +1,11 @@
 """What kind of inequality a facet is."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from polyface.models.families import is_binary_cycle
 from polyface.models.model import Model
-from polyface.models.monomials import Monomial, Polynomial, polynomial_of, support, variables_of
+from polyface.models.monomials import Monomial, Polynomial, level_classes, polynomial_of, support, variables_of
 from polyface.notation import text
 from polyface.values import FrozenMap
 
@@ -50,7 +49,7 @@ def classify_facet(model: Model, facet: Sequence[int]) -> FacetKind:
     """
     polynomial = polynomial_of(model, facet)
     variables = variables_of(polynomial)
-    levels = FrozenMap({model.variables[v]: count for v, count in _level_classes(model, polynomial).items()})
+    levels = FrozenMap({model.variables[v]: len(classes) for v, classes in level_classes(model, polynomial).items()})
     # A facet is also one of any smaller model that has its terms, so Theorems 5.1 and 5.3 tell what it is.
     if variables in model.coordinates.blocks:
         return FacetKind("margin", levels, False, f"margin {text.cell(_margin_cell(model, polynomial))}")
@@ -66,18 +65,6 @@ def classify_facet(model: Model, facet: Sequence[int]) -> FacetKind:
     if len(variables) < len(model.variables):
         return FacetKind("lift", levels, is_cycle, f"lift from {names}")
     return FacetKind("other", levels, is_cycle, "other")
-
-
-def _level_classes(model: Model, polynomial: Polynomial) -> dict[int, int]:
-    """For each variable of a form, how many levels it tells apart: those that multiply different polynomials."""
-    factors: dict[tuple[int, int], set[tuple[Monomial, int]]] = defaultdict(set)
-    for monomial, coefficient in polynomial.items():
-        for place, pair in enumerate(monomial):
-            factors[pair].add((monomial[:place] + monomial[place + 1 :], coefficient))
-    return {
-        variable: len({frozenset(factors[variable, level]) for level in range(model.shape[variable])})
-        for variable in variables_of(polynomial)
-    }
 
 
 def _margin_cell(model: Model, polynomial: Polynomial) -> dict[str, str]:

@@ -88,8 +88,10 @@ def recheck(certificate: files.PathLike | Mapping[str, Any]) -> Recheck:
     <The certificate is rejected. Claim 1: The form is not valid: its minimum is -1.>
     """
     stored = certificate if isinstance(certificate, Mapping) else _loaded(certificate)
-    if isinstance(stored.get("certificate"), Mapping):
-        return _recheck_answer(stored)
+    return _recheck_answer(stored) if isinstance(stored.get("certificate"), Mapping) else _recheck(stored)
+
+
+def _recheck(stored: Mapping[str, Any]) -> Recheck:
     kind, version = stored.get("kind"), stored.get("version")
     if not isinstance(kind, str) or kind not in _PROVERS:
         raise InputError("This is not a certificate from check --certificate or face --certificate.")
@@ -110,7 +112,7 @@ def recheck(certificate: files.PathLike | Mapping[str, Any]) -> Recheck:
 def _recheck_answer(answer: Mapping[str, Any]) -> Recheck:
     """The JSON of ``polyface face`` holds a certificate, and repeats what that proves."""
     certificate = answer["certificate"]
-    outcome = recheck(certificate)
+    outcome = _recheck(certificate)
     for key in ("face_dimension", "facial_set_size", "mle_exists"):
         if outcome.holds and str(answer.get(key)) != str(certificate.get(key)):
             return Recheck(outcome.kind, (), f"The answer's {key} is not the one that its certificate proves.")
