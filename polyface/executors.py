@@ -5,7 +5,7 @@ import os
 import queue
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -58,11 +58,14 @@ def open_executor(*, workers: int | None = None, scheduler: str | None = None) -
 
 
 def completed(
-    executor: Executor, function: Callable[[Item], Result], items: Iterable[Item]
+    executor: Executor,
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    poll: Callable[[], None] = limits.checkpoint,
 ) -> Generator[tuple[Item, Result], None, None]:
     """Each item with its result, as they finish on any executor, under the limits and the timeout in force.
 
-    Closing the generator cancels the tasks that have not started.
+    `poll` is called several times a second meanwhile. Closing the generator cancels the tasks that have not started.
     """
     limited = executor if isinstance(executor, _Limited) else _Limited(executor)
     waiting: dict[Future[Result], Item] = {}
@@ -74,21 +77,18 @@ def completed(
             waiting[future] = item
             future.add_done_callback(finished.put)
         while waiting:
-            future = _next_of(finished)
+            future = _next_of(finished, poll)
             yield waiting.pop(future), future.result()
     finally:
         for future in waiting:
             future.cancel()
 
 
-def _next_of(finished: queue.SimpleQueue[Item]) -> Item:
+def _next_of(finished: queue.SimpleQueue[Item], poll: Callable[[], None]) -> Item:
     while True:
-        try:
+        poll()
+        with suppress(queue.Empty):
             return finished.get(timeout=_POLL_SECONDS)
-        except queue.Empty:
-            continue
-        finally:
-            limits.checkpoint()
 
 
 class _Limited(Executor):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -11,6 +12,9 @@ from polyface.cli.running import Answer, command
 
 if TYPE_CHECKING:
     from polyface.geometry.polytope import Polytope
+    from polyface.io.polytope_files import PolytopeFile
+
+_DIGITS_IN_A_PIECE = 20
 
 
 @command(latex=True, hull=True)
@@ -22,20 +26,21 @@ def hull(
 ) -> Answer:
     """Find the vertices, facets and equations of the polytope in a file."""
     from polyface.io.exports import polytope_text
+    from polyface.io.polytope_files import read_polytope_file
 
     chosen = polytope_inputs.file_type(to, context)
-    polytope, _, echo = polytope_inputs.read_file(file, encoding)
+    read = read_polytope_file(file, encoding=encoding)
+    polytope, echo = read.polytope, polytope_inputs.echo(file, read)
     if chosen:
         contents = polytope_text(polytope, chosen)
-        return Answer(json=lambda: {**_json(polytope), "contents": contents}, text=lambda: contents)
-    return Answer(
-        json=lambda: _json(polytope), text=lambda: f"{echo}\n{_text(polytope)}", latex=lambda: _latex(polytope)
-    )
+        return Answer(json=lambda: {**_json(read), "contents": contents}, text=lambda: contents)
+    return Answer(json=lambda: _json(read), text=lambda: f"{echo}\n{_text(polytope)}", latex=lambda: _latex(polytope))
 
 
-def _json(polytope: Polytope) -> dict[str, Any]:
+def _json(read: PolytopeFile) -> dict[str, Any]:
     from polyface.notation.text import number
 
+    polytope = read.polytope
     return {
         "dimension": polytope.dimension,
         "ambient_dimension": polytope.ambient_dimension,
@@ -45,6 +50,7 @@ def _json(polytope: Polytope) -> dict[str, Any]:
         "vertices": [list(map(number, vertex)) for vertex in polytope.vertices()],
         "facets": polytope.facets().rows.tolist(),
         "equations": polytope.equations(),
+        "notes": read.notes,
     }
 
 
@@ -67,13 +73,13 @@ def _text(polytope: Polytope) -> str:
 
 
 def _latex(polytope: Polytope) -> str:
-    from polyface.notation import latex
+    from polyface.notation import latex, text
 
     names = [name.latex for name in polytope.coordinate_names()]
     vertices = [
         [
             polytope.vertex_name(index).latex + " = (",
-            *[piece for entry in vertex for piece in (*latex.number(entry), ",")][:-1],
+            *textwrap.wrap(", ".join(map(text.number, vertex)), _DIGITS_IN_A_PIECE, break_on_hyphens=False),
             ")",
         ]
         for index, vertex in enumerate(polytope.vertices())

@@ -14,6 +14,7 @@ from polyface.errors import InputError
 if TYPE_CHECKING:
     from polyface.geometry.polytope import Polytope
     from polyface.io.exports import FileType
+    from polyface.io.polytope_files import PolytopeFile
     from polyface.models.model import Model
 
 SourceArgument = Annotated[
@@ -39,22 +40,23 @@ class Source(NamedTuple):
 
 def read_source(source: str, levels: list[str] | None = None, encoding: str | None = None) -> Source:
     """A model or a polytope file, whichever the argument is. A file name that is misspelt is still no model."""
+    from polyface.io.polytope_files import read_polytope_file
+
     if _FILE_NAME.fullmatch(source) or os.path.isfile(source):  # noqa: PTH113 (pathlib fails on a long model)
         if levels:
             raise InputError(f"--levels goes with a model, and {source!r} is a file.")
-        return read_file(source, encoding)
+        read = read_polytope_file(source, encoding=encoding)
+        return Source(read.polytope, None, echo(source, read))
     model = inputs.read_model(source, levels)
     return Source(model.polytope, model, inputs.echo(model))
 
 
-def read_file(path: str, encoding: str | None) -> Source:
-    """An .ine or .ext file."""
-    from polyface.io.polytope_files import read_polytope_file
+def echo(path: str, read: PolytopeFile) -> str:
+    """The lines that tell the user how a file was read."""
     from polyface.notation.text import counted
 
-    polytope, representation, notes = read_polytope_file(path, encoding=encoding)
-    heading = f"File: {path} ({representation}-representation, {counted(polytope.ambient_dimension, 'coordinate')})"
-    return Source(polytope, None, "\n".join([heading, *notes]))
+    coordinates = counted(read.polytope.ambient_dimension, "coordinate")
+    return "\n".join([f"File: {path} ({read.representation}-representation, {coordinates})", *read.notes])
 
 
 def file_type(to: FileType | None, context: typer.Context) -> FileType | None:

@@ -45,7 +45,7 @@ def all_models(variables: int, levels: LevelCounts = 2, *, min_variables: int | 
     >>> len(all_models(3, [3, 2, 2])), len(all_models(4, min_variables=1))
     (7, 28)
     """
-    shape = level_counts(variables, levels)
+    shape = _level_counts(variables, levels)
     fewest = variables if min_variables is None else min_variables
     if not 1 <= fewest <= variables:
         raise InputError(f"min_variables must be from 1 to {variables}; got {fewest}.")
@@ -61,10 +61,12 @@ def all_models(variables: int, levels: LevelCounts = 2, *, min_variables: int | 
             listed.append((dimension, generators))
             limits.require("models", len(found) + len(listed), f"{_WORK} so far")
         found += [(part, generators) for _, generators in sorted(listed)]
+    # A label takes the room of about eight numbers.
+    limits.require("entries", 8 * sum(sum(part) for part, _ in found), "Labelling the levels of every model")
     return tuple(_model(part, generators) for part, generators in limits.track(found, "Building models"))
 
 
-def level_counts(variables: int, levels: LevelCounts) -> tuple[int, ...]:
+def _level_counts(variables: int, levels: LevelCounts) -> tuple[int, ...]:
     """Each variable's number of levels, if there are few enough variables for their models to be listed."""
     if not isinstance(variables, numbers.Integral) or variables < 1:
         raise InputError(f"The number of variables must be a whole number, 1 or more; got {variables!r}.")

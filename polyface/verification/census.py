@@ -23,7 +23,8 @@ CONJECTURE = "Only decomposable models have no facets but Theorem 5.1's"
 
 _MOST_CELLS = 32
 """Up to here all facets are enumerated. With 64 cells, one model alone can have millions."""
-_MOST_CELLS_IF_DECOMPOSABLE = 64
+_MOST_CELLS_IF_DECOMPOSABLE = 1024
+"""A decomposable model has few facets, so its hull stays cheap for longer."""
 
 _DECIDED_BY = {
     "facets": "all facets, from the unsplit vertices",
@@ -182,7 +183,7 @@ def census(
     ----------
     method
         ``auto`` enumerates the facets of models with up to 32 cells, and gives larger ones a `margin_witness`.
-        A decomposable model has none: its facets are enumerated up to 64 cells, and past that Corollary 5.1 is cited.
+        A decomposable one has none: its facets are enumerated up to 1,024 cells; past that Corollary 5.1 is cited.
         ``facets`` enumerates at every size, and ``witness`` takes a witness wherever there is one.
     journal, executor
         As for `sweep`.

@@ -163,7 +163,7 @@ def _run(
     settled = 0
     with (
         limits.stage("Trying models", len(models)) as advance,
-        closing(executors.completed(executor, trial.run, _batches(models, missing))) as finished,
+        closing(executors.completed(executor, trial.run, _batches(models, missing), lambda: advance(0))) as finished,
     ):
         advance(len(results))
         for _, found in finished:

@@ -74,10 +74,9 @@ class MarginWitness:
     def text(self, notation: Notation = "auto") -> str:
         """The witness in words."""
         names = [name.text for name in self.model.coordinates.names(notation)]
-        entries = [f"{name} = {text.number(entry)}" for name, entry in zip(names, self.point, strict=True) if entry]
         return (
             f"{self.model} induces a {self.kind} on {', '.join(map(text.word, self.core))}.\n"
-            f"Every margin inequality holds where {', '.join(entries)} and the rest are 0.\n"
+            f"Every margin inequality holds where {', '.join(self._entries(names))} and the rest are 0.\n"
             f"Every vertex has {text.form(self.inequality, names)} >= 0, "
             f"but there it is {text.number(self.inequality(self.point))}."
         )
@@ -85,18 +84,17 @@ class MarginWitness:
     def latex(self, notation: Notation = "auto") -> str:
         """The inequality, and the point at which it fails."""
         names = [name.latex for name in self.model.coordinates.names(notation)]
-        value = "".join(latex.number(self.inequality(self.point)))
-        entries = [
-            rf"{name} = {''.join(latex.number(entry))},\;"
-            for name, entry in zip(names, self.point, strict=True)
-            if entry
-        ]
+        value = text.number(self.inequality(self.point))
+        entries = [rf"{entry},\;" for entry in self._entries(names)]
         return latex.display(
             [
                 ["g(m) =", *latex.form(self.inequality, names), r"\geq 0", r"\text{ on the polytope,}"],
                 [rf"\text{{but }} g(m) = {value} \text{{ where }}", *entries, r"\text{and the rest are } 0."],
             ]
         )
+
+    def _entries(self, names: Sequence[str]) -> list[str]:
+        return [f"{name} = {text.number(entry)}" for name, entry in zip(names, self.point, strict=True) if entry]
 
     def _repr_latex_(self) -> str:
         return self.latex()

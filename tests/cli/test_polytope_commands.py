@@ -18,13 +18,18 @@ def test_hull_gives_both_representations(cli):
     assert answer["vertices"] == [["0", "1"], ["1/2", "1"]]
     assert (answer["facets"], answer["equations"]) == ([[0, 1, 0], [1, -2, 0]], [[-1, 0, 1]])
     assert "-1 + m_2 = 0" in cli("hull", "segment.ext").out
-    assert r"\frac{1}{2}" in cli("hull", "segment.ext", "--format", "latex").out
+
+
+def test_hulls_latex_compiles_with_long_numbers(cli, typeset):
+    Path("long.ext").write_text("V-representation\nbegin\n1 7 rational\n1 1/2 -1" + f" {'7' * 30}" * 4 + "\nend\n")
+    assert "(1/2, −1, 777" in typeset(cli("hull", "long.ext", "--standalone").out)
 
 
 def test_the_outputs_suffix_chooses_what_is_written(cli):
     assert cli("hull", "segment.ext", "--output", "segment.ine").status == 0
     assert Path("segment.ine").read_text() == cli("hull", "segment.ext", "--to", "ine").out
-    assert cli("hull", "segment.ine", "--format", "json").json == cli("hull", "segment.ext", "--format", "json").json
+    written, given = (cli("hull", name, "--format", "json").json for name in ("segment.ine", "segment.ext"))
+    assert written == given | {"notes": []}
 
 
 def test_an_exported_model_has_the_models_facets(cli):

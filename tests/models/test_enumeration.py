@@ -46,6 +46,11 @@ def test_too_many_variables_are_refused_before_any_work(variables):
         all_models(variables)
 
 
+def test_too_many_levels_are_refused_before_they_are_labelled():
+    with pytest.raises(LimitError, match="Labelling"):
+        all_models(5, 10**6)
+
+
 def test_the_limit_is_on_the_models_themselves():
     with limited(models=20):
         assert len(all_models(4)) == 20

@@ -36,7 +36,7 @@ def test_cdd_on_the_unsplit_vertices_counts_as_many_facets_as_gluing(here):
         (Model("[ab][bc][ac][d][e][f]"), "facets", "facets"),
         (Model("[ab][bc][ac]"), "witness", "witness"),
         (Model("[ab][bc][cd][de][ef]"), "witness", "facets"),
-        (Model("[ab][bc][cd][de][ef][fg][gh][hi][ij]"), "auto", "corollary"),
+        (Model("[ab][bc][cd][de][ef][fg][gh][hi][ij][jk]"), "auto", "corollary"),
     ],
 )
 def test_each_model_says_how_it_was_decided(model, method, way):
@@ -45,7 +45,7 @@ def test_each_model_says_how_it_was_decided(model, method, way):
 
 
 def test_the_report_separates_what_was_cited_from_what_was_computed(here):
-    result = census(3, 9, executor=here)
+    result = census(3, 11, executor=here)
     assert result.facet_count == 0
     assert (result.decided_by["corollary"]["decomposable"], result.decided_by["witness"]["others"]) == (4, 1)
     for report in (str(result), result.latex(), result._repr_html_()):

@@ -1,0 +1,10 @@
+"""The peers' job for the census topic."""
+
+from collections.abc import Callable
+
+from benchmarks import facet_peers
+
+
+def facet_counts(peer: str, polytopes: list[facet_peers.Rows]) -> Callable[[], object]:
+    jobs = [getattr(facet_peers, peer)(rows) for rows in polytopes]
+    return lambda: [job()[0] for job in jobs]
