@@ -2,7 +2,7 @@
 
 import itertools
 import numbers
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -60,7 +60,7 @@ def table_and_models(data: Any, models: Iterable[Model | str]) -> tuple[Table, l
     return table, [model if model.levels is first.levels else _on_levels_of(first, levels, model) for model in parsed]
 
 
-def _table(data: Any, models: list[Model | str]) -> Table:
+def _table(data: Any, models: Sequence[Model | str]) -> Table:
     def named(columns: Iterable[str]) -> set[str]:
         known = list(columns)
         terms = (syntax.parse_terms(one, known) if isinstance(one, str) else one.generators for one in models)

@@ -113,11 +113,13 @@ class Asymptote:
                 f"As α → 0, {winner.model} wins: the data lie inside both polytopes, and it has fewer parameters, "
                 f"{parameters} (Corollary 4.1)."
             )
-        despite = f", although it has more parameters ({parameters})" if winner.dimension > loser.dimension else ""
-        return (
-            f"As α → 0, {winner.model} wins{despite}: the empty cells put the data on a smaller face of its polytope, "
-            f"of dimension {winner.face_dimension} against {loser.face_dimension} (Corollary 4.2)."
-        )
+        faces = f"{winner.face_dimension} against {loser.face_dimension} (Corollary 4.2)."
+        if winner.dimension > loser.dimension:
+            return (
+                f"As α → 0, {winner.model} wins, although it has more parameters ({parameters}): the empty cells put "
+                f"the data on a smaller face of its polytope, of dimension {faces}"
+            )
+        return f"As α → 0, {winner.model} wins: in its polytope, the face of the data has the lower dimension, {faces}"
 
     def _by_d(self) -> str:
         if self.log_constant is None:

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, overload
 
+import numpy as np
+
 from polyface import limits
 from polyface.errors import InputError
 from polyface.inference import arguments, report
+from polyface.inference.estimates import Estimate
 from polyface.inference.evidence import Evidence
 from polyface.inference.factors import BayesFactor
 from polyface.inference.fictive import FictiveTable
-from polyface.inference.gluing import pieces_of
 from polyface.inference.scores import Candidate, Score
 from polyface.models.model import Model
 from polyface.notation import text
@@ -56,7 +59,7 @@ def compare(
     --------
     >>> found = compare([[9, 0], [1, 7]], ["[a][b]", "[ab]"])
     >>> print(found.best.model, round(found.best.posterior_probability, 4))
-    [ab] 0.9996
+    [ab] 0.9993
     >>> found[0].face_dimension, round(found[0].bic, 2)
     (2, 14.17)
 
@@ -66,18 +69,20 @@ def compare(
     """
     alpha, tolerance = arguments.checked_alpha(alpha), arguments.checked_tolerance(tolerance)
     evidence, parsed = _evidence(data, models, prior, seed)
-    products = [pieces_of(model) for model in parsed]
-    sums = evidence.log_likelihoods(limits.track(products, "Scoring models"), alpha)
+    sums = evidence.log_likelihoods(parsed, alpha)
     # All the sampling comes first, so that models with a part in common are given the same value of it.
     for found in limits.track([found for found in sums if found.sampled], "Reaching the tolerance"):
         found.estimate(tolerance)
     estimates = [found.estimate(tolerance) for found in sums]
-    highest = max(estimate.value for estimate in estimates)
-    odds = [math.exp(estimate.value - highest) for estimate in estimates]
-    total = math.fsum(odds)
-    rows = zip(parsed, estimates, odds, products, strict=True)
-    scores = (Score(model, pieces, evidence, estimate, odd / total) for model, estimate, odd, pieces in rows)
-    return Comparison(tuple(scores), alpha, tolerance)
+    return Comparison(tuple(_scores(parsed, evidence, estimates)), alpha, tolerance)
+
+
+def _scores(models: Sequence[Model], evidence: Evidence, estimates: Sequence[Estimate]) -> Iterator[Score]:
+    values, errors = np.array([one.value for one in estimates]), np.array([one.error for one in estimates])
+    odds = np.exp(values - values.max())
+    shares = odds / odds.sum()
+    doubts = np.minimum(shares * np.abs((1 - 2 * shares) * errors + shares @ errors), 1)
+    return map(Score, models, itertools.repeat(evidence), estimates, shares.tolist(), doubts.tolist())
 
 
 def bayes_factor(
@@ -96,15 +101,14 @@ def bayes_factor(
     --------
     >>> print(bayes_factor([[3, 0], [0, 2]], "[ab]", "[a][b]"))
     [ab] against [a][b]:
-      At α = 1, log B = 3.3480, so B = 28.4.
+      At α = 1, log B = 2.5903, so B = 13.3.
       B ~ D·α^-1, with D = 12 and log D = 2.4849.
       As α → 0, [ab] wins, although it has more parameters (3 against 2): the empty cells put the data on a smaller
       face of its polytope, of dimension 1 against 2 (Corollary 4.2).
     """
     alpha, tolerance = arguments.checked_alpha(alpha), arguments.checked_tolerance(tolerance)
-    evidence, models = _evidence(data, [first, second], prior, seed)
-    one, other = (Candidate(model, pieces_of(model), evidence) for model in models)
-    return BayesFactor(one, other, alpha, tolerance)
+    evidence, (one, other) = _evidence(data, [first, second], prior, seed)
+    return BayesFactor(Candidate(one, evidence), Candidate(other, evidence), alpha, tolerance)
 
 
 def _evidence(data: Any, models: Iterable[Model | str], prior: Any, seed: int) -> tuple[Evidence, list[Model]]:

@@ -50,7 +50,7 @@ def log_normalising_constant(
     >>> print(log_normalising_constant(Model("[a][b]")))  # 2 log π
     2.2895
     >>> print(log_normalising_constant(Model("[ab][bc][ac]"), alpha=8))
-    -9.7577 ± 0.0001
+    -10.6966 ± 0.0001
 
     References
     ----------

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Sequence
 from fractions import Fraction
 from functools import partial
 from typing import Any, TypeVar
@@ -15,9 +15,10 @@ from polyface import limits
 from polyface.errors import InputError, LimitError
 from polyface.geometry.exact import IntMatrix
 from polyface.inference import arguments, gammas
+from polyface.inference.batch import glued_sums
 from polyface.inference.constants import ASYMPTOTIC_ALPHA, log_constant
 from polyface.inference.fictive import FictiveTable
-from polyface.inference.gluing import Piece, Pieces
+from polyface.inference.gluing import Piece, Pieces, pieces_of
 from polyface.inference.integration.integrand import Integrand
 from polyface.inference.integration.sums import LogSum, combined, log_integral
 from polyface.models.faces import DataFace
@@ -54,19 +55,21 @@ class Evidence:
 
     # The marginal likelihood
 
-    def log_likelihoods(self, products: Iterable[Pieces], alpha: Fraction) -> list[LogSum]:
-        """The log marginal likelihood of each product of pieces."""
-        known: dict[Piece, LogSum] = self._once(("likelihoods", alpha), dict)
-        sums = []
-        for pieces in products:
-            for piece in pieces:
-                if piece not in known:
-                    limits.checkpoint()
-                    known[piece] = (
-                        self._part(piece, alpha) if isinstance(piece, Model) else self._saturated(piece, alpha)
-                    )
-            sums.append(combined([(times, known[piece]) for piece, times in pieces.items()]))
-        return sums
+    def log_likelihoods(self, models: Sequence[Model], alpha: Fraction) -> list[LogSum]:
+        """The log marginal likelihood of each model."""
+        quick = glued_sums(models, lambda bits: self._piece(models[0].variables_in(bits), alpha).known)
+        return [
+            self.log_likelihood(pieces_of(model), alpha) if value is None else LogSum(value)
+            for model, value in zip(models, quick, strict=True)
+        ]
+
+    def log_likelihood(self, pieces: Pieces, alpha: Fraction) -> LogSum:
+        """The log marginal likelihood of a product of pieces."""
+        return combined((times, self._piece(piece, alpha)) for piece, times in pieces.items())
+
+    def _piece(self, piece: Piece, alpha: Fraction) -> LogSum:
+        work = partial(self._part, piece) if isinstance(piece, Model) else partial(self._saturated, piece)
+        return self._once(("likelihood", piece, alpha), partial(work, alpha))
 
     def _saturated(self, variables: Variables, alpha: Fraction) -> LogSum:
         """The ratio of two values of (5.5), in which the empty cells cancel."""
@@ -113,7 +116,7 @@ class Evidence:
             try:
                 return self._part_limit(piece)
             except LimitError as error:
-                return f"The characteristic function of the part {piece} is out of reach. {error}"
+                return f"The part {piece} is out of reach. {error}"
         margin = self.margin(piece)
         logs = [*map(gammas.log, self.fictive.shares_at(margin)), *map(gammas.log_gamma, margin.counts)]
         return LogSum(math.fsum(logs) - gammas.log_gamma(margin.total))

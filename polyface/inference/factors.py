@@ -35,7 +35,7 @@ class BayesFactor:
     def log_at(self, alpha: Any, tolerance: float | None = None) -> Estimate:
         """log B at another α, with the same fictive table."""
         pieces = quotient(self.first.pieces, self.second.pieces)
-        (found,) = self.first.evidence.log_likelihoods([pieces], arguments.checked_alpha(alpha))
+        found = self.first.evidence.log_likelihood(pieces, arguments.checked_alpha(alpha))
         return found.estimate(self.tolerance if tolerance is None else arguments.checked_tolerance(tolerance))
 
     @cached_property

@@ -41,9 +41,9 @@ def raftery_log_bayes_factor(data: Any, model: Any) -> float:
     Examples
     --------
     >>> round(raftery_log_bayes_factor([[3, 0], [1, 2]], "[a][b]"), 6)
-    -0.813
+    -1.014609
     >>> round(raftery_log_bayes_factor([3, 1, 0, 2], [[1, -1, -1, 1]]), 6)
-    -0.813
+    -1.014609
     """
     return _log_factor(data, model, jeffreys=True)
 
@@ -98,7 +98,7 @@ def _checked_contrasts(rows: Any, cells: int) -> Floats:
 def _for_contrasts(x: Floats, contrasts: Floats, jeffreys: bool) -> float:
     # B does not depend on the choice of C, and an orthonormal one has |C C'| = 1.
     orthonormal = np.linalg.qr(contrasts.T).Q
-    root = np.linalg.qr(orthonormal / np.sqrt(x)[:, None], mode="r")
+    root = np.linalg.qr(orthonormal / np.sqrt(x)[:, None]).R
     standardised = np.linalg.solve(root.T, np.log(x) @ orthonormal)
     constant = jeffreys * len(contrasts) * math.log(2 / 3)
     return float(constant - standardised @ standardised) / 2 - _log_determinant(root)
@@ -118,17 +118,18 @@ def _for_model(table: Table, model: Model, jeffreys: bool) -> float:
         raise LimitError("This factor is in floating point, and needs a table of at most 1e60 cells.")
     limits.require("entries", 16 * size * (size + _BLOCK), "This factor")
     unit = 0.5 if jeffreys else 1.0
-    x = jeffreys + counts / unit
+    extra = counts / unit
+    x = jeffreys + extra
     y = np.log(x)
-    root, projected = np.eye(size) * jeffreys, np.zeros(size)
+    # The triangular factor of the weighted design, with the response as its last column.
+    root: Floats = np.diag([jeffreys] * size + [0.0])
     for start in limits.track(range(0, len(x), _BLOCK), "Raftery's factor"):
         rows = slice(start, start + _BLOCK)
-        design = _orthonormal_design(model, table.cells[rows])
-        root = np.linalg.qr(np.vstack([root, np.sqrt(counts[rows, None] / unit) * design]), mode="r")
-        projected += (x * y)[rows] @ design
-    explained = np.linalg.solve(root.T, projected)
+        block = np.c_[_orthonormal_design(model, table.cells[rows]), (x * y / extra)[rows]]
+        root = np.asarray(np.linalg.qr(np.vstack([root, np.sqrt(extra[rows, None]) * block]), mode="r"))
+    residual = unit * (root[-1, -1] ** 2 - jeffreys * (x / extra) @ y**2)
     constant = jeffreys * (model.cell_count - size) * math.log(2 / 3 * unit)
-    return float(constant + y.sum() - unit * (x @ y**2 - explained @ explained)) / 2 - _log_determinant(root)
+    return float(constant + y.sum() - residual) / 2 - _log_determinant(root[:-1, :-1])
 
 
 def _orthonormal_design(model: Model, cells: Any) -> Floats:

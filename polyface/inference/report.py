@@ -34,7 +34,7 @@ _BAYESIAN = (
     Column("dimension", "n", "$n$", "d"),
     Column("face_dimension", "k", "$k$", "d"),
     Column("log_marginal_likelihood", "log ML", r"$\log \mathrm{ML}$"),
-    Column("posterior_probability", "probability", "probability", ".4f"),
+    Column("posterior_probability", "probability", "probability"),
     Column("log_limit_constant", "log c", r"$\log c$"),
 )
 _CRITERIA = (
@@ -49,6 +49,7 @@ _CRITERIA = (
     Column("spiegelhalter_smith_log_bayes_factor", "S-S", "S--S"),
 )
 _NAMES = tuple(column.name for column in (*_BAYESIAN, *_CRITERIA))
+_ERROR_PREFIXES = {"log_marginal_likelihood": "", "log_limit_constant": "limit_"}
 _BAYESIAN_KEY = "n: parameters. k: dimension of the face of the data. As α → 0, the marginal likelihood ML is c·α^k."
 _CRITERIA_KEY = (
     "All against the saturated model. df is nominal, and * marks those corrected for the face; lower BIC and AIC are "
@@ -75,7 +76,7 @@ class Rows:
         except InputError as error:
             self._reasons[str(error)] = None
         except LimitError as error:
-            subject = "c, and so D," if name == "log_limit_constant" else name
+            subject = "log c" if name == "log_limit_constant" else name
             self._reasons[f"{subject} is missing. {error}"] = None
         return None
 
@@ -93,33 +94,44 @@ class Rows:
     def records(self) -> list[dict[str, Any]]:
         """Plain values, with each estimate's error beside it."""
         return [
-            {"model": str(score.model), **dict(pair for item in row.items() for pair in _flattened(*item))}
+            {"model": str(score.model), **dict(pair for item in row.items() for pair in _flattened(score, *item))}
             for score, row in zip(self._scores, self._values, strict=True)
         ]
 
-    def written(self, columns: Sequence[Column], plus_minus: str = " ± ") -> list[list[str]]:
-        """The entries of these columns."""
-
-        def entry(value: Any, column: Column) -> str:
-            if isinstance(value, Estimate):
-                return plus_minus.join(filter(None, value.rounded()))
-            if value is None:
-                return "-"
-            if abs(value) >= 10**12:
-                return f"{value:.4g}"
-            return f"{value:.1e}" if column.format == ".4f" and 0 < value < 1e-4 else format(value, column.format)
-
-        return [[entry(row[column.name], column) for column in columns] for row in self._values]
+    def written(self, columns: Sequence[Column]) -> list[list[str]]:
+        """The entries of these columns, as text."""
+        return [
+            [_entry(score, column, row[column.name]) for column in columns]
+            for score, row in zip(self._scores, self._values, strict=True)
+        ]
 
 
-def _flattened(name: str, value: Any) -> Iterator[tuple[str, Any]]:
-    if name not in ("log_marginal_likelihood", "log_limit_constant"):
-        yield name, value
+def _flattened(score: Score, name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if name in _ERROR_PREFIXES:
+        yield name, value and value.value
+        yield _ERROR_PREFIXES[name] + "error", value and value.error
+        yield _ERROR_PREFIXES[name] + "tolerance_met", value and value.tolerance_met
         return
-    prefix = "limit_" if name == "log_limit_constant" else ""
-    yield name, value and value.value
-    yield prefix + "error", value and value.error
-    yield prefix + "tolerance_met", value and value.tolerance_met
+    yield name, value
+    if name == "posterior_probability":
+        yield "posterior_probability_error", score.posterior_probability_error
+
+
+def _entry(score: Score, column: Column, value: Any) -> str:
+    if value is None:
+        return "-"
+    if column.name == "posterior_probability":
+        return _probability(score)
+    if isinstance(value, Estimate):
+        return " ± ".join(filter(None, value.rounded()))
+    return format(value, column.format if abs(value) < 10**12 else ".4g")
+
+
+def _probability(score: Score) -> str:
+    value, error = score.posterior_probability, score.posterior_probability_error
+    if error > 5e-5:
+        return str(Estimate(value, error, tolerance=1))
+    return f"{value:.0e}" if 0 < value < 1e-4 else f"{value:.4f}"
 
 
 def _verdict(comparison: Comparison) -> str:
@@ -130,26 +142,30 @@ def _verdict(comparison: Comparison) -> str:
     best, lead = comparison.best, comparison.bayes_factors[0]
     if lead.log.value <= lead.log.error + 1e-9:
         return f"{setting}, {best.model} and {lead.second.model} lead, and cannot be told apart."
-    return f"{setting}, {best.model} is favoured, with posterior probability {best.posterior_probability:.4f}."
+    return f"{setting}, {best.model} is favoured, with posterior probability {_probability(best)}."
 
 
 def as_text(comparison: Comparison) -> str:
     """The verdict, the two tables with their keys, the Bayes factors and the notes."""
     rows = Rows(comparison)
-    blocks = [_verdict(comparison)]
-    for columns, key in ((_BAYESIAN, _BAYESIAN_KEY), (_CRITERIA, _CRITERIA_KEY)):
-        lines = ([str(score.model), *row] for score, row in zip(comparison, rows.written(columns), strict=True))
-        header = ["model", *(column.text for column in columns)]
-        blocks.append(f"{text.table(header, lines, 'l' + 'r' * len(columns))}\n{key}")
+    numbers = [str(number) for number in range(1, len(comparison) + 1)]
+    bayesian = [
+        [number, *row, str(score.model)]
+        for number, row, score in zip(numbers, rows.written(_BAYESIAN), comparison, strict=True)
+    ]
+    criteria = [[number, *row] for number, row in zip(numbers, rows.written(_CRITERIA), strict=True)]
+    first = text.table(["", *(one.text for one in _BAYESIAN), "model"], bayesian, "r" * (len(_BAYESIAN) + 1) + "l")
+    second = text.table(["", *(one.text for one in _CRITERIA)], criteria, "r" * (len(_CRITERIA) + 1))
+    blocks = [_verdict(comparison), f"{first}\n{_BAYESIAN_KEY}", f"{second}\n{_CRITERIA_KEY}"]
     return "\n\n".join(filter(None, [*blocks, *map(str, comparison.bayes_factors), "\n".join(rows.notes())]))
 
 
 def as_latex(comparison: Comparison) -> str:
-    """The same as `as_text`. The second table refers to the models by number, to fit the page."""
+    """The same as `as_text`."""
     rows = Rows(comparison)
 
     def table(columns: Sequence[Column], leading: list[list[str]], header: list[str], layout: str) -> str:
-        entries = ([_in_math(entry) for entry in row] for row in rows.written(columns, r" \pm "))
+        entries = ([_in_math(entry) for entry in row] for row in rows.written(columns))
         lines = ([*start, *rest] for start, rest in zip(leading, entries, strict=True))
         body = latex.table([*header, *(column.latex for column in columns)], lines, layout + "r" * len(columns))
         return "{\\small\\setlength{\\tabcolsep}{4pt}\n" + body + "\n}"
@@ -173,7 +189,13 @@ def as_latex(comparison: Comparison) -> str:
 
 def _in_math(entry: str) -> str:
     digits, _, exponent = entry.partition("e")
-    return "--" if entry == "-" else rf"${digits} \cdot 10^{{{int(exponent)}}}$" if exponent else f"${entry}$"
+    return (
+        "--"
+        if entry == "-"
+        else rf"${digits} \cdot 10^{{{int(exponent)}}}$"
+        if exponent
+        else f"${entry}$".replace("±", r"\pm")
+    )
 
 
 def as_html(comparison: Comparison) -> str:

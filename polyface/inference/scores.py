@@ -8,7 +8,7 @@ from functools import cached_property
 from polyface.inference import gammas, raftery
 from polyface.inference.estimates import Estimate
 from polyface.inference.evidence import Evidence
-from polyface.inference.gluing import Pieces
+from polyface.inference.gluing import Pieces, pieces_of
 from polyface.models.model import Model
 
 
@@ -17,8 +17,12 @@ class Candidate:
     """A model, set against a table."""
 
     model: Model
-    pieces: Pieces
     evidence: Evidence
+
+    @cached_property
+    def pieces(self) -> Pieces:
+        """The model's prime parts and separators."""
+        return pieces_of(self.model)
 
     @property
     def dimension(self) -> int:
@@ -39,12 +43,14 @@ class Score(Candidate):
     ----------
     log_marginal_likelihood
         log I of the posterior less log I of the prior, with no multinomial coefficient.
-    posterior_probability
-        Among the models compared, if they are equally probable beforehand.
+    posterior_probability, posterior_probability_error
+        Among the models compared, if they are equally probable beforehand; and the most that the errors of the
+        logarithms move it, to first order.
     """
 
     log_marginal_likelihood: Estimate
     posterior_probability: float
+    posterior_probability_error: float
 
     def __repr__(self) -> str:
         return f"<Score of {self.model}: log marginal likelihood {self.log_marginal_likelihood}>"

@@ -24,19 +24,18 @@ def check_effective_degrees_of_freedom(data: Any, first: Model | str, second: Mo
     table, models = table_and_models(data, [first, second])
     sizes = sorted(sorted(map(len, model.generators)) for model in models)
     name = "Proposition 4.1" if sizes == [[2, 2], [3]] else "Proposition 4.2"
-    for model in models:
-        if not model.is_decomposable:
-            return Check.skipped(name, f"{model} is not decomposable.")
+    pair = f"{models[0]} against {models[1]}"
+    if not all(model.is_decomposable for model in models):
+        return Check.skipped(name, f"For {pair}, d_EDF is not defined, as the models are not both decomposable.")
     try:
         one, other = (model.face_of(table, method="cells").dimension for model in models)
     except LimitError as error:
-        return Check.skipped(name, str(error))
+        return Check.skipped(name, f"For {pair}, the cells cannot be listed. {error}")
     degrees = effective_degrees_of_freedom(table, *models)
     holds = degrees == one - other
     return (Check.passed if holds else Check.failed)(
         name,
-        f"For {models[0]} against {models[1]}, d_EDF = {degrees}, {'and' if holds else 'but'} "
-        f"k_1 - k_2 = {one} - {other}.",
+        f"For {pair}, d_EDF = {degrees}, {'and' if holds else 'but'} k_1 - k_2 = {one} - {other}.",
         models=list(map(str, models)),
         effective_degrees_of_freedom=degrees,
         face_dimensions=[one, other],

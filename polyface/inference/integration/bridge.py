@@ -16,14 +16,16 @@ import math
 
 import numpy as np
 from scipy import optimize, special
+from threadpoolctl import ThreadpoolController
 
 from polyface import limits
 from polyface.inference.integration.chains import CHAINS, VARIATE_STEPS, Chains, Frame, gibbs_steps
 from polyface.inference.integration.dirichlet import FIT_ITERATIONS, fit_log_dirichlet
 from polyface.inference.integration.integrand import Integrand
-from polyface.inference.integration.kernels import log_sum_exp
 from polyface.inference.integration.tree import Floats
 
+_LIBRARIES = ThreadpoolController()
+"""BLAS is held to one thread. The products are small, and on a busy machine its threads mostly wait for each other."""
 _QUANTILE = float(special.stdtrit(CHAINS - 1, 0.995))
 _BLOCK_ENTRIES = 2**16
 """The size of the arrays that are worked on at once, so that they stay in the processor's cache."""
@@ -39,12 +41,13 @@ class BridgeIntegral:
         self._rng = rng
         self._rows, self._dimension = integrand.tree.size, integrand.dimension
         self._require_room(integrand)
-        self._chains = Chains(integrand, rng)
-        self._chains.warm_up()
-        self._fit_reference()
-        self._plan()
+        with _LIBRARIES.limit(limits=1):
+            self._chains = Chains(integrand, rng)
+            self._chains.warm_up()
+            self._fit_reference(integrand.total)
+            self._plan()
         self._sweeps = 0
-        self._chain_sums, self._reference_sums = np.zeros(CHAINS), np.zeros(CHAINS)
+        self._sums = np.zeros((2, CHAINS))
         self.extend(self._pilot_sweeps * self._round_steps)
 
     @property
@@ -63,11 +66,11 @@ class BridgeIntegral:
         limits.require("steps", sampling + FIT_ITERATIONS * points * self._dimension**2 // 6, work)
         limits.require("entries", 6 * points * self._dimension, work)
 
-    def _fit_reference(self) -> None:
+    def _fit_reference(self, total: float) -> None:
         points = self._chains.run(self._pilot_sweeps)
         self._frame = Frame.of(points)
-        logs = np.vstack([np.zeros(points.shape[1]), points])
-        self._reference = fit_log_dirichlet(self._frame.whitened(points), logs - log_sum_exp(logs))
+        components = np.vstack([np.zeros(points.shape[1]), points])
+        self._reference = fit_log_dirichlet(self._frame.whitened(points), components, total)
 
     @property
     def _block(self) -> int:
@@ -117,19 +120,22 @@ class BridgeIntegral:
     def extend(self, steps: float) -> None:
         """Do about this much more work."""
         sweeps = math.ceil(steps / self._round_steps)
-        for done in limits.track(range(0, sweeps, _LEAST_SWEEPS), "Integrating"):
-            count = min(_LEAST_SWEEPS, sweeps - done)
-            along = special.expit(self._log_c - self._chain_ratios(count)).sum(axis=0)
-            drawn = special.expit(self._reference_ratios(count * self._draws) - self._log_c).sum(axis=0) / self._draws
-            self._chain_sums, self._reference_sums = self._chain_sums + along, self._reference_sums + drawn
-            self._sweeps += count
+        with _LIBRARIES.limit(limits=1):
+            for done in limits.track(range(0, sweeps, _LEAST_SWEEPS), "Integrating"):
+                self._sample(min(_LEAST_SWEEPS, sweeps - done))
+
+    def _sample(self, sweeps: int) -> None:
+        along = special.expit(self._log_c - self._chain_ratios(sweeps)).sum(axis=0)
+        drawn = special.expit(self._reference_ratios(sweeps * self._draws) - self._log_c).sum(axis=0) / self._draws
+        # One assignment, so that an interruption leaves the sums consistent.
+        self._sums, self._sweeps = self._sums + np.array([drawn, along]), self._sweeps + sweeps
 
     def estimate(self) -> tuple[float, float]:
         """The logarithm of the integral, and the half-width of its 99% interval."""
         shift = self._chains.chart.log_jacobian + self._frame.log_volume
-        top, bottom = self._reference_sums.mean(), self._chain_sums.mean()
+        top, bottom = means = self._sums.mean(axis=1)
         if top > 0 and bottom > 0:
-            spread = (self._reference_sums / top).var(ddof=1) + (self._chain_sums / bottom).var(ddof=1)
+            spread = (self._sums.var(axis=1, ddof=1) / means**2).sum()
             if (error := _QUANTILE * math.sqrt(spread / CHAINS)) < _RELIABLE_ERROR:
                 return shift + self._log_c + math.log(top / bottom), error
         lower, upper = self._jensen

@@ -41,7 +41,8 @@ class Frame(NamedTuple):
     def of(cls, points: Floats) -> Frame:
         """The frame of the columns."""
         centre = points.mean(axis=1, keepdims=True)
-        return cls(centre, np.linalg.qr((points - centre).T, mode="r").T / math.sqrt(points.shape[1]))
+        upper = np.asarray(np.linalg.qr((points - centre).T, mode="r"))
+        return cls(centre, upper.T / math.sqrt(points.shape[1]))
 
     def whitened(self, points: Floats) -> Floats:
         """The z of each column."""
@@ -143,7 +144,7 @@ class Chains:
         def loss(point: Floats) -> tuple[float, Floats]:
             limits.checkpoint()
             level, logs, _ = self._tree.moments(design, point)
-            return level - mean @ point, np.exp(logs) @ design - mean
+            return level - float(mean @ point), np.exp(logs) @ design - mean
 
         def hessian(point: Floats) -> Floats:
             return self._tree.moments(design, point)[2]

@@ -39,33 +39,36 @@ class LogDirichlet:
     def draw(self, rng: np.random.Generator, count: int) -> tuple[Floats, Floats]:
         """Independent points, as columns, and the log density at each."""
         logs = log_gamma_draws(rng, self.shapes, count)
-        return self._inverse @ (logs - self.offset[:, None]), self._log_density_of(logs)
+        return self.inverse @ (logs - self.offset[:, None]), self._log_density_of(logs)
 
     def log_density(self, points: Floats) -> Floats:
         """The log density at each column."""
         return self._log_density_of(self.loadings @ points + self.offset[:, None])
 
     def _log_density_of(self, logs: Floats) -> Floats:
-        return self.shapes @ logs - self.shapes.sum() * log_sum_exp(logs) + self._log_constant
+        return self.shapes @ logs - self.shapes.sum() * log_sum_exp(logs) + self.log_constant
 
     @cached_property
     def _square(self) -> Floats:
         return np.c_[np.ones(len(self.shapes)), self.loadings]
 
     @cached_property
-    def _inverse(self) -> Floats:
-        return np.linalg.inv(self._square)[1:]
+    def inverse(self) -> Floats:
+        """The map from the components, less the offset, back to z."""
+        return np.linalg.inv(self._square)[1:].astype(float)
 
     @cached_property
-    def _log_constant(self) -> float:
+    def log_constant(self) -> float:
+        """The logarithm of the density's constant factor."""
         log_beta = special.gammaln(self.shapes).sum() - math.lgamma(self.shapes.sum())
         return np.linalg.slogdet(self._square).logabsdet - log_beta
 
 
-def fit_log_dirichlet(points: Floats, log_probabilities: Floats) -> LogDirichlet:
-    """Approach the maximum likelihood for whitened points, from the guess that the components are some cells'."""
+def fit_log_dirichlet(points: Floats, components: Floats, total: float) -> LogDirichlet:
+    """Approach the maximum likelihood for whitened points, from a guess at the components and their total shape."""
     dimension, count = points.shape
-    spread = log_probabilities.std(axis=1)
+    log_probabilities = components - log_sum_exp(components)
+    spread = np.sqrt(log_probabilities.var(axis=1) + special.polygamma(1, total))
     shapes = np.clip(1 / spread + 1 / spread**2, _SOFTEST_START, _SHAPES[1])
     correlation = log_probabilities @ points.T / (count * spread[:, None])
     # Adding a constant to all the components changes nothing, so that direction is kept out of the start.
@@ -107,9 +110,9 @@ def _loss(flat: Floats, ones_and_points: Floats) -> tuple[float, Floats]:
     # By the offset and the loadings; the points have mean 0.
     by_map = -total * probabilities @ ones_and_points.T / logs.shape[1]
     by_map[:, 0] += shapes
-    by_map[:, 1:] += fitted._inverse.T
+    by_map[:, 1:] += fitted.inverse.T
     variance = special.polygamma(1, shapes)
     by_standard = by_map * np.sqrt(variance)[:, None]
     by_shape = mean_logs + special.digamma(total) - special.digamma(shapes) + by_map[:, 0] * variance
     by_shape += (by_standard * parameters[:, 1:]).sum(axis=1) * special.polygamma(2, shapes) / (2 * variance)
-    return -(shapes @ mean_logs + fitted._log_constant), -np.c_[by_shape * shapes, by_standard].ravel()
+    return -(shapes @ mean_logs + fitted.log_constant), -np.c_[by_shape * shapes, by_standard].ravel()

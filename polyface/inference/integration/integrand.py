@@ -83,6 +83,8 @@ class Integrand:
     @classmethod
     def of_face(cls, model: Model, weights: Weights, vertices: Rows, axes: Sequence[int]) -> Integrand:
         """The integrand of I_F(t/N, N), for the face with these vertices and some of the model's coordinates."""
+        if len(vertices) == model.cell_count:
+            return cls.of_model(model, weights)
         tree = _tree(model, [_Cells(model.variables, model.cell_array()[vertices])], [-1])
         design = model.polytope.vertex_rows[vertices, 1:][:, list(axes)]
         return cls(tree, design, weights(model.variables).ravel("F")[vertices])

@@ -1,0 +1,239 @@
+"""Marginal likelihoods, Bayes factors and their limits."""
+
+import itertools
+import json
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from polyface import InputError, LimitError, Model, Table, example_table, limited, strategies
+from polyface.inference import gammas
+from polyface.inference.batch import glued_sums
+from polyface.inference.comparison import bayes_factor, compare
+from polyface.inference.constants import log_normalising_constant
+from polyface.inference.degrees import effective_degrees_of_freedom
+from polyface.inference.graphs import all_decomposable_models
+from polyface.inference.mle import fit
+from polyface.verification import degree_checks
+from polyface.verification.degree_checks import check_effective_degrees_of_freedom
+
+HABERMAN = Table.from_array([[[0, 1], [2, 1]], [[4, 1], [3, 0]]])
+"""Every two-way margin is positive, and yet the model with no three-way term has no MLE."""
+
+
+@st.composite
+def decomposable_pairs(draw):
+    first = draw(strategies.decomposable_models(max_variables=4))
+    second = draw(st.sampled_from(list(all_decomposable_models(first.levels))))
+    return draw(strategies.sparse_tables(first)), first, second
+
+
+def test_a_saturated_model_is_polya_s_urn():
+    # Two cases in one cell and then one in another, from an urn with 1/2 in each of four cells.
+    (score,) = compare([[2, 1], [0, 0]], ["[ab]"], alpha=2)
+    assert score.log_marginal_likelihood.value == pytest.approx(math.log(0.5 / 2 * 1.5 / 3 * 0.5 / 4))
+    assert score.log_marginal_likelihood.error == 0
+
+
+@pytest.mark.parametrize("model", ["[ab][bc]", "[a][b][c]", "[ab][bc][ac]"])
+def test_the_probabilities_of_all_samples_sum_to_one(model):
+    prior = np.arange(1, 9).reshape(2, 2, 2)
+    cells = np.eye(8, dtype=int).reshape(8, 2, 2, 2)
+    scores = [compare(one + other, [model], alpha=0.7, prior=prior).best for one in cells for other in cells]
+    assert sum(math.exp(score.log_marginal_likelihood.value) for score in scores) == pytest.approx(1)
+
+
+@given(st.data(), strategies.decomposable_models(max_variables=4), st.sampled_from([Fraction(1, 1000), 1, 500]))
+def test_2_24_the_likelihood_is_a_ratio_of_constants(data, model, alpha):
+    table, prior = data.draw(strategies.sparse_tables(model)), data.draw(strategies.tables(model, min_count=1))
+    posterior = Table.from_array(table.to_array() + prior.to_array() * Fraction(alpha, prior.total), model.levels)
+    top = log_normalising_constant(model, posterior, posterior.total)
+    bottom = log_normalising_constant(model, prior, alpha)
+    found = compare(table, [model], alpha=alpha, prior=prior).best.log_marginal_likelihood
+    assert found.value == pytest.approx(top.value - bottom.value, abs=1e-8)
+
+
+@given(st.lists(strategies.models(min_variables=5, max_variables=5, max_levels=2), min_size=1, max_size=6))
+def test_the_batch_finds_each_model_s_cliques_and_separators(models):
+    def glued(model):
+        def term(variables):
+            return math.sqrt(sum(1 << model.variables.index(variable) for variable in variables))
+
+        return sum(map(term, model.cliques)) - sum(times * term(one) for one, times in model.separators.items())
+
+    expected = [pytest.approx(glued(model)) if model.is_decomposable else None for model in models]
+    assert glued_sums(models, math.sqrt) == expected
+
+
+@given(strategies.paired(strategies.models(max_cells=16), strategies.sparse_tables))
+@settings(max_examples=25)
+def test_theorem_4_1_the_likelihood_meets_its_asymptote(case):
+    model, table = case
+    (score,) = compare(table, [model], alpha=1e-8, tolerance=0.03)
+    found, constant = score.log_marginal_likelihood, score.log_limit_constant
+    assert score.face_dimension == model.face_of(table, method="cells").dimension
+    miss = found.value - constant.value - score.face_dimension * math.log(1e-8)
+    assert abs(miss) < 1.6 * math.hypot(found.error, constant.error) + 1e-6
+
+
+def test_theorem_4_1_with_an_uneven_prior_and_an_alpha_beyond_floats():
+    prior = [[[1, 50], [3, 4]], [[0.5, 6], [7, 2]]]
+    (score,) = compare(HABERMAN, [".^2"], alpha="1e-500", prior=prior)
+    assert score.face_dimension == 5
+    assert score.log_marginal_likelihood.value == pytest.approx(score.log_limit_constant.value - 2500 * math.log(10))
+
+
+@given(decomposable_pairs())
+def test_corollary_4_2_with_its_exact_constant(case):
+    factor = bayes_factor(*case, alpha=1e-10)
+    limit = factor.limit
+    assert gammas.log(limit.constant) == pytest.approx(limit.log_constant.value, abs=1e-9)
+    assert factor.log.value == pytest.approx(gammas.log(limit.constant) + limit.exponent * math.log(1e-10), abs=1e-6)
+
+
+@given(strategies.paired(strategies.models(), lambda model: strategies.tables(model, min_count=1)))
+@settings(max_examples=15)
+def test_corollary_4_1_inside_the_polytopes_the_exponent_counts_parameters(case):
+    model, table = case
+    saturated = Model([model.variables], model.levels)
+    assert bayes_factor(table, model, saturated).limit.exponent == model.dimension - saturated.dimension
+
+
+@given(decomposable_pairs())
+def test_proposition_4_2(case):
+    table, first, second = case
+    one, other = (model.face_of(table, method="cells").dimension for model in (first, second))
+    assert effective_degrees_of_freedom(*case) == one - other
+    assert check_effective_degrees_of_freedom(*case)
+
+
+@given(strategies.sparse_tables(Model("[abc]", {"b": 3})))
+def test_proposition_4_1(table):
+    check = check_effective_degrees_of_freedom(table, "[abc]", "[ab][bc]")
+    assert (check.name, check.status) == ("Proposition 4.1", "passed")
+
+
+def test_the_check_of_the_propositions_can_fail_or_be_skipped(monkeypatch):
+    assert check_effective_degrees_of_freedom(HABERMAN, "[abc]", ".^2").status == "skipped"
+    with limited(cells=4):
+        assert check_effective_degrees_of_freedom(HABERMAN, "[a][bc]", "[ab][c]").status == "skipped"
+    monkeypatch.setattr(degree_checks, "effective_degrees_of_freedom", lambda *_: 7)
+    check = check_effective_degrees_of_freedom(HABERMAN, "[abc]", "[ab][bc]")
+    assert (check.status, check.witness["face_dimensions"]) == ("failed", [5, 5])
+
+
+@pytest.mark.parametrize(
+    ("table", "first", "second", "winner", "words"),
+    [
+        ([[3, 1], [1, 2]], "[ab]", "[a][b]", "[a][b]", "fewer parameters"),
+        ([[3, 0], [0, 2]], "[a][b]", "[ab]", "[ab]", "although it has more parameters"),
+        (HABERMAN, "[abc]", ".^2", "[ab][ac][bc]", "D alone decides: it favours"),
+        ([[2, 1], [1, 0]], "[ab]", "[ab]", "None", "it is 1"),
+    ],
+)
+def test_the_sentence_says_who_wins_and_why(table, first, second, winner, words):
+    limit = bayes_factor(table, first, second).limit
+    assert str(limit.winner) == winner
+    assert words in limit.sentence()
+
+
+def test_out_of_reach_only_d_is_missing_and_a_shared_part_cancels():
+    table = Table.from_array(np.arange(32).reshape((2,) * 5) % 5)
+    with limited(cones=1):
+        found = compare(table, ["[ab][bc][cd][ad][e]", "[ab][bc][cd][ad][ae]", "[abcde]"], tolerance=0.1)
+        shared, apart = found.bayes_factor(0, 1), found.bayes_factor(0, 2)
+        assert shared.log.error == 0
+        assert shared.limit.constant == bayes_factor(table, "[a][e]", "[ae]").limit.constant
+        assert (apart.limit.exponent, apart.limit.log_constant) == (9 - 24, None)
+        assert "D is missing" in str(apart)
+        row = found.to_json()["models"][0]
+    assert (row["log_limit_constant"], row["face_dimension"], row["tolerance_met"]) == (None, 9, True)
+    difference = found[0].log_marginal_likelihood.value - found[1].log_marginal_likelihood.value
+    assert difference == pytest.approx(shared.log.value)
+
+
+def test_d_is_exact_only_for_whole_counts_of_a_modest_size():
+    assert bayes_factor([[1.5, 1], [1, 2]], "[ab]", "[a][b]").limit.constant is None
+    limit = bayes_factor([[10**20, 1], [1, 2]], "[ab]", "[a][b]").limit
+    with pytest.raises(LimitError):
+        _ = limit.constant
+    assert "log D" in str(limit)
+
+
+@given(strategies.paired(strategies.models(max_cells=16), strategies.sparse_tables))
+@settings(max_examples=20)
+def test_the_criteria_are_those_of_the_whole_fit(case):
+    model, table = case
+    (score,) = compare(table, [model], tolerance=10)
+    whole = fit(model, table, method="cells")
+    log_n = math.log(table.total)
+    assert score.bic == pytest.approx(whole.deviance - whole.nominal_df * log_n, abs=1e-6)
+    assert score.corrected_bic == pytest.approx(whole.deviance - whole.df * log_n, abs=1e-6)
+    assert score.aic == pytest.approx(whole.deviance - 2 * whole.nominal_df, abs=1e-6)
+    assert score.corrected_aic == pytest.approx(whole.deviance - 2 * whole.df, abs=1e-6)
+
+
+def test_chordal_graphs_are_counted_right():
+    counts = [len(set(all_decomposable_models(dict.fromkeys("abcde"[:size], 2)))) for size in range(1, 6)]
+    assert counts == [1, 2, 8, 61, 822]
+    with pytest.raises(LimitError):
+        all_decomposable_models(dict.fromkeys("abcdefgh", 2))
+
+
+def test_the_frame_has_a_row_for_each_model_and_only_the_columns_asked_for():
+    table = example_table("titanic")
+    frame = compare(table, all_decomposable_models(table.levels)).to_frame(["posterior_probability"])
+    assert frame.shape == (61, 1)
+    assert frame["posterior_probability"].sum() == pytest.approx(1)
+
+
+def test_no_result_depends_on_how_the_data_or_the_models_come():
+    reordered = Model([["c", "b"], ["a"]], {"c": ["1", "0"], "b": 2, "a": 2})
+    values = [
+        compare(data, models)[-1].log_marginal_likelihood.value
+        for data, models in [(HABERMAN, "[a][bc]"), (HABERMAN.to_frame(), ["[abc]", reordered]), (HABERMAN, reordered)]
+    ]
+    assert values == pytest.approx([values[0]] * 3)
+
+
+def test_a_table_of_one_cell_and_a_long_chain_are_scored_whole():
+    assert compare([[7]], ["[a][b]", "[ab]"]).to_json()["models"][0]["posterior_probability"] == 0.5
+    names = [f"x{number}" for number in range(70)]
+    chain = Model(itertools.pairwise(names))
+    table = Table.from_rows(chain.levels, np.random.default_rng(0).integers(0, 2, (9, 70)))
+    found = compare(table, [chain, Model(names)])
+    assert found[1].face_dimension == 70 - int((table.cells.min(axis=0) == table.cells.max(axis=0)).sum())
+    assert json.dumps(found.to_json(), default=str, allow_nan=False)
+
+
+def test_rounding_at_huge_counts_is_part_of_the_error():
+    table = Table.from_array(np.arange(1, 17, dtype=object).reshape((2,) * 4) * 10**19)
+    for model in ("[ab][bc][ac][d]", "[ab][bc][cd][ad]"):
+        found = compare(table, [model], tolerance=0.1).best
+        assert not found.log_marginal_likelihood.tolerance_met
+        assert found.log_marginal_likelihood.value == pytest.approx(fit(found.model, table).log_likelihood)
+
+
+def test_html_escapes_labels():
+    found = compare(Table.from_array([[1, 2], [0, 4]], ["<b>", "y"]), ['["<b>"][y]', '["<b>",y]'])
+    assert "<b>" not in found._repr_html_() + found.bayes_factors[0]._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("models", "options", "message"),
+    [
+        (["[abc]", "[ab]"], {}, r"\[ab\] leaves out c"),
+        (["[ab]", "[abc]"], {}, r"\[ab\] leaves out c"),
+        ([], {}, "one or more models"),
+        ([Model("[abc]"), Model("[abc]", {"a": 3})], {}, "different levels"),
+        (["[abc]"], {"prior": HABERMAN}, "0 at a=0,b=0,c=0"),
+        (["[abc]"], {"prior": [1, 2]}, "prior does not fit"),
+    ],
+)
+def test_bad_comparisons_are_refused_by_name(models, options, message):
+    with pytest.raises(InputError, match=message):
+        compare(HABERMAN, models, **options)
