@@ -1,14 +1,30 @@
 """One suite for every engine, with cdd as the referee."""
 
+import math
+import subprocess
+import sys
+import threading
+from itertools import combinations
+from unittest.mock import patch
+
 import numpy as np
+import psutil
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from polyface import Model, limited
+from polyface.errors import DeadlineError, InputError, LimitError
 from polyface.geometry import exact, hull
-from polyface.geometry.hull import cdd_engine
+from polyface.geometry.hull import cdd_engine, direct_engine
+from polyface.strategies import models
 
 ENGINES = ["auto", "cdd", "direct", "symmetric"]
+
+
+def all_pairs(count, levels=2):
+    variables = "abcdefgh"[:count]
+    return Model(list(combinations(variables, 2)), dict.fromkeys(variables, levels))
 
 
 def rays(rows, engine):
@@ -41,3 +57,85 @@ def test_any_cone(engine, rows):
 @given(rows=st.sampled_from([8, 14, 20, 31, 61, 70]).flatmap(lambda bits: cones(st.integers(-(2**bits), 2**bits))))
 def test_numbers_near_and_past_64_bits(engine, rows):
     assert rays(rows, engine) == by_cdd(rows)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@given(model=models(min_variables=3, max_cells=27))
+def test_any_model_in_any_order(engine, model):
+    rows = model.polytope.vertex_rows
+    shuffled = np.random.default_rng(0).permutation(np.vstack([rows, rows[:3], rows[:1] + rows[-1:]]))
+    assert rays(shuffled.tolist(), engine) == by_cdd(rows.tolist())
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_sets_of_several_words(engine):
+    chain = Model("[ab][bc][cd][de][ef][fg][gh]").polytope
+    assert rays(chain.vertex_rows.tolist(), engine) == chain.facets().rows.tolist()
+    polygon = [(1, x, x * x) for x in range(150)]
+    assert rays(polygon, engine) == by_cdd(polygon)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@given(
+    rows=cones(st.integers(-2, 2))
+    | models(min_variables=3, max_cells=27).map(lambda m: m.polytope.vertex_rows.tolist())
+)
+def test_the_tree_the_threads_and_pauses_inside_a_query(threads, rows):
+    tiny = {"_LEAF": 1, "_QUERIES_FOR_A_TREE": 1, "_PAIRS_FOR_THREADS": 500, "_EDGES_A_SLICE": 2, "_SLICE": 50}
+    with patch.multiple(direct_engine, **tiny):
+        method = direct_engine.DoubleDescription(np.array(rows), threads=threads)
+        method.finishes_within(math.inf)
+    assert sorted(method.rays.tolist()) == by_cdd(rows)
+
+
+def test_overflow_is_detected_and_not_merely_avoided():
+    curve = np.array([[t**power for power in range(5)] for t in range(0, 9000, 1000)])
+    with pytest.raises(OverflowError):
+        direct_engine.DoubleDescription(curve + np.eye(9, 5, dtype=int)).finishes_within(math.inf)
+
+
+@pytest.mark.parametrize(("count", "width"), [(2, 2), (7, 3), (7, 4), (8, 5), (9, 6)])
+def test_the_bound_on_rays_is_met_by_cyclic_polytopes(count, width):
+    assert cdd_engine._most_rays(count, width) == len(by_cdd([[t**k for k in range(width)] for t in range(count)]))
+
+
+def test_cdd_in_a_child():
+    rows = all_pairs(3, levels=3).polytope.vertex_rows
+    assert not cdd_engine.is_small(rows)
+    assert rays(rows.tolist(), "cdd") == rays(rows.tolist(), "direct")
+
+
+def test_a_small_hull_leaves_numba_alone():
+    code = (
+        "import sys, polyface; polyface.Model('[ab][bc][cd][ad]').polytope.facets(); sys.exit('numba' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_cone_with_a_line_is_refused():
+    with pytest.raises(InputError, match="full column rank"):
+        hull.extreme_rays(np.array([[1, 1], [2, 2]]))
+
+
+def test_published_counts():
+    assert len(all_pairs(6).polytope.facets()) == 116_764
+    assert len(all_pairs(3, levels=4).polytope.facets()) == 113_740
+
+
+def test_too_many_facets_are_refused_with_advice():
+    with pytest.raises(LimitError, match="--orbits"):
+        all_pairs(8).polytope.facets()
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_the_limit_on_facets(engine):
+    with limited(facets=50), pytest.raises(LimitError, match="facets"):
+        all_pairs(4).polytope.facets(engine)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_the_timeout_stops_a_hopeless_hull_and_leaves_nothing_behind(engine):
+    threads, children = threading.active_count(), psutil.Process().children()
+    with limited(timeout=0.3, facets=10**15, entries=10**18), pytest.raises(DeadlineError):
+        all_pairs(8).polytope.facets(engine)
+    assert (threading.active_count(), psutil.Process().children()) == (threads, children)

@@ -3,19 +3,21 @@
 Two extreme rays of a cone in d dimensions are adjacent exactly when no third ray is tight on all the rows that they
 share. They then share d - 2 rows at least, which few pairs do. A tree finds those pairs: each node holds the union
 of the sets below it, and is skipped if even that shares too few rows.
+
+``sets[w, r]`` is word w of ray r's set, so that one word of many rays can be compared at once.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from polyface.geometry.compiled import kernel, popcount
-
-Integers = NDArray[np.int64]
+from polyface.geometry.hull.elimination import Integers
 
 FIRST, END, SKIP = range(3)
 """A node's columns: its range of rays, and the next node that is not below it. Nodes are stored in preorder."""
 
 _SAMPLE = 12
+_CACHED = 1024
+_LOW_HALF = 2**32 - 1
 
 
 @kernel
@@ -26,7 +28,7 @@ def _balanced_bit(sets: Integers, first: int, end: int, words: int, tally: Integ
     for draw in range(_SAMPLE):
         ray = first + (end - first) * draw // _SAMPLE
         for word in range(words):
-            bits = sets[ray, word]
+            bits = sets[word, ray]
             while bits:
                 tally[64 * word + popcount(~bits & (bits - 1))] += 1
                 bits &= bits - 1
@@ -40,10 +42,10 @@ def _balanced_bit(sets: Integers, first: int, end: int, words: int, tally: Integ
 @kernel
 def grow_tree(sets: Integers, order: Integers, leaf: int, nodes: Integers, unions: Integers, tally: Integers) -> int:
     """Reorder `sets` and `order` alike, fill `nodes` and `unions`, and return the number of nodes."""
-    words = sets.shape[1]
+    words = len(sets)
     # The ranges that wait for a node are stacked at the far end of `nodes`.
     count, waiting = 0, len(nodes) - 1
-    nodes[waiting, FIRST], nodes[waiting, END] = 0, len(sets)
+    nodes[waiting, FIRST], nodes[waiting, END] = 0, len(order)
     while waiting < len(nodes):
         first, end = nodes[waiting, FIRST], nodes[waiting, END]
         nodes[count, FIRST], nodes[count, END], nodes[count, SKIP] = first, end, count + 1
@@ -53,10 +55,10 @@ def grow_tree(sets: Integers, order: Integers, leaf: int, nodes: Integers, union
             continue
         middle = first
         for ray in range(first, end):
-            if sets[ray, bit >> 6] >> (bit & 63) & 1:
+            if sets[bit >> 6, ray] >> (bit & 63) & 1:
                 order[ray], order[middle] = order[middle], order[ray]
                 for word in range(words):
-                    sets[ray, word], sets[middle, word] = sets[middle, word], sets[ray, word]
+                    sets[word, ray], sets[word, middle] = sets[word, middle], sets[word, ray]
                 middle += 1
         nodes[count - 1, SKIP] = -1
         waiting -= 2
@@ -72,45 +74,56 @@ def grow_tree(sets: Integers, order: Integers, leaf: int, nodes: Integers, union
             for word in range(words):
                 union = 0
                 for ray in range(nodes[node, FIRST], nodes[node, END]):
-                    union |= sets[ray, word]
+                    union |= sets[word, ray]
                 unions[node, word] = union
     return count
 
 
 @kernel
+def _near_in_leaf(
+    sets: Integers, ray: int, needed: int, first: int, end: int, found: Integers, count: int, shared: Integers
+) -> int:
+    """Append the rays that share `needed` rows with this one, as (shared << 32 | ray), and return the new count.
+
+    The loops are in the plain form, with unsigned indices, that the compiler turns into vector instructions.
+    """
+    start, size = np.uint64(first), np.uint64(end - first)
+    for k in range(size):
+        shared[k] = popcount(sets[0, ray] & sets[0, start + k])
+    for word in range(1, len(sets)):
+        bits = sets[word, ray]
+        if bits:
+            for k in range(size):
+                shared[k] += popcount(bits & sets[word, start + k])
+    for block in range(0, end - first, 64):
+        hits = 0
+        for k in range(np.uint64(min(64, end - first - block))):
+            hits |= np.int64(shared[np.uint64(block) + k] >= needed) << np.int64(k)
+        while hits:
+            hit = block + popcount(~hits & (hits - 1))
+            found[count] = shared[hit] << 32 | first + hit
+            count, hits = count + 1, hits & (hits - 1)
+    return count
+
+
+@kernel
 def _near(
-    sets: Integers, ray: int, words: int, needed: int, nodes: Integers, unions: Integers, found: Integers
+    sets: Integers, ray: int, needed: int, nodes: Integers, unions: Integers, found: Integers, spare: Integers
 ) -> tuple[int, int]:
-    """List the rays that share `needed` rows with this one, as (shared << 32 | ray). Return their number, and the work."""
+    """List the rays of the tree that share `needed` rows with this one. Return their number, and the work done."""
     count = work = node = 0
-    head = sets[ray, 0]
     while node < len(nodes):
-        shared = popcount(head & unions[node, 0])
-        for word in range(1, words):
-            shared += popcount(sets[ray, word] & unions[node, word])
+        shared = 0
+        for word in range(len(sets)):
+            shared += popcount(sets[word, ray] & unions[node, word])
         work += 4
-        if shared < needed:
-            node = nodes[node, SKIP]
-            continue
-        if nodes[node, SKIP] == node + 1:
-            first, end = np.uint64(nodes[node, FIRST]), np.uint64(nodes[node, END])
-            work += nodes[node, END] - nodes[node, FIRST]
-            if words == 1:
-                for other in range(first, end):
-                    shared = popcount(head & sets[other, 0])
-                    if shared >= needed:
-                        found[count] = shared << 32 | np.int64(other)
-                        count += 1
-            else:
-                for other in range(first, end):
-                    shared = popcount(head & sets[other, 0]) + popcount(sets[ray, 1] & sets[other, 1])
-                    for word in range(2, words):
-                        shared += popcount(sets[ray, word] & sets[other, word])
-                    if shared >= needed:
-                        found[count] = shared << 32 | np.int64(other)
-                        count += 1
-        node += 1
-    return count, work * words
+        if shared >= needed and nodes[node, SKIP] == node + 1:
+            for first in range(nodes[node, FIRST], nodes[node, END], _CACHED):
+                end = min(first + _CACHED, nodes[node, END])
+                count = _near_in_leaf(sets, ray, needed, first, end, found, count, spare)
+            work += (nodes[node, END] - nodes[node, FIRST]) // 3
+        node = node + 1 if shared >= needed else nodes[node, SKIP]
+    return count, work * len(sets)
 
 
 @kernel
@@ -129,9 +142,29 @@ def _sort_by_shared(found: Integers, count: int, needed: int, most: int, ranked:
 
 
 @kernel
+def _size(sets: Integers, ray: int) -> int:
+    size = 0
+    for word in range(len(sets)):
+        size += popcount(sets[word, ray])
+    return size
+
+
+@kernel
+def _first_cover(sets: Integers, ray: int, other: int, head: int, rivals: Integers, heads: Integers, count: int) -> int:
+    """The position of the first rival that is tight on all the rows that two rays share, or else `count`."""
+    for position in range(count):
+        if head & ~heads[position] == 0:
+            word = 1
+            while word < len(sets) and sets[word, ray] & sets[word, other] & ~sets[word, rivals[position]] == 0:
+                word += 1
+            if word == len(sets):
+                return position
+    return count
+
+
+@kernel
 def crossing_edges(
     sets: Integers,
-    words: int,
     dimension: int,
     values: Integers,
     queries: Integers,
@@ -143,51 +176,38 @@ def crossing_edges(
 ) -> tuple[int, int, int]:
     """List the edges from the rays in `queries` to rays whose values have the other sign.
 
-    Stops early when the budget or `edges` runs out. Returns the numbers of queries done and of edges, and the work.
+    Stops when the budget or `edges` runs out, and notes in the upper half of the open query how far it got.
+    Returns the numbers of queries done and of edges, and the work.
     """
-    found, ranked, tally = scratch[0], scratch[1], scratch[2]
-    needed = dimension - 2
-    count = work = 0
+    found, ranked, heads = scratch[0], scratch[1], scratch[2]
+    needed, count, work = dimension - 2, 0, 0
     for done in range(len(queries)):
-        if work > budget or count + len(sets) > len(edges):
-            return done, count, work
-        ray = queries[done]
-        near, effort = _near(sets, ray, words, needed, nodes, unions, found)
-        work += effort + 8 * near
-        size = 0
-        for word in range(words):
-            size += popcount(sets[ray, word])
-        _sort_by_shared(found, near, needed, size, ranked, tally)
-        # If a ray is no neighbour, a neighbour shares strictly more. Those seen so far are kept in `found`.
-        neighbours = larger = 0
-        previous = size
+        ray, resume = queries[done] & _LOW_HALF, queries[done] >> 32
+        near, effort = _near(sets, ray, needed, nodes, unions, found, ranked)
+        work += effort + 12 * near
+        previous = _size(sets, ray)
+        _sort_by_shared(found, near, needed, previous, ranked, heads)
+        # If a ray is no neighbour, another shares strictly more rows. `found` and `heads` list those that may.
+        rivals = larger = 0
         for k in range(1, near):
-            shared, other = ranked[k] >> 32, ranked[k] & 0xFFFFFFFF
+            shared, other = ranked[k] >> 32, ranked[k] & _LOW_HALF
             if shared < previous:
-                larger, previous = neighbours, shared
-            crossing = values[other] < 0 if values[ray] > 0 else values[other] > 0
-            if shared == needed and not crossing:
-                continue
-            head = sets[ray, 0] & sets[other, 0]
-            covered = False
-            for position in range(larger):
-                rival = found[position]
-                if head & ~sets[rival, 0]:
+                larger, previous = rivals, shared
+            head = sets[0, ray] & sets[0, other]
+            if (values[other] < 0 if values[ray] > 0 else values[other] > 0) and k >= resume:
+                if count == len(edges) or (work > budget + 20 * near and k > resume):
+                    queries[done] = k << 32 | ray
+                    return done, count, work
+                # The rows of a simple ray are independent, so any d - 2 of them make an edge.
+                tested = 0 if _size(sets, other) == dimension - 1 else larger
+                position = _first_cover(sets, ray, other, head, found, heads, tested)
+                work += position
+                if position < tested:
                     continue
-                covered = True
-                for word in range(1, words):
-                    if sets[ray, word] & sets[other, word] & ~sets[rival, word]:
-                        covered = False
-                        break
-                if covered:
-                    found[position], found[position >> 1] = found[position >> 1], rival
-                    work += position + words
-                    break
-            if not covered:
-                work += larger
-                found[neighbours] = other
-                neighbours += 1
-                if crossing:
-                    edges[count, 0], edges[count, 1] = ray, other
-                    count += 1
+                edges[count, 0], edges[count, 1] = ray, other
+                count += 1
+            found[rivals], heads[rivals] = other, head
+            rivals += 1
+        if work > budget:
+            return done + 1, count, work
     return len(queries), count, work

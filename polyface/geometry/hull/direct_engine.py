@@ -8,14 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyface import limits
-from polyface.geometry.compiled import kernel, thread_count
+from polyface.geometry.compiled import kernel
 from polyface.geometry.hull import adjacency
 from polyface.geometry.hull.elimination import Integers, combine, dot, dual_basis, largest_safe_entry
 
 _SLICE = 10**7
 """The work between two returns to Python. A unit is about one comparison of two words, a nanosecond or so."""
 
-_LEAF = 48
+_EDGES_A_SLICE = 4096
+_LEAF = 512
 _QUERIES_FOR_A_TREE = 100
 _PAIRS_FOR_THREADS = 2 * 10**8
 
@@ -35,9 +36,9 @@ class DoubleDescription:
         self.count = self._bits = self._dimension = rows.shape[1]
         tight = np.zeros((self.count, 64 * _words(self._bits)), dtype=bool)
         tight[:, : self.count] = ~np.eye(self.count, dtype=bool)
-        self._sets = np.packbits(tight, axis=1, bitorder="little").view("<i8")
+        self._sets = np.packbits(tight, axis=1, bitorder="little").view("<i8").T.copy()
         self.rows_left = len(self._pending)
-        self.work = 0
+        self.work = self._work_of_last_row = 0
 
     @property
     def rays(self) -> Integers:
@@ -47,9 +48,9 @@ class DoubleDescription:
     def steps(self) -> Iterator[None]:
         """Take the remaining rows, yielding often."""
         while self.rows_left:
-            values = np.empty(self.count, dtype=np.int64)
+            values, before = np.empty(self.count, dtype=np.int64), self.work
             taken, negative, positive = _next_cut(self._pending[-self.rows_left :], self.rays, values, _SLICE)
-            self.work += taken * self.rays.size + 20_000
+            self.work += taken * self.rays.size
             if negative:
                 queries = values < 0 if negative <= positive else values > 0
                 edges, total = [np.empty((0, 2), dtype=np.int64)], self.count - negative
@@ -60,16 +61,35 @@ class DoubleDescription:
                     yield
                 self._cut(values, np.concatenate(edges))
             self.rows_left -= taken
+            self._work_of_last_row = (self.work - before) // taken
             yield
 
+    def would_pass(self, budget: float) -> bool:
+        """Whether the work is unfinished and looks set to pass a budget. Rows seldom get much cheaper.
+
+        With fewer rays than rows no other method could do better, whatever the budget.
+        """
+        worth_asking = self.rows_left > 0 and self.count > len(self._pending)
+        return worth_asking and self.work + self.rows_left * self._work_of_last_row // 2 > budget
+
+    def finishes_within(self, budget: float) -> bool:
+        """Take rows until none is left or the budget looks too small. A later call goes on from there."""
+        with limits.stage("Hull", left := self.rows_left) as advance:
+            for _ in self.steps():
+                advance(left - self.rows_left)
+                left = self.rows_left
+                if self.would_pass(budget):
+                    return False
+        return True
+
     def _require(self, count: int) -> None:
-        limits.require("facets", count, "A step of the hull", "With symmetry, --orbits needs far less.")
-        limits.require("entries", count * (self._dimension + self._sets.shape[1]), "A step of the hull")
+        limits.require("facets", count, "A step of the hull", "For a model, --orbits may need far less.")
+        limits.require("entries", count * (self._dimension + len(self._sets)), "A step of the hull")
 
     def _crossing_edges(self, values: Integers, queries: NDArray[np.bool_]) -> Iterator[Integers]:
         """The pairs of adjacent rays on opposite sides, in batches; `queries` marks one side."""
-        words, asked = _words(self._bits), int(np.count_nonzero(queries))
-        sets, order, nodes, unions = _tree(self._sets[: self.count], words, asked)
+        asked = int(np.count_nonzero(queries))
+        sets, order, nodes, unions = _tree(self._sets, self.count, asked)
         search = partial(self._search, sets, values[order], nodes, unions)
         waiting = [np.flatnonzero(queries[order])]
         if self._threads == 1 or asked * self.count < _PAIRS_FOR_THREADS:
@@ -91,37 +111,48 @@ class DoubleDescription:
     ) -> tuple[Integers, Integers, int]:
         """One slice of the search: some edges, the queries that are left, and the work done."""
         scratch = np.empty((3, max(self.count, self._bits + 4)), dtype=np.int64)
-        edges = np.empty((2 * self.count + 1024, 2), dtype=np.int64)
+        edges = np.empty((_EDGES_A_SLICE, 2), dtype=np.int64)
         done, count, work = adjacency.crossing_edges(
-            sets, _words(self._bits), self._dimension, values, queries, nodes, unions, scratch, edges, _SLICE
+            sets, self._dimension, values, queries, nodes, unions, scratch, edges, _SLICE
         )
         return edges[:count].copy(), queries[done:], work
 
     def _cut(self, values: Integers, edges: Integers) -> None:
         room, words = self.count + len(edges), _words(self._bits + 1)
-        if room > len(self._rays) or words > self._sets.shape[1]:
-            rays, sets = self.rays, self._sets[: self.count]
+        if room > len(self._rays) or words > len(self._sets):
+            rays, sets = self.rays, self._sets[:, : self.count]
             self._rays = np.empty((2 * room, self._dimension), dtype=np.int64)
-            self._sets = np.zeros((2 * room, words), dtype=np.int64)
-            self._rays[: self.count], self._sets[: self.count, : sets.shape[1]] = rays, sets
+            self._sets = np.zeros((words, 2 * room), dtype=np.int64)
+            self._rays[: self.count], self._sets[: len(sets), : self.count] = rays, sets
         self.count = _replace_negative_rays(self._rays, self._sets, values, edges, self._bits, self._safe)
         self._bits += 1
         self.work += 4 * len(edges) * self._dimension
+
+
+def insertion_order(rows: Integers) -> Integers:
+    """Sorted rows, in a good order for the method.
+
+    Points of a grid stay sorted: each cone on the way is then put together from a few faces, and has few rays. Many
+    scattered points are shuffled, so that most of the inner ones come too late to cut anything off.
+    """
+    count, width = rows.shape
+    scattered = count > 10 * width and len(np.unique(rows)) > 4 * width
+    return np.random.default_rng(0).permutation(rows) if scattered else rows
 
 
 def _words(bits: int) -> int:
     return (bits + 63) // 64
 
 
-def _tree(sets: Integers, words: int, queries: int) -> tuple[Integers, Integers, Integers, Integers]:
+def _tree(sets: Integers, count: int, queries: int) -> tuple[Integers, Integers, Integers, Integers]:
     """The sets in the tree's order, that order, the nodes and their unions. A few queries get a single leaf."""
-    order = np.arange(len(sets))
-    if queries < _QUERIES_FOR_A_TREE:
-        return sets, order, np.array([[0, len(sets), 1]]), np.full((1, words), -1)
-    sets, room = sets.copy(), 8 * len(sets) // _LEAF + 8
+    order, words = np.arange(count), len(sets)
+    if queries < _QUERIES_FOR_A_TREE or count < 4 * _LEAF:
+        return sets, order, np.array([[0, count, 1]]), np.full((1, words), -1)
+    sets, room = sets[:, :count].copy(), 8 * count // _LEAF + 8
     nodes, unions = np.empty((room, 3), dtype=np.int64), np.empty((room, words), dtype=np.int64)
-    count = adjacency.grow_tree(sets, order, _LEAF, nodes, unions, np.empty(64 * words, dtype=np.int64))
-    return sets, order, nodes[:count], unions
+    size = adjacency.grow_tree(sets, order, _LEAF, nodes, unions, np.empty(64 * words, dtype=np.int64))
+    return sets, order, nodes[:size], unions
 
 
 @kernel
@@ -147,27 +178,17 @@ def _replace_negative_rays(
     for edge in range(len(edges)):
         one, other = edges[edge, 0], edges[edge, 1]
         combine(rays, count, abs(values[other]), rays, one, abs(values[one]), rays, other, safe)
-        for word in range(sets.shape[1]):
-            sets[count, word] = sets[one, word] & sets[other, word]
-        sets[count, bit >> 6] |= mask
+        for word in range(len(sets)):
+            sets[word, count] = sets[word, one] & sets[word, other]
+        sets[bit >> 6, count] |= mask
         count += 1
     for ray in range(len(values) - 1, -1, -1):
         if values[ray] == 0:
-            sets[ray, bit >> 6] |= mask
+            sets[bit >> 6, ray] |= mask
         elif values[ray] < 0:
             count -= 1
             for j in range(rays.shape[1]):
                 rays[ray, j] = rays[count, j]
-            for word in range(sets.shape[1]):
-                sets[ray, word] = sets[count, word]
+            for word in range(len(sets)):
+                sets[word, ray] = sets[word, count]
     return count
-
-
-def extreme_rays(rows: Integers) -> Integers:
-    """The primitive extreme rays of the pointed cone {y : rows @ y >= 0}, taking the rows in the order given."""
-    method = DoubleDescription(rows, threads=thread_count())
-    with limits.stage("Hull", left := method.rows_left) as advance:
-        for _ in method.steps():
-            advance(left - method.rows_left)
-            left = method.rows_left
-    return method.rays

@@ -5,7 +5,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from polyface import limits
 from polyface.geometry.compiled import kernel
+from polyface.geometry.exact import IntMatrix
 
 Integers = NDArray[np.int64]
 
@@ -56,39 +58,51 @@ def combine(out: Integers, at: int, a: int, left: Integers, i: int, b: int, righ
 
 
 @kernel
-def pivot(vectors: Integers, chosen: int, rows: Integers, row: int, safe: int) -> None:
-    """Make the chosen vector positive on the row, and add multiples of it to the others until they vanish there."""
+def pivot(vectors: Integers, count: int, chosen: int, rows: Integers, row: int, safe: int) -> None:
+    """Make the chosen vector positive on the row, and add multiples of it to the rest of `count` until they vanish."""
     height = dot(rows, row, vectors, chosen)
     if height < 0:
         height = -height
         for j in range(vectors.shape[1]):
             vectors[chosen, j] = -vectors[chosen, j]
-    for other in range(len(vectors)):
+    for other in range(count):
         value = dot(rows, row, vectors, other)
         if value and other != chosen:
             combine(vectors, other, height, vectors, other, -value, vectors, chosen, safe)
 
 
 @kernel
-def find_basis(rows: Integers, vectors: Integers, basis: Integers, safe: int) -> int:
-    """Find the first independent rows, and return their number.
+def extend_basis(vectors: Integers, count: int, basis: Integers, rows: Integers, row: int, safe: int) -> int:
+    """If the row is independent of the basis, pivot on it and return its place there; else return -1."""
+    for k in range(count):
+        if basis[k] < 0 and dot(rows, row, vectors, k):
+            pivot(vectors, count, k, rows, row, safe)
+            basis[k] = row
+            return k
+    return -1
 
-    `vectors` starts as the identity, and `basis` as all -1. Afterwards vectors[k] is positive on row basis[k] and
-    zero on the rest of the basis, or else it is zero on every row and basis[k] is still -1.
-    """
-    rank = 0
-    for row in range(len(rows)):
-        for k in range(len(vectors)):
-            if basis[k] < 0 and dot(rows, row, vectors, k):
-                pivot(vectors, k, rows, row, safe)
-                basis[k] = row
-                rank += 1
-                break
-    return rank
+
+@kernel
+def _extend_by_all(vectors: Integers, basis: Integers, rows: Integers, start: int, stop: int, safe: int) -> None:
+    for row in range(start, stop):
+        extend_basis(vectors, len(vectors), basis, rows, row, safe)
 
 
 def dual_basis(rows: Integers, safe: int) -> tuple[Integers, Integers]:
-    """The `vectors` and `basis` of `find_basis`."""
+    """Vectors, and the first independent rows.
+
+    Vector k is positive on row basis[k] and zero on the rest of the basis; or basis[k] is -1, and it is zero on all.
+    """
     vectors, basis = np.eye(rows.shape[1], dtype=np.int64), np.full(rows.shape[1], -1)
-    find_basis(rows, vectors, basis, safe)
+    step = 10**8 // (vectors.size + 1) + 1
+    for start in range(0, len(rows), step):
+        limits.checkpoint()
+        _extend_by_all(vectors, basis, rows, start, min(start + step, len(rows)), safe)
     return vectors, basis
+
+
+def small(matrix: IntMatrix) -> Integers:
+    """The matrix itself, provided that the kernels can take it."""
+    if matrix.dtype == object:
+        raise OverflowError
+    return np.ascontiguousarray(matrix)

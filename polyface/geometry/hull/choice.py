@@ -1,0 +1,36 @@
+"""The choice between the two compiled engines, from the rows alone."""
+
+import math
+from concurrent.futures import Executor
+from contextlib import suppress
+
+from polyface import limits
+from polyface.files import PathLike
+from polyface.geometry.compiled import thread_count
+from polyface.geometry.hull.direct_engine import DoubleDescription, insertion_order
+from polyface.geometry.hull.elimination import Integers
+from polyface.geometry.hull.known_rays import KnownRays
+from polyface.geometry.hull.symmetric_engine import decompose, direct_budget
+from polyface.geometry.symmetry import Configuration
+
+
+def solve(
+    cone: Configuration, engine: str, listing: bool, checkpoint: PathLike | None, executor: Executor | None
+) -> Integers | KnownRays:
+    """The extreme rays, or their orbits under all the linear symmetries. Raises `OverflowError` if both engines do.
+
+    The double description goes first, for about as long as a search for symmetries would take. The larger the
+    group then turns out to be, the sooner it is given up.
+    """
+    direct = DoubleDescription(insertion_order(cone.rows), threads=thread_count())
+    size = len(cone.rows)
+    if engine == "symmetric" or (
+        engine == "auto"
+        and 4 * size**2 <= limits.current().entries
+        and not direct.finishes_within(direct_budget(size, math.inf))
+        and not direct.finishes_within(direct_budget(size, cone.group.order))
+    ):
+        with suppress(OverflowError):
+            return decompose(cone, listing=listing, checkpoint=checkpoint, executor=executor)
+    direct.finishes_within(math.inf)
+    return direct.rays

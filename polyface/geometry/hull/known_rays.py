@@ -1,0 +1,121 @@
+"""What is known so far of one cone's extreme rays, by orbit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from polyface import limits
+from polyface.geometry import exact
+from polyface.geometry.hull.elimination import Integers, small
+from polyface.geometry.hull.flips import slacks_of
+from polyface.geometry.symmetry import Configuration, PermutationGroup
+from polyface.geometry.symmetry.canonical import Canonicaliser, as_vectors
+from polyface.geometry.symmetry.listing import orbit
+
+_BLOCK_ENTRIES = 2**21
+
+
+class KnownRays:
+    """Orbits under all the linear symmetries of the rows. An orbit's key is its canonical slack, as bytes.
+
+    An orbit is *explored* once all the neighbours of its rays are known, and *waiting* until then.
+
+    Attributes
+    ----------
+    sizes
+        The size of every known orbit.
+    waiting
+        The waiting orbits, by their number of tight rows.
+    too_hard
+        Orbits on which the double description has used up its budget.
+    complete
+        Whether it is proved that there is no other orbit.
+    """
+
+    def __init__(self, cone: Configuration) -> None:
+        self.cone = cone
+        self.sizes: dict[bytes, int] = {}
+        self.waiting: dict[int, dict[bytes, None]] = {}
+        self.too_hard: set[bytes] = set()
+        self.ray_count = self.waiting_ray_count = self.explored_count = 0
+        self.complete = False
+
+    @cached_property
+    def canonicaliser(self) -> Canonicaliser:
+        return Canonicaliser(self.cone.group, self.cone.pair_colours)
+
+    def slacks(self, keys: Iterable[bytes]) -> Integers:
+        return as_vectors(list(keys), len(self.cone.rows))
+
+    def rays(self, slacks: Integers) -> Integers:
+        """The primitive rays that have these slacks."""
+        return small(self.cone.vectors_with(slacks[:, self.cone.basis]))
+
+    def all_rays(self) -> Integers:
+        """Every ray of every orbit, sorted."""
+        blocks = [np.empty((0, self.cone.rows.shape[1]), dtype=np.int16)]
+        for slack, size in zip(self.slacks(self.sizes), self.sizes.values(), strict=True):
+            values = orbit(self.cone.group, slack, size)[:, self.cone.basis]
+            for block in np.array_split(values, values.size // 2**16 + 1):
+                limits.checkpoint()
+                rays = self.cone.vectors_with(block.astype(np.int64))
+                # Sorting is bound by memory, so it is several times faster on narrow numbers.
+                blocks.append(rays.astype(np.int16) if exact.largest_entry(rays) < 2**14 else rays)
+        return exact.integer_matrix(exact.sorted_rows(np.vstack(blocks)), blocks[0].shape[1])
+
+    def add(self, orbits: dict[bytes, int]) -> None:
+        """Take note of some orbits."""
+        for key in [key for key in orbits if key not in self.sizes]:
+            self.waiting.setdefault(incidence(key), {})[key] = None
+            self.sizes[key] = orbits[key]
+            self.ray_count += orbits[key]
+            self.waiting_ray_count += orbits[key]
+
+    def add_rays(self, rays: Integers) -> None:
+        """Take note of the orbits of some extreme rays."""
+        self.add(self.canonicaliser.orbits(slacks_of(self.cone.rows, rays)))
+
+    def is_waiting(self, key: bytes) -> bool:
+        return key in self.waiting.get(incidence(key), ())
+
+    def mark_explored(self, key: bytes) -> None:
+        alike = self.waiting[incidence(key)]
+        del alike[key]
+        self.explored_count += 1
+        self.waiting_ray_count -= self.sizes[key]
+        if not alike:
+            del self.waiting[incidence(key)]
+
+    def split(self, subgroup: PermutationGroup) -> dict[bytes, int]:
+        """The orbits of the same rays under a subgroup.
+
+        Random images of a ray are drawn until the sizes of their orbits add up to the size of its own. Chance
+        decides only how long that takes.
+        """
+        group, degree = self.cone.group, len(self.cone.rows)
+        if subgroup.order == group.order:
+            return self.sizes
+        canonicaliser = Canonicaliser(subgroup, self.cone.pair_colours)
+        random = np.random.default_rng(0)
+        parts: dict[bytes, int] = {}
+        elements = group.random_elements(min(4 * group.order // subgroup.order, _BLOCK_ENTRIES // degree), random)
+        for slack, missing in zip(self.slacks(self.sizes), self.sizes.values(), strict=True):
+            draws = elements[: 4 * missing]
+            while True:
+                found = canonicaliser.orbits(slack[draws])
+                missing -= sum(size for key, size in found.items() if key not in parts)
+                parts |= found
+                limits.require("entries", len(parts) * degree, "The list of orbits")
+                if not missing:
+                    break
+                slack = slack[group.random_elements(1, random)[0]]
+        return parts
+
+
+def incidence(key: bytes) -> int:
+    """The number of tight rows."""
+    slack = np.frombuffer(key, dtype=np.int64)
+    return len(slack) - int(np.count_nonzero(slack))

@@ -1,0 +1,178 @@
+"""Recursive adjacency decomposition: find the neighbours of one ray from each orbit, the least degenerate first.
+
+The graph of the rays is connected, so this finds every orbit. A ray's edges come from the double description if that
+is cheap, and otherwise from this same method. The most degenerate orbits cost by far the most; meanwhile the early
+stop tries to prove that they need no exploring. Everything runs in short steps, as generators, so that the two can
+take turns.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Generator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from itertools import islice
+
+import numpy as np
+
+from polyface import executors, limits
+from polyface.files import PathLike
+from polyface.geometry.compiled import thread_count
+from polyface.geometry.hull import flips
+from polyface.geometry.hull.bank import Bank
+from polyface.geometry.hull.direct_engine import DoubleDescription
+from polyface.geometry.hull.early_stop import EarlyStop
+from polyface.geometry.hull.elimination import Integers, small
+from polyface.geometry.hull.known_rays import KnownRays, incidence
+from polyface.geometry.hull.simplex import some_ray
+from polyface.geometry.symmetry import Configuration, PermutationGroup
+
+Steps = Generator[None, None, None]
+
+_BATCH = 64
+_USEFUL_ORDER = 8
+_LONGEST_TASK = 5 * 10**8
+_SECONDS_FOR_THREADS = 0.01
+_WAITING_ENTRIES = 5 * 10**7
+_PROOF_SECONDS = 0.002
+_PROOF_SECONDS_A_RAY = 4e-5
+
+
+def direct_budget(rows: int, order: float) -> float:
+    """How much work the double description gets, before a group of this order is put to use.
+
+    The terms, fitted on models' polytopes, are the fixed cost of using symmetry, the cost of finding it, and what a
+    small group fails to save.
+    """
+    return np.inf if order < _USEFUL_ORDER else 2e7 + 100 * rows**2 + 2e10 / min(order, 10**6) ** 1.5
+
+
+def decompose(
+    cone: Configuration, *, listing: bool, checkpoint: PathLike | None = None, executor: Executor | None = None
+) -> KnownRays:
+    """All the orbits of extreme rays. If they are for `listing`, refuse as soon as they hold too many rays."""
+    bank = Bank(cone, checkpoint)
+    bank.save_if_due()
+    explored = 0
+    with ThreadPoolExecutor(thread_count()) as threads, limits.stage("Orbits explored") as advance:
+        try:
+            with closing(_Decomposition(bank, listing, executor, threads).solve(bank.top)) as steps:
+                for _ in steps:
+                    advance(bank.top.explored_count - explored)
+                    explored = bank.top.explored_count
+                    bank.save_if_due()
+        finally:
+            bank.save()
+    return bank.top
+
+
+class _Decomposition:
+    def __init__(self, bank: Bank, listing: bool, executor: Executor | None, threads: Executor) -> None:
+        self._bank = bank
+        self._listing = listing
+        self._executor = executor
+        self._threads = threads if thread_count() > 1 else None
+        self._last_task_seconds = 0.0
+
+    def solve(self, known: KnownRays) -> Steps:
+        """Complete a list of orbits. If the caller gives up midway, a later call goes on from there."""
+        if not known.sizes:
+            _find_a_start(known)
+        early_stop = EarlyStop(known)
+        while known.waiting and not known.complete:
+            self._check_size(known)
+            batch = list(islice(known.waiting[min(known.waiting)], _BATCH))
+            with closing(self._explore(known, batch)) as exploring, closing(early_stop.attempt()) as proving:
+                yield from _take_turns(exploring, proving, _head_start(known))
+        known.complete = True
+
+    def _check_size(self, known: KnownRays) -> None:
+        limits.require("entries", self._bank.numbers_held, "The list of orbits so far")
+        if self._listing:
+            # An inner cone counts too: each of its rays leads to a different ray of the outer one.
+            advice = "Ask for one facet from each orbit with --orbits, or polyface.facet_orbits in Python."
+            limits.require("facets", known.ray_count, "The hull so far", advice)
+            limits.require("entries", known.ray_count * known.cone.rows.shape[1], "The hull so far", advice)
+        else:
+            limits.require("facets", len(known.sizes), "The list of orbits so far")
+
+    def _explore(self, known: KnownRays, batch: list[bytes]) -> Steps:
+        """Explore orbits of one incidence; but of those that need recursion only one, since it may find easier ones."""
+        order = known.cone.group.order
+        untried = [key for key in batch if key not in known.too_hard]
+        tasks = [(key, min(direct_budget(incidence(key), order // known.sizes[key]), _LONGEST_TASK)) for key in untried]
+        explore = partial(flips.explore, known.cone.rows, known.canonicaliser)
+        executor = self._executor or (self._threads if self._last_task_seconds > _SECONDS_FOR_THREADS else None)
+        results = executors.completed(executor, explore, tasks) if executor else ((t, explore(t)) for t in tasks)
+        with closing(results):
+            for (key, _), (found, self._last_task_seconds) in results:
+                if found is None:
+                    known.too_hard.add(key)
+                else:
+                    known.add(found)
+                    known.mark_explored(key)
+                    if not known.waiting or min(known.waiting) < incidence(key):
+                        return
+                yield
+        if not untried:
+            corner = flips.Corner.of(known.cone.rows, known.slacks(batch[:1])[0])
+            edges = yield from self._edges(known.cone, corner)
+            known.add(corner.neighbours(edges, known.canonicaliser))
+            known.mark_explored(batch[0])
+
+    def _edges(self, cone: Configuration, corner: flips.Corner) -> Generator[None, None, Integers]:
+        """At least one of a ray's edges from each orbit under the ray's stabiliser."""
+        inner, matching = self._bank.entry(Configuration(corner.tight_rows))
+        if inner.cone.group.order < _USEFUL_ORDER:
+            method = DoubleDescription(corner.tight_rows, threads=thread_count())
+            yield from method.steps()
+            return method.rays
+        yield from self.solve(inner)
+        # The inner cone may have symmetries that the outer one lacks, so its orbits may fall apart.
+        rows = np.flatnonzero(corner.slack == 0)[matching]
+        position = np.empty(len(cone.rows), dtype=np.int32)
+        position[rows] = np.arange(len(rows))
+        generators = [position[generator[rows]] for generator in cone.stabiliser(corner.slack == 0).generators]
+        parts = inner.split(PermutationGroup.generated_by(generators, len(rows), inner.cone.basis))
+        matched = Configuration(corner.rows[rows])
+        return small(matched.vectors_with(inner.slacks(parts)[:, matched.basis]))
+
+
+def _find_a_start(known: KnownRays) -> None:
+    """Find some rays, unless the cone is only its apex. The first tend to be degenerate, so steer away from each."""
+    rows, random = known.cone.rows, np.random.default_rng(0)
+    for target in range(len(rows)):
+        limits.checkpoint()
+        if (ray := some_ray(rows, [], target)) is not None:
+            break
+    else:
+        return
+    tight: list[int] = []
+    for _ in range(rows.shape[1]):
+        known.add_rays(ray[None, :])
+        if min(known.waiting) < rows.shape[1] + 6:
+            return
+        row = int(random.choice(np.flatnonzero(rows @ ray)))
+        if (deeper := some_ray(rows, [*tight, row], target)) is not None:
+            ray, tight = deeper, [*tight, row]
+
+
+def _head_start(known: KnownRays) -> float:
+    """The seconds of exploring after which a proof is worth trying. Its cost grows with the waiting rays."""
+    count = known.waiting_ray_count
+    if count * len(known.cone.rows) > _WAITING_ENTRIES or count > limits.current().facets:
+        return np.inf
+    return _PROOF_SECONDS + _PROOF_SECONDS_A_RAY * count
+
+
+def _take_turns(first: Steps, second: Steps, head_start: float) -> Steps:
+    """Give two computations equal time, until either ends."""
+    lead = -head_start
+    while True:
+        start, behind = time.perf_counter(), lead > 0
+        if next(second if behind else first, True):
+            return
+        lead += (time.perf_counter() - start) * (-1 if behind else 1)
+        yield

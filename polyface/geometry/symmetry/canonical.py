@@ -1,0 +1,187 @@
+"""One chosen image for each orbit of vectors, and the orbit's size.
+
+A vector is known here by its zeros: two that have the same zeros must be equal, as the slacks of extreme rays are.
+Each point gets a colour from its pairs with those zeros. The chosen image is the one whose colours are least, first
+on the base and then on all the points, and a search down the stabiliser chain finds it.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polyface import limits
+from polyface.geometry.compiled import kernel
+from polyface.geometry.symmetry.groups import PermutationGroup, Permutations, Vectors, orbit_labels
+from polyface.geometry.symmetry.linear import Colours, mixed
+
+_SLICE = 3 * 10**7
+_HOPELESS = 10**9
+_BLOCK_ENTRIES = 2**20
+_CHOICE, _BEST_CHOICE, _LOW = range(3)
+
+
+class Canonicaliser:
+    """Canonical images under a group that keeps `pair_colours`. An image is given as the bytes of its int64 entries."""
+
+    def __init__(self, group: PermutationGroup, pair_colours: Colours) -> None:
+        self.order = group.order
+        self._pair_colours = pair_colours
+        self._elements = np.vstack([np.empty((0, group.degree), np.int32), *(x.transversal for x in group.levels)])
+        self._starts = np.cumsum([0, *(len(level.transversal) for level in group.levels)])
+        targets = (level.transversal[:, level.point] for level in group.levels)
+        self._targets = np.concatenate([np.empty(0, np.int32), *targets])
+        # Row l weighs the points by their orbits under the levels from l on, which cannot change the weighted sum.
+        self._weights = np.empty((len(group.levels), group.degree), dtype=np.uint32)
+        for depth, level in enumerate(group.levels):
+            labels = orbit_labels(level.generators, group.degree)
+            self._weights[depth] = mixed(labels.astype(np.uint32)) | 1
+
+    def orbits(self, vectors: Vectors) -> dict[bytes, int]:
+        """The image and the size of each orbit that the vectors meet."""
+        found: dict[bytes, int] = {}
+        for images, factors in self._slices(vectors):
+            for image, position in dict(zip(images, range(len(images)), strict=True)).items():
+                if image not in found:
+                    found[image] = self.order // math.prod(factors[position].tolist())
+        return found
+
+    def images(self, vectors: Vectors) -> list[bytes]:
+        """The image of each vector."""
+        return [image for images, _ in self._slices(vectors) for image in images]
+
+    def _slices(self, vectors: Vectors) -> Iterator[tuple[list[bytes], Vectors]]:
+        depth, degree = len(self._starts) - 1, vectors.shape[1]
+        colours, path = np.empty(degree, dtype=np.uint32), np.empty((3, depth), dtype=np.int64)
+        products = np.tile(np.arange(degree, dtype=np.int32), (depth + 2, 1))
+        while len(vectors):
+            limits.checkpoint()
+            images = np.array(vectors[: _BLOCK_ENTRIES // degree + 1], dtype=np.int64, order="C")
+            factors = np.empty((len(images), depth), dtype=np.int64)
+            chain = self._elements, self._targets, self._starts, self._weights
+            done = _canonicalise(images, factors, self._pair_colours, *chain, colours, products, path, images[0].copy())
+            yield images[:done].view(f"V{8 * degree}").ravel().tolist(), factors
+            vectors = vectors[done:]
+
+
+def as_vectors(images: list[bytes], degree: int) -> Vectors:
+    """Canonical images as the rows of a matrix."""
+    return np.frombuffer(bytearray().join(images), dtype=np.int64).reshape(len(images), degree)
+
+
+@kernel
+def _colour(vectors: Vectors, index: int, pair_colours: Colours, colours: Colours) -> None:
+    """Sum over the zeros or over the rest, whichever are fewer. The top bit says which of the two a point is."""
+    degree, zeros = len(colours), 0
+    for point in range(degree):
+        colours[point] = 0
+        zeros += vectors[index, point] == 0
+    for other in range(degree):
+        if (vectors[index, other] == 0) == (2 * zeros < degree):
+            for point in range(degree):
+                colours[point] += pair_colours[other, point]
+    for point in range(degree):
+        hashed = np.uint32((colours[point] ^ colours[point] >> 15) * 0x2C1B3C6D)
+        common = (vectors[index, point] == 0) != (2 * zeros < degree)
+        colours[point] = (hashed ^ hashed << 13 & 0xFFFFFFFF) >> 1 | np.int64(common) << 31
+
+
+@kernel
+def _search(
+    colours: Colours,
+    elements: Permutations,
+    targets: NDArray[np.int32],
+    starts: Vectors,
+    weights: Colours,
+    products: Permutations,
+    path: Vectors,
+    factors: Vectors,
+) -> int:
+    """Leave the best element in the last row of `products`, and return the work done.
+
+    Row l of `products` is the product of the choices above level l. A leaf that equals the best one shows that two
+    choices at the level where their paths part are alike: the rest of that branch is skipped, and the level's
+    entry of `factors` counts it. The stabiliser's order is the product of those entries.
+    """
+    depth, degree = len(factors), len(colours)
+    level = known = work = 0  # The best path is known on `known` levels, and has a leaf if that passes `depth`.
+    descending = True
+    while level >= 0:
+        work += degree
+        if work > _HOPELESS:
+            raise OverflowError
+        if level == depth:
+            difference = -1 if known <= depth else 0
+            for point in range(degree):
+                if difference:
+                    break
+                difference = np.int64(colours[products[depth, point]]) - np.int64(colours[products[-1, point]])
+            level, descending = level - 1, False
+            if difference < 0:
+                known = depth + 1
+                for point in range(degree):
+                    products[-1, point] = products[depth, point]
+                for above in range(depth):
+                    path[_BEST_CHOICE, above], factors[above] = path[_CHOICE, above], 1
+            elif difference == 0:
+                level = 0
+                while path[_CHOICE, level] == path[_BEST_CHOICE, level]:
+                    level += 1
+                factors[level] += 1
+            continue
+        if descending:
+            low, total = 1 << 32, 0
+            for point in range(degree):
+                total += np.int64(colours[np.uint32(products[level, point])]) * np.int64(weights[level, point])
+            for element in range(starts[level], starts[level + 1]):
+                low = min(low, np.int64(colours[np.uint32(products[level, np.uint32(targets[element])])]))
+            low |= total >> 32 << 32
+            if level < known and low > path[_LOW, level]:
+                level, descending = level - 1, False
+                continue
+            if level >= known or low < path[_LOW, level]:
+                path[_LOW, level], known = low, level + 1
+            path[_CHOICE, level] = starts[level] - 1
+        element = path[_CHOICE, level] + 1
+        while (
+            element < starts[level + 1] and colours[products[level, targets[element]]] != path[_LOW, level] & 0xFFFFFFFF
+        ):
+            element += 1
+        descending = element < starts[level + 1]
+        if descending:
+            path[_CHOICE, level] = element
+            for point in range(degree):
+                products[level + 1, point] = products[level, np.uint32(elements[element, point])]
+        level += 1 if descending else -1
+    return work
+
+
+@kernel
+def _canonicalise(
+    vectors: Vectors,
+    factors: Vectors,
+    pair_colours: Colours,
+    elements: Permutations,
+    targets: NDArray[np.int32],
+    starts: Vectors,
+    weights: Colours,
+    colours: Colours,
+    products: Permutations,
+    path: Vectors,
+    spare: Vectors,
+) -> int:
+    """Replace vectors by their images for one slice of work, and return how many."""
+    work = 0
+    for index in range(len(vectors)):
+        if work > _SLICE:
+            return index
+        _colour(vectors, index, pair_colours, colours)
+        work += pair_colours.size // 16 + _search(
+            colours, elements, targets, starts, weights, products, path, factors[index]
+        )
+        for point in range(len(spare)):
+            spare[point] = vectors[index, np.uint32(products[-1, point])]
+        for point in range(len(spare)):
+            vectors[index, point] = spare[point]
+    return len(vectors)

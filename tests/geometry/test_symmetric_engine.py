@@ -1,0 +1,218 @@
+"""The parts of the symmetric engine that small inputs would never reach, forced into use."""
+
+import json
+import math
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import combinations, product
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+from polyface import Model, limited
+from polyface.errors import InputError
+from polyface.executors import open_executor
+from polyface.geometry import exact, hull
+from polyface.geometry.hull import cdd_engine, early_stop, flips, symmetric_engine
+from polyface.geometry.hull.direct_engine import DoubleDescription
+from polyface.geometry.hull.known_rays import KnownRays
+from polyface.geometry.symmetry import Configuration
+from polyface.strategies import nondecomposable_models
+
+K5 = Model(list(combinations("abcde", 2))).polytope.vertex_rows
+NO_THREE_WAY = Model("[ab][bc][ac]", {"a": 3, "b": 3, "c": 4}).polytope.vertex_rows
+
+
+@st.composite
+def symmetric_rows(draw):
+    """A few orbits of points under a random group of signed permutations; at times a cone that is flat or trivial."""
+    size = draw(st.integers(2, 5))
+    signs = st.tuples(*[st.sampled_from([1, -1])] * size)
+    moves = draw(st.lists(st.tuples(st.permutations(range(size)), signs), min_size=1, max_size=2))
+    rows = draw(
+        st.lists(
+            st.tuples(st.sampled_from([1, 1, 1, 2, 0]), *[st.integers(-1, 2)] * size),
+            min_size=2,
+            max_size=4,
+            unique=True,
+        )
+    )
+    for row in rows:
+        images = {(row[0], *(sign * row[1 + axis] for axis, sign in zip(*move, strict=True))) for move in moves}
+        rows += sorted(images - set(rows))
+        assume(len(rows) <= 40)
+    rows = np.array(sorted(rows))
+    return np.ascontiguousarray(rows[:, exact.pivot_columns(rows)])
+
+
+inputs = symmetric_rows() | nondecomposable_models(max_cells=27).map(lambda model: np.array(model.polytope.vertex_rows))
+
+
+def by_cdd(rows):
+    return exact.sorted_rows(cdd_engine._extreme_rays(rows))
+
+
+@contextmanager
+def recursing(spare=2):
+    """Recurse on every ray that has a few tight rows to spare, and never stop early."""
+
+    def would_pass(method, budget):
+        return method.rows_left > spare and budget < math.inf
+
+    with (
+        patch.object(DoubleDescription, "would_pass", would_pass),
+        patch.multiple(symmetric_engine, _USEFUL_ORDER=2, _PROOF_SECONDS=math.inf),
+        hull.using_engine("symmetric"),
+    ):
+        yield
+
+
+@settings(max_examples=25)
+@given(inputs)
+def test_recursion_and_the_bank(rows):
+    with recursing():
+        assert np.array_equal(hull.extreme_rays(rows), by_cdd(rows))
+
+
+def explore(known, key):
+    found, _ = flips.explore(known.cone.rows, known.canonicaliser, (key, math.inf))
+    known.add(found)
+    known.mark_explored(key)
+
+
+@settings(max_examples=120)
+@given(inputs, st.randoms(use_true_random=False), st.sampled_from([1, 256]))
+def test_the_early_stop_finds_what_is_missing_before_it_calls_a_list_complete(rows, random, witnesses):
+    expected = by_cdd(rows)
+    assume(len(expected))
+    known = KnownRays(Configuration(rows))
+    known.add_rays(expected[[random.randrange(len(expected))]])
+    proof = early_stop.EarlyStop(known)
+    with patch.object(early_stop, "_WITNESSES_AN_ORBIT", witnesses):
+        while known.waiting and not known.complete:
+            for _ in proof.attempt():
+                if known.waiting and random.random() > 0.95:
+                    explore(known, random.choice([key for alike in known.waiting.values() for key in alike]))
+    assert np.array_equal(known.all_rays(), expected)
+
+
+@pytest.mark.parametrize("rows", [K5, NO_THREE_WAY, np.delete(K5, [0, 3], axis=0)], ids=["K5", "3x3x4", "K5 less two"])
+def test_the_early_stop_notices_any_one_missing_orbit(rows):
+    cone = Configuration(np.array(rows))
+    whole = symmetric_engine.decompose(cone, listing=False)
+    neighbours = {key: flips.explore(cone.rows, whole.canonicaliser, (key, math.inf))[0] for key in whole.sizes}
+    for hidden in list(whole.sizes)[:8]:
+        known = KnownRays(cone)
+        known.add({key: size for key, size in whole.sizes.items() if key != hidden})
+        for key in known.sizes:
+            if hidden not in neighbours[key]:
+                known.mark_explored(key)
+        list(early_stop.EarlyStop(known).attempt())
+        assert not known.complete
+        assert hidden in known.sizes
+
+
+def orbit_of(ray, rows, generators):
+    orbit = [tuple(exact.primitive((rows @ ray).tolist()))]
+    seen = set(orbit)
+    for slack in orbit:
+        images = {tuple(slack[row] for row in generator) for generator in generators} - seen
+        seen |= images
+        orbit += images
+    return seen
+
+
+@pytest.mark.parametrize("engine", ["auto", "cdd", "direct", "symmetric"])
+@settings(max_examples=20)
+@given(rows=symmetric_rows(), count=st.integers(0, 2))
+def test_orbits_under_any_subgroup(engine, rows, count):
+    generators = Configuration(rows).group.random_elements(count, np.random.default_rng(0)).tolist()
+    doubled = [generator + [len(rows) + row for row in generator] for generator in generators]
+    with hull.using_engine(engine), patch.object(cdd_engine, "_QUICK", math.inf):
+        found = hull.ray_orbits(np.vstack([rows, rows]), doubled)
+    orbits = [orbit_of(orbit.ray, rows, generators) for orbit in found]
+    assert [len(orbit) for orbit in orbits] == [orbit.size for orbit in found]
+    everything = sorted(exact.primitive(slack) for slack in (by_cdd(rows) @ rows.T).tolist())
+    assert sorted(slack for orbit in orbits for slack in orbit) == everything
+
+
+def test_an_orbit_far_too_large_to_list():
+    size = 24
+    cross = np.array([[1, *(sign * np.eye(size, dtype=int)[axis])] for axis, sign in product(range(size), [1, -1])])
+    generators = [[1, 0, *range(2, 2 * size)], [*range(2, 2 * size), 0, 1]]
+    with limited(facets=10**5):
+        assert [orbit.size for orbit in hull.ray_orbits(cross, generators)] == [2**size]
+
+
+@pytest.mark.parametrize(
+    ("generator", "complaint"), [([0, 0, 1, 2], "not a permutation"), ([1, 0, 2, 3], "no symmetry")]
+)
+def test_false_generators(generator, complaint):
+    with pytest.raises(InputError, match=complaint):
+        hull.ray_orbits(np.array([[1, 0, 0], [1, 0, 1], [1, 1, 0], [1, 1, 1]]), [generator])
+
+
+def sizes(rows, **options):
+    generators = Configuration(np.array(rows)).group.generators
+    return [orbit.size for orbit in hull.ray_orbits(rows, generators, **options)]
+
+
+@pytest.mark.parametrize("opened", [ThreadPoolExecutor, lambda count: open_executor(workers=count)])
+def test_on_an_executor(opened):
+    with opened(1) as executor, patch.object(executor, "submit", wraps=executor.submit) as submit:
+        assert sizes(NO_THREE_WAY, executor=executor) == sizes(NO_THREE_WAY)
+    assert submit.called
+
+
+def test_a_search_that_is_interrupted_again_and_again_resumes_to_the_same_end(tmp_path):
+    file, calls, stops = tmp_path / "state.json", [], []
+
+    def interrupted(corner, *arguments, neighbours=flips.Corner.neighbours):
+        calls.append(None)
+        if len(calls) % 3 == 0:
+            raise KeyboardInterrupt
+        return neighbours(corner, *arguments)
+
+    with recursing(5), patch.object(flips.Corner, "neighbours", interrupted):
+        while len(stops) < 100:
+            try:
+                found = sizes(K5, checkpoint=file)
+                break
+            except KeyboardInterrupt:
+                stops.append(json.loads(file.read_text())["cones"])
+    assert found == sizes(K5)
+    assert not any(cones[0]["complete"] for cones in stops)
+    assert max(map(len, stops)) > 1
+    with patch.object(flips, "explore", side_effect=AssertionError):
+        assert sizes(K5, checkpoint=file) == found
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        (lambda text: text[:-5], "not a checkpoint"),
+        (lambda _: "[]", "not a checkpoint"),
+        (lambda text: text.replace('"version":1', '"version":2'), "version 2"),
+        (lambda text: text.replace('"complete":true', '"complete":false'), "was changed"),
+    ],
+)
+def test_a_bad_checkpoint_is_refused_and_left_alone(tmp_path, change, complaint):
+    file = tmp_path / "state.json"
+    sizes(K5, checkpoint=file)
+    file.write_text(text := change(file.read_text()))
+    with pytest.raises(InputError, match=complaint):
+        sizes(K5, checkpoint=file)
+    assert file.read_text() == text
+
+
+def test_a_checkpoint_belongs_to_one_input_and_one_engine(tmp_path):
+    sizes(K5, checkpoint=tmp_path / "state.json")
+    with pytest.raises(InputError, match="another polytope"):
+        sizes(NO_THREE_WAY, checkpoint=tmp_path / "state.json")
+    with hull.using_engine("cdd"), pytest.raises(InputError, match="symmetric can"):
+        sizes(K5, checkpoint=tmp_path / "state.json")
+    with pytest.raises(InputError, match="Cannot write"):
+        sizes(K5, checkpoint=tmp_path / "missing" / "state.json")

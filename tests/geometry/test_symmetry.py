@@ -1,0 +1,110 @@
+"""Groups, linear symmetries and canonical images, against sympy and brute force."""
+
+from itertools import combinations, permutations
+
+import numpy as np
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from sympy import combinatorics
+
+from polyface import Model
+from polyface.errors import ProofError
+from polyface.geometry import exact
+from polyface.geometry.symmetry import Configuration, PermutationGroup
+from polyface.geometry.symmetry.canonical import Canonicaliser, as_vectors
+from polyface.geometry.symmetry.groups import orbit_labels
+from polyface.geometry.symmetry.listing import orbit
+from polyface.strategies import models
+
+generating_sets = st.integers(1, 12).flatmap(lambda n: st.lists(st.permutations(range(n)), min_size=1, max_size=3))
+
+
+@st.composite
+def configurations(draw):
+    width = draw(st.integers(1, 4))
+    rows = np.array(draw(st.lists(st.tuples(*[st.integers(-1, 1)] * width), min_size=1, max_size=6, unique=True)))
+    assume(rows.any())
+    return rows[:, exact.pivot_columns(rows)]
+
+
+def is_linear(rows, images):
+    return exact.rank(np.hstack([rows, images])) == rows.shape[1]
+
+
+def brute_orbit(vector, generators):
+    found = [tuple(vector)]
+    seen = set(found)
+    for image in found:
+        new = {tuple(image[point] for point in generator) for generator in generators} - seen
+        seen |= new
+        found += new
+    return seen
+
+
+@given(generating_sets)
+def test_order_orbits_and_elements(generators):
+    degree = len(generators[0])
+    group = PermutationGroup.generated_by(generators, degree)
+    reference = combinatorics.PermutationGroup(list(map(combinatorics.Permutation, generators)))
+    assert group.order == reference.order()
+    assert orbit_labels(group.generators, degree).tolist() == [min(reference.orbit(point)) for point in range(degree)]
+    for element in group.random_elements(3, np.random.default_rng(0)).tolist():
+        assert combinatorics.Permutation(element) in reference
+
+
+@given(generating_sets, st.data())
+def test_canonical_images_and_listing_with_no_help_from_colours(generators, data):
+    degree = len(generators[0])
+    group = PermutationGroup.generated_by(generators, degree)
+    vector = np.array(data.draw(st.lists(st.sampled_from([0, 300]), min_size=degree, max_size=degree)))
+    images = brute_orbit(vector.tolist(), generators)
+    ((key, size),) = Canonicaliser(group, np.ones((degree, degree), np.uint32)).orbits(np.array(list(images))).items()
+    assert size == len(images)
+    assert tuple(as_vectors([key], degree)[0]) in images
+    assert sorted(map(tuple, orbit(group, vector, size).tolist())) == sorted(images)
+
+
+@given(models(min_variables=2, max_cells=18), st.data())
+def test_canonical_images_of_sets_of_cells(model, data):
+    cone = Configuration(np.array(model.polytope.vertex_rows))
+    vector = np.zeros(len(cone.rows), dtype=np.int64)
+    vector[data.draw(st.lists(st.integers(0, len(vector) - 1), max_size=4))] = 1
+    images = brute_orbit(vector.tolist(), [generator.tolist() for generator in cone.group.generators])
+    assert list(Canonicaliser(cone.group, cone.pair_colours).orbits(np.array(list(images))).values()) == [len(images)]
+    assert cone.stabiliser(vector > 0).order * len(images) == cone.group.order
+
+
+def test_a_wrong_orbit_size_is_noticed():
+    with pytest.raises(ProofError):
+        orbit(PermutationGroup.generated_by([[1, 0, 2]], 3), np.array([1, 0, 0]), 3)
+
+
+@given(configurations())
+def test_the_linear_group_is_the_whole_group(rows):
+    count = sum(is_linear(rows, rows[list(order)]) for order in permutations(range(len(rows))))
+    assert Configuration(rows).group.order == count
+
+
+@given(configurations())
+def test_useless_hashes_cost_only_time(rows):
+    blind = Configuration(rows)
+    blind.pair_colours = np.zeros((len(rows),) * 2, dtype=np.uint32)
+    assert blind.group.order == Configuration(rows).group.order
+
+
+@given(configurations(), st.randoms(use_true_random=False), st.sampled_from([1, 10**30]))
+def test_isomorphism_after_a_change_of_coordinates(rows, random, scale):
+    shear = np.triu(np.full((rows.shape[1],) * 2, 3 * scale, dtype=object), 1) + 2 * np.eye(rows.shape[1], dtype=int)
+    other = exact.integer_matrix((rows @ shear)[random.sample(range(len(rows)), len(rows))], rows.shape[1])
+    assert is_linear(rows, other[Configuration(rows).isomorphism(Configuration(other))])
+
+
+def test_a_trapezium_is_no_parallelogram():
+    square, trapezium = (Configuration(np.array([[1, 0, 0], [1, 0, 1], [1, 1, 0], [1, x, 1]])) for x in (1, 2))
+    assert square.isomorphism(trapezium) is None
+
+
+def test_the_cut_polytope_has_more_symmetries_than_its_model():
+    rows = Model(list(combinations("abcdef", 2))).polytope.vertex_rows
+    assert Configuration(rows).group.order == 2**6 * 5040
