@@ -8,6 +8,7 @@ from typing import Any
 from polyface import limits
 from polyface.errors import InputError
 from polyface.models.model import Model
+from polyface.notation import latex
 from polyface.notation.names import Name, Notation
 from polyface.symbolic.factors import SparseForm, model_factors
 from polyface.symbolic.formulas import Script, as_sympy
@@ -69,7 +70,8 @@ class ConstantFormula:
             left, right = ("(", "))") if len(form) > 1 else ("", ")")
             terms[0] = script.spelt(_OPENING) + left + terms[0]
             terms[-1] += right + ("" if power == 1 else f"^{{{power}}}" if in_latex else f"^{power}")
-            pieces += terms
+            short = sum(map(latex.width, terms[: latex.LINE_WIDTH])) < latex.LINE_WIDTH - 8
+            pieces += [" ".join(terms)] if short else terms
         return script.lines([[script.spelt(_HEAD), *(pieces or ["1"])]])
 
     def text(self, notation: Notation = "auto") -> str:

@@ -218,6 +218,11 @@ def test_rounding_at_huge_counts_is_part_of_the_error():
         assert found.log_marginal_likelihood.value == pytest.approx(fit(found.model, table).log_likelihood)
 
 
+def test_totals_that_floats_cannot_sample_are_refused():
+    with pytest.raises(InputError, match="floating point"):
+        compare(np.ones((2, 2, 3), dtype=int), [".^2"], alpha=1e40)
+
+
 def test_html_escapes_labels():
     found = compare(Table.from_array([[1, 2], [0, 4]], ["<b>", "y"]), ['["<b>"][y]', '["<b>",y]'])
     assert "<b>" not in found._repr_html_() + found.bayes_factors[0]._repr_html_()

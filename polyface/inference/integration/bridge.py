@@ -19,6 +19,7 @@ from scipy import optimize, special
 from threadpoolctl import ThreadpoolController
 
 from polyface import limits
+from polyface.errors import InputError
 from polyface.inference.integration.chains import CHAINS, VARIATE_STEPS, Chains, Frame, gibbs_steps
 from polyface.inference.integration.dirichlet import FIT_ITERATIONS, fit_log_dirichlet
 from polyface.inference.integration.integrand import Integrand
@@ -30,6 +31,7 @@ _QUANTILE = float(special.stdtrit(CHAINS - 1, 0.995))
 _BLOCK_ENTRIES = 2**16
 """The size of the arrays that are worked on at once, so that they stay in the processor's cache."""
 _LEAST_SWEEPS = 64
+_LARGEST_TOTAL = 1e24
 _RELIABLE_ERROR = 0.3
 """Past this error too few draws overlap for the normal interval, and the bounds of Jensen's inequality take over."""
 
@@ -60,6 +62,8 @@ class BridgeIntegral:
 
     def _require_room(self, integrand: Integrand) -> None:
         """Refuse an integral of which even a first estimate would pass the limits."""
+        if integrand.total > _LARGEST_TOTAL:
+            raise InputError(f"Sampling is in floating point: α and the counts may sum to {_LARGEST_TOTAL:g} at most.")
         work = f"Integrating over {self._dimension:,} parameters and {self._rows:,} cells"
         points = CHAINS * self._pilot_sweeps
         sampling = 5 * points * (gibbs_steps(integrand.tree) + self._draw_steps)
