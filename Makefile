@@ -24,7 +24,7 @@ lint: .venv/dev
 
 # Runs the notebooks again, and stores their output in them.
 notebooks: .venv/dev
-	PATH="$(abspath $(BIN)):$$PATH" jupyter execute --inplace notebooks/*.ipynb
+	$(BIN)/jupyter execute --inplace notebooks/*.ipynb
 
 install-check: .venv/dev
 	$(BIN)/python scripts/install_check.py

@@ -86,6 +86,11 @@ def limited(*, timeout: float | None = None, progress: Reporter | None = None, *
     try:
         with _alarm(inner.deadline):
             yield
+    except SystemError as error:
+        # C extensions, igraph among them, report an interruption as a fault of their own.
+        if isinstance(error.__cause__, DeadlineError | KeyboardInterrupt):
+            raise error.__cause__ from None
+        raise
     finally:
         _setting.reset(token)
 

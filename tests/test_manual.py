@@ -1,5 +1,6 @@
 """The manual's shell examples run and print what they show. Its Python examples are doctests."""
 
+import dataclasses
 import doctest
 import os
 import re
@@ -9,6 +10,9 @@ import sys
 from pathlib import Path
 
 import pytest
+
+import polyface
+from polyface.limits import Limits
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -48,3 +52,11 @@ def test_links_and_named_tests_exist(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
     tests = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("tests/**/*.py"))
     assert [name for name in re.findall(r"`(test_\w+)`", content) if f"def {name}(" not in tests] == []
+
+
+def test_every_limit_and_public_name_is_in_the_manual():
+    stated = (ROOT / "docs/limits.md").read_text(encoding="utf-8")
+    for limit in dataclasses.fields(Limits):
+        assert f"| `{limit.name}` | {limit.default:,} | {limit.metadata['meaning']}" in stated
+    listed = set(re.findall(r"`(\w+)", (ROOT / "docs/api.md").read_text(encoding="utf-8")))
+    assert set(polyface.__all__) - listed == set()
