@@ -26,6 +26,7 @@ _PIECES = re.compile("([" + re.escape("".join(_SYMBOLS)) + r"])|(?<=[-`',!?])(?=
 _UNSEEN = re.compile(r"\\(?:text|mathrm|mathbb|left|right|bigl|bigr|frac|[,;!])|[{}_^& ]")
 _COMMAND = re.compile(r"\\[a-zA-Z]+|\\.")
 _DIGITS_IN_A_PIECE = 20
+_LEADING_DIGITS = re.compile(rf"[-+]? ?[0-9]{{{_DIGITS_IN_A_PIECE}}}(?=[0-9]{{10}})")
 
 
 def label(name: str) -> str:
@@ -66,7 +67,17 @@ def number(value: int | Fraction) -> list[str]:
 
 def form(row: Sequence[int], names: Sequence[str]) -> list[str]:
     """The terms of the affine form of a row, as pieces between which a line may break."""
-    return text.signed_terms(zip(row, ["", *names], strict=True), times=r"\,")
+    terms = text.signed_terms(zip(row, ["", *names], strict=True), times=r"\,")
+    return [piece for term in terms for piece in (_cut_number(term) if len(term) > LINE_WIDTH // 2 else [term])]
+
+
+def _cut_number(term: str) -> list[str]:
+    """A term, with a long coefficient in pieces."""
+    pieces = []
+    while leading := _LEADING_DIGITS.match(term):
+        pieces.append(leading[0])
+        term = term[leading.end() :]
+    return [*pieces, term]
 
 
 def width(formula: str) -> float:

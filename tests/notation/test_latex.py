@@ -44,6 +44,11 @@ def test_numbers_of_any_length(typeset):
     assert typeset(latex_document(latex.display([latex.number(7 * (10**5000 - 1) // 9)]))).count("7") == 5000
 
 
+def test_long_coefficients_break_across_lines(typeset):
+    sevens = 7 * (10**200 - 1) // 9
+    assert typeset(latex_document(latex.display([latex.form([sevens, -sevens], ["x"])]))).count("7") == 400
+
+
 def test_labels_stay_text_in_html():
     model = Model([["<script>", "b"]])
     for shown in (model.design_matrix(), verify(model), model.aligned([[1, 2], [3, 4]])):
