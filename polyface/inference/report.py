@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from polyface import limits
@@ -48,7 +49,7 @@ _CRITERIA = (
     Column("raftery_log_bayes_factor", "Raftery", "Raftery"),
     Column("spiegelhalter_smith_log_bayes_factor", "S-S", "S--S"),
 )
-_NAMES = tuple(column.name for column in (*_BAYESIAN, *_CRITERIA))
+_HEADINGS = {column.name: column.text for column in (*_BAYESIAN, *_CRITERIA)}
 _ERROR_PREFIXES = {"log_marginal_likelihood": "", "log_limit_constant": "limit_"}
 _BAYESIAN_KEY = "n: parameters. k: dimension of the face of the data. As α → 0, the marginal likelihood ML is c·α^k."
 _CRITERIA_KEY = (
@@ -62,9 +63,9 @@ class Rows:
 
     def __init__(self, scores: Sequence[Score], names: Iterable[str] | None = None) -> None:
         self._scores = scores
-        self._names = _NAMES if names is None else [names] if isinstance(names, str) else list(names)
-        for name in set(self._names) - set(_NAMES):
-            raise unknown_name("column", name, _NAMES)
+        self._names = [names] if isinstance(names, str) else list(_HEADINGS if names is None else names)
+        for name in set(self._names) - _HEADINGS.keys():
+            raise unknown_name("column", name, _HEADINGS)
         self._reasons: dict[str, None] = {}
         self._values = [
             {name: self._value(score, name) for name in self._names} for score in limits.track(scores, "Criteria")
@@ -76,8 +77,7 @@ class Rows:
         except InputError as error:
             self._reasons[str(error)] = None
         except LimitError as error:
-            subject = "log c" if name == "log_limit_constant" else name
-            self._reasons[f"{subject} is missing. {error}"] = None
+            self._reasons[f"{_HEADINGS[name]} is missing. {error}"] = None
         return None
 
     def notes(self) -> list[str]:
@@ -124,7 +124,7 @@ def _entry(score: Score, column: Column, value: Any) -> str:
         return _probability(score)
     if isinstance(value, Estimate):
         return " ± ".join(filter(None, value.rounded()))
-    return format(value, column.format if abs(value) < 10**12 else ".4g")
+    return format(value, column.format) if abs(value) < 10**12 else f"{Decimal(value):.4g}"
 
 
 def _probability(score: Score) -> str:

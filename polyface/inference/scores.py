@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
+from polyface.errors import LimitError
 from polyface.inference import gammas, raftery
 from polyface.inference.estimates import Estimate
 from polyface.inference.evidence import Evidence
@@ -78,22 +79,27 @@ class Score(Candidate):
     @property
     def bic(self) -> float:
         """G² - s log N with the nominal degrees of freedom. Lower is better, and the saturated model has 0."""
-        return self.deviance - self.nominal_df * gammas.log(self.evidence.table.total)
+        return self._penalised(self.nominal_df, gammas.log(self.evidence.table.total))
 
     @property
     def corrected_bic(self) -> float:
         """`bic` with the corrected degrees of freedom."""
-        return self.deviance - self.df * gammas.log(self.evidence.table.total)
+        return self._penalised(self.df, gammas.log(self.evidence.table.total))
 
     @property
     def aic(self) -> float:
         """G² - 2s with the nominal degrees of freedom."""
-        return self.deviance - 2 * self.nominal_df
+        return self._penalised(self.nominal_df, 2)
 
     @property
     def corrected_aic(self) -> float:
         """`aic` with the corrected degrees of freedom."""
-        return self.deviance - 2 * self.df
+        return self._penalised(self.df, 2)
+
+    def _penalised(self, df: int, rate: float) -> float:
+        if df > 10**300:
+            raise LimitError("The degrees of freedom are too many for floating point.")
+        return self.deviance - df * rate
 
     @cached_property
     def raftery_log_bayes_factor(self) -> float:

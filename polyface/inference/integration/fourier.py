@@ -11,7 +11,6 @@ import math
 import numpy as np
 from scipy import optimize, special
 
-from polyface import limits
 from polyface.geometry import exact
 from polyface.geometry.exact import IntMatrix
 from polyface.inference.integration.integrand import Integrand, log_determinant
@@ -28,8 +27,6 @@ def is_within_reach(integrand: Integrand) -> bool:
 
 def log_integral(integrand: Integrand) -> tuple[float, float]:
     """The logarithm of the integral, and the change in it at the last halving of the quadrature's step."""
-    # The exact determinant and kernel are the costly part, and cannot be interrupted.
-    limits.require("steps", (10 * integrand.tree.size) ** 3, f"Integrating over {integrand.dimension:,} parameters")
     design = np.c_[integrand.tree.gauge, integrand.design]
     constant = -math.lgamma(integrand.total)
     if len(design) == design.shape[1]:

@@ -70,7 +70,10 @@ class Integrand:
         if model.cell_count <= 3 * sum(part.cell_count for part in parts):
             parts, parents = [model], [-1]
         sizes = [part.cell_count for part in parts]
-        limits.require("entries", sum(sizes) * model.dimension, f"The integral of {model}")
+        work = f"Integrating over {model.dimension:,} parameters and {sum(sizes):,} cells"
+        # The least that sampling takes. It also keeps the exact algebra, which cannot be interrupted, short.
+        limits.require("steps", 8 * sum(sizes) * model.dimension**3, work)
+        limits.require("entries", sum(sizes) * model.dimension, work)
         design = np.zeros((sum(sizes), model.dimension + 1), dtype=np.int64)
         start = 0
         for part in parts:
