@@ -88,7 +88,7 @@ def test_odd_labels_are_typeset(cli, table, typeset):
         ((*TITANIC, "--structural-zero", "Class=Crew"), "has the count 885"),
         ((*TITANIC, "--structural-zero", "Clas=Crew"), "Did you mean 'Class'"),
         ((*TITANIC, "--structural-zero", "Crew"), "NAME=VALUE"),
-        (("face", "example:titanic", "Class*Sex", "--structural-zero", "Class=Crew,Age=Child"), "summed over"),
+        (("face", "example:titanic", "Class*Sex", "--structural-zero", "Class=Crew,Age=Child"), "of the model"),
     ],
 )
 def test_bad_input_names_its_cause(cli, arguments, cause):

@@ -14,7 +14,7 @@ from scipy import sparse
 
 from polyface import InputError, Model
 from polyface import strategies as drawn
-from polyface.errors import ProofError
+from polyface.errors import DeadlineError, ProofError
 from polyface.geometry import exact
 from polyface.models.faces import lifting, locate_point, programme, recheck_face
 
@@ -177,3 +177,17 @@ def test_lifting_agrees_with_flint(order, seed, scale):
 def test_lifting_gives_up_on_a_singular_system():
     ones = np.ones(2, dtype=object)
     assert lifting.solve_both_ways(sparse.csc_array([[1, 1], [1, 1]]), ones, ones) is None
+
+
+def test_a_deadline_inside_highs_is_not_taken_for_a_failed_proposal(monkeypatch):
+    def expired():
+        raise DeadlineError("Stopped.")
+
+    rows, columns = 400, 1200
+    matrix = sparse.csc_array(np.random.default_rng(0).integers(-9, 10, (rows, columns)))
+    never = np.zeros(columns, dtype=bool)
+    problem = programme.Programme(matrix, np.ones(rows, dtype=object), np.ones(columns, dtype=int), never, never)
+    monkeypatch.setattr(programme, "_POLL_SECONDS", 0)
+    monkeypatch.setattr(programme.limits, "checkpoint", expired)
+    with pytest.raises(DeadlineError):
+        programme.propose(problem)

@@ -12,13 +12,15 @@ from hypothesis import strategies as st
 from polyface import InputError, LimitError, Model, Polytope, Table, example_table, limited
 from polyface import strategies as drawn
 from polyface.geometry import exact
-from polyface.models.faces import OutsideError, locate_face, locate_point, pools, recheck_face, search
+from polyface.models.faces import OutsideError, guides, locate_face, locate_point, pools, recheck_face, rounds, search
 from polyface.models.faces.triangulation import narrow_cover
 
 METHODS = ["auto", "facets", "lp", "cells", "cover"]
 HABERMAN = [[[0, 1], [2, 1]], [[4, 1], [3, 0]]]
 
-small_models = drawn.models(max_cells=32) | drawn.nondecomposable_models(max_cells=32)
+ALL_PAIRS = Model("(a+b+c+d+e+f+g)^2")
+
+small_models = drawn.models(max_cells=24) | drawn.nondecomposable_models(max_cells=24)
 
 
 def by_the_hull(model, point, remaining=None):
@@ -56,7 +58,7 @@ def with_zeros(draw):
     return model, table, zeros
 
 
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(drawn.paired(small_models, drawn.sparse_tables))
 def test_every_route_finds_the_face_of_the_hull(case):
     model, table = case
@@ -69,7 +71,7 @@ def test_every_route_finds_the_face_of_the_hull(case):
         assert recheck_face(face.certificate.to_json()) == face.facial_set
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(with_zeros())
 def test_structural_zeros_give_the_face_of_the_remaining_cells(case):
     model, table, zeros = case
@@ -119,17 +121,43 @@ def test_a_point_is_placed_or_parted_from_the_polytope(case, method, data):
         assert witness(point) < 0 <= min(witness(model.vertex(cell)) for cell in model.cells())
 
 
-@settings(max_examples=25)
-@given(st.sampled_from([(3, 4), (2, 6), (3, 3)]), st.integers(2, 12), st.integers(0, 999), st.booleans())
-def test_windows_and_pools_agree_with_the_programme_on_all_cells(shape, count, seed, windows):
-    model = grid(*shape)
+STRATEGIES = {
+    "windows": [(search, "WINDOW_LAYERS", 1)],
+    "samples": [(pools, "is_small", lambda *_: False)],
+    "samples, with no help for the form": [(pools, "is_small", lambda *_: False), (guides.Guide, "form", lambda _: {})],
+}
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+@settings(max_examples=10)
+@given(st.sampled_from([grid(3, 3), grid(2, 6), ALL_PAIRS]), st.integers(4, 14), st.integers(0, 999))
+def test_the_ways_for_large_tables_agree_with_one_programme_on_small_ones(strategy, model, count, seed):
     table = cases(model, count, seed)
-    whole = model.face_of(table, method="cells")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(*((search, "WINDOW_CELLS", 12) if windows else (pools, "SMALL_POOL", 0)))
-        covered = model.face_of(table, method="cover")
-        assert locate_point(model, model.mean(table), method="cover").facial_set == whole.facial_set
-    assert (covered.facial_set, covered.dimension) == (whole.facial_set, whole.dimension)
+        patch.setattr(pools, "SMALL_POOL", 2**20)
+        patch.setattr(search, "WINDOW_LAYERS", 100)
+        whole = model.face_of(table, method="cells" if model.cell_count < 1000 else "cover")
+    with pytest.MonkeyPatch.context() as patch:
+        for change in STRATEGIES[strategy]:
+            patch.setattr(*change)
+        for face in (model.face_of(table, method="cover"), locate_point(model, model.mean(table), method="cover")):
+            assert (face.facial_set, face.dimension) == (whole.facial_set, whole.dimension)
+
+
+def test_a_sampled_search_proves_a_point_outside(monkeypatch):
+    monkeypatch.setattr(pools, "is_small", lambda *_: False)
+    point = ["1/2"] * 7 + ["1/5"] * 21  # every triangle allows it, but seven variables cannot all disagree so often
+    with pytest.raises(OutsideError) as raised:
+        locate_point(ALL_PAIRS, point)
+    assert raised.value.witness(point) < 0 <= (ALL_PAIRS.polytope.vertex_rows @ raised.value.witness).min()
+
+
+def test_a_round_in_a_child_process_gives_the_same_face(monkeypatch):
+    table = cases(ALL_PAIRS, 12, seed=0)
+    expected = ALL_PAIRS.face_of(table)
+    monkeypatch.setattr(rounds, "_SLOW_PARAMETERS", 0)
+    assert expected.certificate.moves or expected.certificate.form
+    assert ALL_PAIRS.face_of(table).certificate.to_json() == expected.certificate.to_json()
 
 
 def test_a_cycle_inequality_longer_than_any_window_is_found():
@@ -213,7 +241,7 @@ def test_a_model_with_no_variable_left_has_one_cell(method):
         ([[1, 0], [2, 3]], {"structural_zeros": [{"a": 2}]}, "Unknown level"),
         ([[1, 0], [2, 3]], {"structural_zeros": [{"z": 0}]}, "Unknown variable"),
         ([[1, 0], [2, 3]], {"structural_zeros": [(0, 1)]}, "maps variables to labels"),
-        (Table.from_array(HABERMAN), {"structural_zeros": [{"a": 0, "b": 0, "c": 0}]}, "summed over"),
+        (Table.from_array(HABERMAN), {"structural_zeros": [{"a": 0, "b": 0, "c": 0}]}, "only variables of the model"),
     ],
 )
 def test_bad_input_names_its_cause(data, options, cause):

@@ -1,7 +1,12 @@
 """The face of a model's polytope that holds the data, located exactly and with a certificate.
 
-`locating` has the routes, and `search` finds the witnesses. What must be trusted is `proof`, with the passes along the
-junction tree that it uses: `cover`, `cliques` and `spans`.
+The modules fall into three groups.
+
+- The proof, in integers, which is all that must be trusted: `certificate` and `proof`, on the junction tree of
+  `cover`, `cliques`, `spans` and `weights`.
+- The search for its witnesses: `locating` picks a `triangulation` and calls `points` and `search`, whose `rounds` are
+  steered by `guides`, `likelihood` and `pools`, and decided by `witnesses`, `programme` and `lifting`.
+- The results: `data_face` and `facial_set`, with `remaining`, `zeros` and `report`.
 """
 
 from polyface.models.faces.certificate import FaceCertificate, recheck_face

@@ -19,7 +19,6 @@ from polyface.models.faces.weights import Weights
 from polyface.models.levels import strides
 from polyface.models.model import Model
 from polyface.notation import text
-from polyface.values import FrozenMap
 
 VERSION = 1
 _KEYS = {"kind", "version", "model", "levels", "structural_zeros", "cliques", "moves", "form"}
@@ -149,7 +148,7 @@ def _fields(stored: Mapping[str, Any]) -> FaceCertificate:
     if stored.keys() - _KEYS not in ({"occupied"}, {"point", "table"}) or not stored.keys() >= _KEYS:
         raise ValueError(f"its keys must be {', '.join(sorted(_KEYS))}, and either occupied or point and table")
     levels = dict(stored["levels"])
-    model = Model(stored["model"], FrozenMap(levels)) if levels else Model([["a"]]).restricted_to(())
+    model = Model(stored["model"], levels) if levels else Model([["a"]]).restricted_to(())
     if list(model.variables) != [variable for variable, _ in stored["levels"]]:
         raise ValueError("its levels are not those of its model's variables")
     cliques = [tuple(_indices(clique, len(levels))) for clique in stored["cliques"]]

@@ -50,7 +50,7 @@ class Cover:
         self.cliques: list[Clique] = []
         self.parents: list[int] = []
         self.children: list[list[int]] = [[] for _ in cliques]
-        self.known_dimensions: dict[tuple[int, bytes], int] = {}
+        self.known_ranks: dict[tuple[int, bytes], int] = {}
         generators: dict[int, list[int]] = {}
         for generator in model.generator_bits:
             for variable in bitsets.members(generator):
@@ -200,6 +200,9 @@ class Cover:
 def _require_room(sizes: Sequence[int]) -> None:
     """Refuse clique tables of these sizes, unless they are narrow enough, or few enough to be listed cell by cell."""
     if sum(sizes) > limits.current().cells:
-        advice = "Its largest clique table has up to 2^width cells; a model with fewer interactions is narrower."
+        advice = (
+            "Its largest table has up to 2^width cells. Fewer interactions make it narrower, and so do structural "
+            "zeros that name fewer variables."
+        )
         limits.require("width", (max(sizes) - 1).bit_length(), "The model's chordal cover", advice)
         limits.require("entries", _TABLES_HELD * sum(sizes), "The model's chordal cover")

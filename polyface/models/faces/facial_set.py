@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from polyface import limits
-from polyface.errors import InputError
+from polyface.errors import InputError, unknown_name
 from polyface.models.faces.cliques import Array
 from polyface.models.faces.cover import Cover, Pattern, Tables
 from polyface.models.levels import Cell, level_position
@@ -165,6 +165,9 @@ def patterns_of(model: Model, zeros: Iterable[Mapping[str, object]]) -> tuple[Pa
     for zero in [zeros] if isinstance(zeros, Mapping) else zeros:
         if not isinstance(zero, Mapping) or not zero:
             raise InputError(f"A structural zero maps variables to labels, such as {{'a': 0, 'b': 0}}; got {zero!r}.")
+        if strays := [variable for variable in zero if variable not in levels]:
+            unknown = unknown_name("variable", str(strays[0]), levels)
+            raise InputError(f"A structural zero may name only variables of the model. {unknown}")
         given = {variable: level_position(levels, variable, label) for variable, label in zero.items()}
         patterns.append(FrozenMap(dict(sorted((position[v], level) for v, level in given.items() if v in position))))
     return tuple(dict.fromkeys(patterns))

@@ -9,12 +9,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
 
 from polyface.geometry import exact
 from polyface.models.faces import spans
+from polyface.models.faces.cliques import Array
 from polyface.models.faces.cover import Cover, Tables
 from polyface.models.faces.likelihood import Likelihood, maximise
 from polyface.models.faces.weights import Weights, dealt
@@ -22,6 +25,14 @@ from polyface.models.faces.weights import Weights, dealt
 _TOLERANCE = 1e-9
 _PRECISIONS = (4, 12, 32)
 """Bits kept when a form is rounded. The coarse roundings come first, for their small numbers."""
+
+
+class _Kernel(NamedTuple):
+    """Exact forms as rows, the largest entry of each, and as columns the forms divided by those."""
+
+    forms: exact.IntMatrix
+    sizes: Array
+    scaled: Array
 
 
 class Guide:
@@ -32,27 +43,36 @@ class Guide:
     """
 
     def __init__(self, cover: Cover, reached: Tables, possible: Tables) -> None:
-        self._cover, self._possible = cover, possible
-        self._forms = spans.vanishing_forms(cover, reached)
-        self._sizes = np.abs(self._forms).max(axis=1).astype(object)
-        self._scaled = (self._forms / self._sizes[:, None]).astype(float).T
+        self._cover, self._reached, self._possible = cover, reached, possible
         inner = Likelihood(cover, reached)
         uniform = inner.at(np.zeros(inner.size)).marginals
-        if len(reached) == 1:  # the exact basis of a dense kernel is badly conditioned
-            self._directions = linalg.eigh(inner.second_moments(uniform), subset_by_index=(0, len(self._forms) - 1))[1]
+        self._directions: Array
+        if len(reached) == 1:  # the exact basis of a dense kernel is costly, and badly conditioned
+            last = inner.size - spans.rank(cover, reached) - 1
+            self._directions = linalg.eigh(inner.second_moments(uniform), subset_by_index=(0, last))[1]
         else:
-            self._directions = linalg.qr(self._scaled, mode="economic")[0]
+            self._directions = linalg.qr(self._kernel.scaled, mode="economic")[0]
         self._estimate, _ = maximise(Likelihood(cover, possible), inner.means(uniform), self._directions, _TOLERANCE)
+
+    @cached_property
+    def _kernel(self) -> _Kernel:
+        forms = spans.vanishing_forms(self._cover, self._reached)
+        sizes = np.abs(forms).max(axis=1).astype(object)
+        return _Kernel(forms, sizes, (forms / sizes[:, None]).astype(float).T)
 
     def form(self) -> Weights:
         """An exact form near g that rules out some cells, or none."""
-        multipliers = linalg.lstsq(self._scaled, -self._estimate.theta, lapack_driver="gelsy")[0]
-        spread = max(self._sizes).bit_length()
+        cover, g = self._cover, -self._estimate.theta
+        parameters = cover.parameters_in(self._possible)
+        if cover.minimised(dealt(parameters, _whole(g, 30)), self._possible)[0] < -(2**26):
+            return {}  # g is plainly negative somewhere, so the moves must come first
+        forms, sizes, scaled = self._kernel
+        multipliers = linalg.lstsq(scaled, g, lapack_driver="gelsy")[0]
         for bits in _PRECISIONS:
-            whole = np.array([round(math.ldexp(factor, bits)) << spread for factor in multipliers], dtype=object)
-            row = exact.product((2 * whole + self._sizes) // (2 * self._sizes), self._forms)
-            form = dealt(self._cover.parameters_in(self._possible), row // (math.gcd(*row) or 1))
-            lowest, slacks = self._cover.minimised(form, self._possible)
+            whole = _whole(multipliers, bits) << max(sizes).bit_length()
+            row = exact.product((2 * whole + sizes) // (2 * sizes), forms)
+            form = dealt(parameters, row // (math.gcd(*row) or 1))
+            lowest, slacks = cover.minimised(form, self._possible)
             if lowest == 0 and any(slack[self._possible[number]].any() for number, slack in slacks.items()):
                 return form
         return {}
@@ -64,9 +84,14 @@ class Guide:
             # Cells in the span of the reached ones add nothing, and may be nearly all.
             ((number, table),) = chances.items()
             clique, form = self._cover.cliques[number], np.zeros(len(table))
-            form[clique.parameters] = self._directions @ random.normal(size=len(self._forms))
+            form[clique.parameters] = self._directions @ random.normal(size=self._directions.shape[1])
             chances[number] = table * (np.abs(clique.values(form)) > 1e-7) + table * 1e-9
         return chances
+
+
+def _whole(vector: Array, bits: int) -> Array:
+    """The nearest integers to a vector times 2^bits."""
+    return np.array([round(math.ldexp(entry, bits)) for entry in vector], dtype=object)
 
 
 def distribution_at(cover: Cover, allowed: Tables, point: Sequence[int]) -> Tables:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -18,6 +18,8 @@ from scipy.sparse.linalg import splu
 from polyface import limits
 from polyface.geometry import exact
 from polyface.models.faces.cliques import Array
+
+Sparse = sparse.csc_array | sparse.csr_array
 
 _STEP_BITS = 24
 _SPARE_BITS = 16
@@ -36,7 +38,7 @@ class Vector(NamedTuple):
         return cls(np.array([int(entry * denominator) for entry in entries], dtype=object), denominator)
 
 
-def times(matrix: sparse.sparray, vector: Array) -> Array:
+def times(matrix: Sparse, vector: Array) -> Array:
     """The exact product of a sparse matrix of small integers and a vector of any."""
     entries = sparse.coo_array(matrix)
     if exact.largest_entry(vector) * max(int(np.abs(entries.data).sum()), 1) < exact.INT64_BOUND:
@@ -57,7 +59,7 @@ def solve_both_ways(matrix: sparse.csc_array, right: Array, left: Array) -> tupl
     if not len(right):
         return Vector(right, 1), Vector(left, 1)
     try:
-        factors = splu(matrix.astype(float))
+        factors: Any = splu(matrix.astype(float))
     except RuntimeError:  # singular
         return None
     # Hadamard's bound on the determinant, which every denominator divides.
@@ -67,7 +69,7 @@ def solve_both_ways(matrix: sparse.csc_array, right: Array, left: Array) -> tupl
     return None if x is None or y is None else (x, y)
 
 
-def _lifted(matrix: sparse.sparray, roughly: Callable[[Array], Array], right: Array, bits: int) -> Vector | None:
+def _lifted(matrix: Sparse, roughly: Callable[[Array], Array], right: Array, bits: int) -> Vector | None:
     # Throughout, matrix @ numerators + residual = right * 2^shift.
     numerators, residual, shift = np.zeros(len(right), dtype=object), right, 0
     attempt_at, error_bits = 2 * _SPARE_BITS, math.inf

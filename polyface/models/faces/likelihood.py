@@ -11,7 +11,7 @@ import itertools
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
 
 from polyface import limits
 from polyface.models.faces.cliques import Array
@@ -124,25 +124,37 @@ class Likelihood:
         if len(self._cells) == 1:
             return cover.cliques[first].gram(marginals[first])
         moments = np.zeros((self.size, self.size))
-        handed: dict[int, tuple[Array, Array]] = {}  # a subtree's places, and their means given its separator
+        subtrees: dict[int, list[_Group]] = {number: [] for number in self._cells}
         for number in reversed(self._cells):
             clique, cells = cover.cliques[number], np.flatnonzero(marginals[number])
-            cells = cells[np.argsort(clique.up[cells], kind="stable")]
-            chances = marginals[number][cells, None]
+            chances, places = marginals[number][cells], self._places[number]
             own = clique.design(cells, self._parameters[number]).astype(float)
-            places, weighted = self._places[number], chances * own
-            moments[np.ix_(places, places)] = weighted.T @ own
-            for child in filter(handed.__contains__, cover.children[number]):
-                below, means = handed.pop(child)
-                limits.require("entries", 3 * len(cells) * (len(places) + len(below)), "Fitting the model")
-                means = means[cover.down[child][cells]]
-                moments[np.ix_(places, below)] = cross = weighted.T @ means
-                moments[np.ix_(below, places)] = cross.T
-                places, weighted = np.r_[places, below], np.hstack([weighted, chances * means])
-            used, starts = np.unique(clique.up[cells], return_index=True)
-            handed[number] = places, np.zeros((clique.size_of(clique.separator), len(places)))
-            handed[number][1][used] = np.add.reduceat(weighted, starts) / np.add.reduceat(chances, starts)
+            moments[np.ix_(places, places)] = own.T @ (chances[:, None] * own)
+            groups = [_Group(places, own, np.arange(len(cells)))]
+            groups += [group._replace(rows=group.rows[cells]) for group in subtrees.pop(number)]
+            for one, other in itertools.combinations(groups, 2):
+                cross = one.summed(chances, other.rows, len(other.means)).T @ other.means
+                moments[np.ix_(one.places, other.places)], moments[np.ix_(other.places, one.places)] = cross, cross.T
+            if number != first:
+                up, size = clique.up[cells], clique.size_of(clique.separator)
+                places, given = np.concatenate([group.places for group in groups]), np.bincount(up, chances)[up]
+                limits.require("entries", 3 * size * len(places), "Fitting the model")
+                means = np.hstack([group.summed(chances / given, up, size) for group in groups])
+                subtrees[cover.parents[number]].append(_Group(places, means, cover.down[number]))
         return moments
+
+
+class _Group(NamedTuple):
+    """Some of the f_j, by their places in θ. Given a clique's cell number c, their mean is ``means[rows[c]]``."""
+
+    places: Array
+    means: Array
+    rows: Array
+
+    def summed(self, weights: Array, into: Array, size: int) -> Array:
+        """Each cell's mean, times its weight, added into one of `size` rows."""
+        limits.checkpoint()
+        return sparse.coo_array((weights, (into, self.rows)), shape=(size, len(self.means))) @ self.means
 
 
 def _normalised(logs: Array, groups: Array) -> tuple[Array, Array]:

@@ -68,7 +68,7 @@ def locate_face(model: Model, data: Any, *, method: Method = "auto", structural_
     table = model.aligned(data)
     if not table.total:
         raise InputError("The table is empty: all its counts are 0.")
-    zeros = _zeros_of(model, data, structural_zeros)
+    zeros = patterns_of(model, structural_zeros)
     _require_empty(model, table, zeros)
     cover = _cover(model, zeros, method)
     return _located(cover, zeros, cover.allowed(zeros), cover.marked(table.cells), method, table=table)
@@ -117,18 +117,6 @@ def _outside(model: Model, witness: AffineForm, value: exact.Rational) -> Outsid
     error = OutsideError(f"The point is outside the polytope: every vertex satisfies {broken}.")
     error.witness = witness
     return error
-
-
-def _zeros_of(model: Model, data: Any, given: Zeros) -> tuple[Pattern, ...]:
-    zeros = [given] if isinstance(given, Mapping) else list(given)
-    columns = data.levels if isinstance(data, Table) else getattr(data, "columns", ())
-    for name in (name for zero in zeros if isinstance(zero, Mapping) for name in zero):
-        if name in columns and name not in model.levels and name not in model.constants:
-            raise InputError(
-                f"A structural zero names {name!r}, which is not in the model and is summed over. "
-                "Add it to the model, or give the zero by the model's variables alone."
-            )
-    return patterns_of(model, zeros)
 
 
 def _require_empty(model: Model, table: Table, zeros: Iterable[Pattern]) -> None:

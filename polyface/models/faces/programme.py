@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import threading
+from concurrent import futures
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -18,6 +20,7 @@ from polyface.models.faces.cliques import Array
 
 _DENSE = 0.05
 _NOISE = 1e-9
+_POLL_SECONDS = 0.1
 
 
 class Programme(NamedTuple):
@@ -145,9 +148,19 @@ def _highs(programme: Programme) -> Basis | None:
 
 
 def _run(solver: Any) -> None:
-    """Solve, coming back to Python at every iteration, where the deadline and Ctrl-C are noticed."""
-    solver.cbSimplexInterrupt.subscribe(lambda _: limits.checkpoint())
-    solver.run()
+    """Solve in a thread, while this one watches for the deadline and Ctrl-C.
+
+    Raising them from HiGHS's callback would not do: HiGHS swallows the exception, and reports an error of its own.
+    """
+    stop = threading.Event()
+    solver.cbSimplexInterrupt.subscribe(lambda event: event.interrupt(stop.is_set()))
+    with futures.ThreadPoolExecutor(1) as thread:
+        try:
+            running = thread.submit(solver.run)
+            while futures.wait([running], _POLL_SECONDS).not_done:
+                limits.checkpoint()
+        finally:
+            stop.set()
 
 
 def solve_with_cdd(programme: Programme) -> Optimum:

@@ -26,34 +26,40 @@ _SLOW_ORDER = 1000
 def dimension(cover: Cover, cells: Tables) -> int:
     """The dimension of the hull of a `consistent` set that is not empty.
 
-    On a block of the tree it is the block's share: its own dimension less that of its separator.
+    Every function of a separator that belongs to the model is a form on both sides of it, and so is counted twice
+    by the ranks of the blocks. This is gluing; the first block's empty separator takes away the constant.
     """
     total = 0
-    for block in cover.blocks if len(cells) == len(cover.cliques) else [list(cells)]:
-        key = block[0], np.packbits(np.concatenate([cells[number] for number in block])).tobytes()
-        if key not in cover.known_dimensions:
-            cover.known_dimensions[key] = _share(cover, {number: cells[number] for number in block})
-        total += cover.known_dimensions[key]
+    for block in cover.blocks:
+        shared = cover.gathered(block[0], cover.cliques[block[0]].up, cells[block[0]])
+        total += rank(cover, {number: cells[number] for number in block}) - int(shared.sum())
     return total
 
 
-def _share(cover: Cover, cells: Tables) -> int:
-    """Every function of a separator that belongs to the model is a form on both sides of it: this is gluing."""
+def rank(cover: Cover, cells: Tables) -> int:
+    """The rank of a block's design matrix on a `consistent` set. The search and the proof ask for the same ones."""
+    key = min(cells), np.packbits(np.concatenate(list(cells.values()))).tobytes()
+    if key not in cover.known_ranks:
+        cover.known_ranks[key] = _rank(cover, cells)
+    return cover.known_ranks[key]
+
+
+def _rank(cover: Cover, cells: Tables) -> int:
     first, *rest = cells
     clique, inside = cover.cliques[first], cells[first]
-    total = -int(cover.gathered(first, clique.up, inside).sum())
-    if all(table.all() for table in cells.values()):
-        return total + sum(map(len, cover.parameters_in(cells).values()))
     if clique.is_saturated:
-        return total + int(inside.sum())
+        return int(inside.sum())
+    if all(table.all() for table in cells.values()):
+        return sum(map(len, cover.parameters_in(cells).values()))
     if not rest:
         candidates, equations = _reduced(clique, inside)
-        return total + len(clique.parameters) - len(candidates) + _interruptibly(exact.rank, equations)
+        return len(clique.parameters) - len(candidates) + _interruptibly(exact.rank, equations)
+    total = 0
     handed: Tables = {}
     for number in reversed(rest):
         forms = _forms(cover, number, cells[number], cover.cliques[number].own_parameters, handed)
-        rank, handed[number], _ = _split(cover.cliques[number], cells[number], forms, forms[:0].T)
-        total += rank
+        gained, handed[number], _ = _split(cover.cliques[number], cells[number], forms, forms[:0].T)
+        total += gained
     return total + _interruptibly(exact.rank, _forms(cover, first, inside, clique.parameters, handed))
 
 
@@ -62,7 +68,8 @@ def vanishing_forms(cover: Cover, cells: Tables) -> IntMatrix:
     first, *rest = cells
     if not rest:
         candidates, equations = _reduced(cover.cliques[first], cells[first])
-        return exact.product(_interruptibly(exact.kernel, equations), candidates)
+        kernel = _interruptibly(exact.kernel, equations)
+        return exact.from_flint(exact.to_flint(kernel) * exact.to_flint(candidates))
     own = cover.parameters_in(cells)
     width = start = sum(map(len, own.values()))
     limits.require("entries", width**2, "The equations of the face")
@@ -119,14 +126,14 @@ def _split(clique: Clique, inside: Array, forms: IntMatrix, tags: IntMatrix) -> 
     gram = exact.product(differences.T, differences)
     # The reduced echelon form is canonical, so its numbers do not grow from one clique to the next.
     rows = _interruptibly(exact.echelon, np.hstack([gram, forms[first].T, tags[:, tagged]]))
-    rank = int(rows[:, : len(gram)].any(axis=1).sum())
-    values, combined = np.split(rows[rank:, len(gram) :], [len(used)], axis=1)
+    gained = int(rows[:, : len(gram)].any(axis=1).sum())
+    values, combined = np.split(rows[gained:, len(gram) :], [len(used)], axis=1)
     values = values[values.any(axis=1)]
     functions = np.zeros((clique.size_of(clique.separator), len(values)), dtype=rows.dtype)
     functions[used] = values.T
-    new_tags = np.zeros((len(combined), len(tagged)), dtype=rows.dtype)
+    new_tags = np.zeros((len(combined), tags.shape[1]), dtype=rows.dtype)
     new_tags[:, tagged] = combined
-    return rank, functions, new_tags
+    return gained, functions, new_tags
 
 
 def _interruptibly(function: Callable[[IntMatrix], Result], matrix: IntMatrix) -> Result:
