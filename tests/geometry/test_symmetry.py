@@ -75,6 +75,12 @@ def test_canonical_images_of_sets_of_cells(model, data):
     assert cone.stabiliser(vector > 0).order * len(images) == cone.group.order
 
 
+@given(st.lists(st.permutations(range(5)), min_size=1, max_size=3))
+def test_random_elements_reach_the_whole_group(generators):
+    group = PermutationGroup.generated_by(generators, 5)
+    assert len(np.unique(group.random_elements(2000, np.random.default_rng(0)), axis=0)) == group.order
+
+
 def test_a_wrong_orbit_size_is_noticed():
     with pytest.raises(ProofError):
         orbit(PermutationGroup.generated_by([[1, 0, 2]], 3), np.array([1, 0, 0]), 3)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -15,7 +17,8 @@ from polyface.geometry.symmetry import Configuration, PermutationGroup
 from polyface.geometry.symmetry.canonical import Canonicaliser, as_vectors
 from polyface.geometry.symmetry.listing import orbit
 
-_BLOCK_ENTRIES = 2**21
+_BLOCK_ENTRIES = 2**16
+_PARTS_A_TURN = 32
 
 
 class KnownRays:
@@ -59,7 +62,7 @@ class KnownRays:
         blocks = [np.empty((0, self.cone.rows.shape[1]), dtype=np.int16)]
         for slack, size in zip(self.slacks(self.sizes), self.sizes.values(), strict=True):
             values = orbit(self.cone.group, slack, size)[:, self.cone.basis]
-            for block in np.array_split(values, values.size // 2**16 + 1):
+            for block in np.array_split(values, values.size // _BLOCK_ENTRIES + 1):
                 limits.checkpoint()
                 rays = self.cone.vectors_with(block.astype(np.int64))
                 # Sorting is bound by memory, so it is several times faster on narrow numbers.
@@ -92,26 +95,31 @@ class KnownRays:
     def split(self, subgroup: PermutationGroup) -> dict[bytes, int]:
         """The orbits of the same rays under a subgroup.
 
-        Random images of a ray are drawn until the sizes of their orbits add up to the size of its own. Chance
-        decides only how long that takes.
+        From the parts of an orbit that are known, take random steps until the parts' sizes add up to the orbit's.
+        Chance decides only how long that takes. A step is an element of the subgroup and then a generator of the
+        group: unlike a uniform element, that has a fair chance of reaching a part that is tiny.
         """
         group, degree = self.cone.group, len(self.cone.rows)
         if subgroup.order == group.order:
             return self.sizes
         canonicaliser = Canonicaliser(subgroup, self.cone.pair_colours)
         random = np.random.default_rng(0)
+        generators = np.array(group.generators)
         parts: dict[bytes, int] = {}
-        elements = group.random_elements(min(4 * group.order // subgroup.order, _BLOCK_ENTRIES // degree), random)
         for slack, missing in zip(self.slacks(self.sizes), self.sizes.values(), strict=True):
-            draws = elements[: 4 * missing]
+            images, queue = slack[None, :], deque[bytes]()
             while True:
-                found = canonicaliser.orbits(slack[draws])
-                missing -= sum(size for key, size in found.items() if key not in parts)
-                parts |= found
+                new = {key: size for key, size in canonicaliser.orbits(images).items() if key not in parts}
+                parts |= new
                 limits.require("entries", len(parts) * degree, "The list of orbits")
-                if not missing:
+                if not (missing := missing - sum(new.values())):
                     break
-                slack = slack[group.random_elements(1, random)[0]]
+                # New parts go first, and each goes to the back once it has had a turn.
+                queue.extendleft(new)
+                turn = list(islice(queue, _PARTS_A_TURN))
+                queue.rotate(-len(turn))
+                steps = np.take_along_axis(subgroup.random_elements(len(generators), random), generators, axis=1)
+                images = self.slacks(turn)[:, steps].reshape(-1, degree)
         return parts
 
 

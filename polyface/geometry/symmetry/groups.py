@@ -111,7 +111,7 @@ class PermutationGroup:
     def random_elements(self, count: int, random: np.random.Generator) -> Permutations:
         """Independent and uniform elements."""
         elements = np.tile(np.arange(self.degree, dtype=np.int32), (count, 1))
-        for level in self.levels:
+        for level in reversed(self.levels):
             elements = level.transversal[random.integers(len(level.transversal), size=(count, 1)), elements]
         return elements
 
