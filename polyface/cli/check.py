@@ -63,7 +63,7 @@ def check(
         if draft:
             save_certificate(report, draft)
     return Answer(
-        json=report.as_json,
+        json=report.to_json,
         text=lambda: f"{inputs.echo(model)}\n\n{report.text(notation)}",
         latex=lambda: report.latex(notation),
         status=Status.DONE if report.holds else Status.FALSE_CLAIM,

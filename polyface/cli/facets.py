@@ -44,7 +44,7 @@ def facets(
         by_orbit = facet_orbits(model, checkpoint=checkpoint, executor=executor)
     count, group = by_orbit.facet_count, by_orbit.group
     return Answer(
-        json=lambda: _keys(model, count) | {"group_order": group.order, "orbits": [o.as_json() for o in by_orbit]},
+        json=lambda: _keys(model, count) | {"group_order": group.order, "orbits": [o.to_json() for o in by_orbit]},
         text=lambda: (
             f"{_heading(model, count)}\n# {counted(len(by_orbit), 'orbit')} under {group}\n\n{by_orbit.text(notation)}"
         ),

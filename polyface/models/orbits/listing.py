@@ -34,7 +34,7 @@ class FacetOrbit:
         """The members, one by one, starting with the representative."""
         return self.group.orbit(self.facet)
 
-    def as_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         """The keys of ``polyface facets --orbits``."""
         kind = self.kind
         return {"size": self.size, "facet": self.facet, "kind": kind.name, "description": kind.description}

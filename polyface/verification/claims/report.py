@@ -105,18 +105,18 @@ class ClaimReport:
     def __bool__(self) -> bool:
         return self.holds
 
-    def as_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         """The keys of ``polyface check``."""
         keys = {
             "dimension": self.model.dimension,
             "coordinates": self.model.coordinates.labels(),
-            "claims": [verdict.as_json() for verdict in self.verdicts],
+            "claims": [verdict.to_json() for verdict in self.verdicts],
             "holds": self.holds,
         }
         if self.missing is None:
             return keys
         missing = [
-            gap.orbit.as_json() | {"missing_count": gap.missing_count, "example": gap.example} for gap in self.missing
+            gap.orbit.to_json() | {"missing_count": gap.missing_count, "example": gap.example} for gap in self.missing
         ]
         return keys | {"complete": self.complete, "missing_count": self.missing_count, "missing": missing}
 

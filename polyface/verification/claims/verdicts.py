@@ -72,7 +72,7 @@ class ClaimVerdict:
             return f"{'holds' if self.minimum > 0 else 'fails'} by {amount} everywhere"
         return f"{'least slack' if self.minimum > 0 else 'fails by'} {amount} at the cell {text.cell(self.cell)}"
 
-    def as_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         """The keys of one of the claims in ``polyface check``."""
         return {
             "claim": str(self.claim),
