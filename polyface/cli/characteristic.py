@@ -130,6 +130,9 @@ class _Report(NamedTuple):
         from polyface.notation import latex
 
         shown = self._shown(or_cones=True)
-        value = [["m =", *written(self.m).split(" ")], [r"\mathbb{J}_C(m) =", *latex.number(self.value)]]
+        value = [
+            [r"\text{At } m =", *f"{written(self.m)}:".split(" ")],
+            [r"\mathbb{J}_C(m) =", *latex.number(self.value)],
+        ]
         parts = [] if shown is None else [shown.latex(self.notation)]
         return "\n".join([*parts, latex.display(value), *([self.limit.latex()] if self.limit else [])])

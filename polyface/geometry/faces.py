@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from polyface import limits
 from polyface.errors import InputError
 from polyface.geometry import bitsets, exact
 from polyface.geometry.cones import Cone, Vectors
@@ -30,6 +31,15 @@ class Incidences:
         self.polytope = polytope
 
     @cached_property
+    def vertex_count(self) -> int:
+        """The number of vertices, if a bitset for each of them fits."""
+        count = self.polytope.vertex_count
+        limits.require(
+            "entries", count**2 // 128, f"Holding faces as sets of {text.counted(count, 'vertex', 'vertices')}"
+        )
+        return count
+
+    @cached_property
     def on_facet(self) -> list[int]:
         """The vertices on each facet."""
         return bitsets.row_bitsets(self.polytope.incidences())
@@ -41,14 +51,14 @@ class Incidences:
 
     def vertices_on(self, facets: int) -> int:
         """The vertices that lie on all of these facets."""
-        return _common(self.on_facet, facets, len(self.through_vertex))
+        return _common(self.vertex_count, self.on_facet, facets)
 
     def facets_through(self, vertices: int) -> int:
         """The facets that hold all of these vertices."""
-        return _common(self.through_vertex, vertices, len(self.on_facet))
+        return _common(len(self.on_facet), self.through_vertex, vertices)
 
 
-def _common(sets: Sequence[int], chosen: int, size: int) -> int:
+def _common(size: int, sets: Sequence[int], chosen: int) -> int:
     return reduce(operator.and_, (sets[position] for position in bitsets.members(chosen)), (1 << size) - 1)
 
 
@@ -168,7 +178,7 @@ class Face:
     def upper_covers(self) -> tuple[Face, ...]:
         """The faces that cover it: those around it, of one dimension more."""
         if not self.bits:
-            return self._sorted(1 << vertex for vertex in range(self.polytope.vertex_count))
+            return self._sorted(1 << vertex for vertex in range(self.incidences.vertex_count))
         covers = _largest_cuts(self.facet_bits, self.incidences.through_vertex)
         return self._sorted(map(self.incidences.vertices_on, covers))
 

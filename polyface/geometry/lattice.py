@@ -49,7 +49,7 @@ class FaceLattice:
     @cached_property
     def top(self) -> Face:
         """The largest face: the polytope, unless this is an interval."""
-        return self._ends[1] if self._ends else Face(self._incidences, (1 << len(self.polytope.vertex_rows)) - 1)
+        return self._ends[1] if self._ends else Face(self._incidences, (1 << self._incidences.vertex_count) - 1)
 
     @property
     def dimensions(self) -> range:
@@ -59,7 +59,7 @@ class FaceLattice:
 
     def face(self, vertices: Iterable[int]) -> Face:
         """The smallest face that holds the vertices at these positions."""
-        return spanned(self._incidences, _positions(vertices, len(self.polytope.vertex_rows), "vertex"))
+        return spanned(self._incidences, _positions(vertices, self._incidences.vertex_count, "vertex"))
 
     def face_on(self, facets: Iterable[int]) -> Face:
         """The intersection of the facets at these positions."""

@@ -29,6 +29,7 @@ _CHUNK_ENTRIES = 2**17
 _STEPS_PER_CONE = 250
 """How many elementary steps of the search for facets, or of the determinants to come, count as one cone of work."""
 
+_STEPS_PER_WORD = 40
 _CONES_PER_PYRAMID = 4
 
 
@@ -171,7 +172,8 @@ class Puller:
         self._wall_sets = words.packed(incidences)
         self._levels: list[Level] = []
         self._steps = self._all_steps()
-        self.work = 0
+        # The first step may compare every two walls, and cannot be interrupted; so it is paid for in advance.
+        self.work = len(walls) ** 2 * (1 + self._wall_sets.shape[1] // 16) // _STEPS_PER_CONE
         self.cones_so_far = 1
 
     @property
@@ -226,5 +228,6 @@ class Puller:
         misses_apex = self._wall_sets[walls, apex >> 6] >> (apex & 63) & 1 == 0
         pyramids = int(misses_apex.sum())
         search = int((spans[:, 1] - spans[:, 0]) @ (1 + counts // 8)) * faces.shape[1]
-        self.work += _CONES_PER_PYRAMID * pyramids + (search + pyramids * rank * self._rays.shape[1]) // _STEPS_PER_CONE
+        handling = rank * self._rays.shape[1] + _STEPS_PER_WORD * faces.shape[1]
+        self.work += _CONES_PER_PYRAMID * pyramids + (search + pyramids * handling) // _STEPS_PER_CONE
         return apexes, counts, walls, misses_apex

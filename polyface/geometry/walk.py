@@ -23,6 +23,9 @@ _SLICE = 3 * 10**7
 
 _SLICES_BEFORE_ESTIMATING = 40
 _SAMPLE = 64
+_WORDS_PER_FACE = 8
+"""A wider set takes longer, and counts as several faces against the limit."""
+
 _ADVICE = "Ask for the faces of one low or high dimension, or for an interval."
 
 
@@ -34,6 +37,7 @@ def walk(coatoms: Sequence[int], levels: int, shallowest: int = 0) -> Iterator[t
     waiting[0], counts[0, 0] = sets, len(sets)
     visited, scratch, tally = np.empty_like(sets), np.empty_like(sets), np.empty((2, len(sets)), dtype=np.int64)
     depth = total = slices = 0
+    weight = 1 + sets.shape[1] // _WORDS_PER_FACE
     with limits.stage("Faces") as advance:
         while depth >= 0:
             faces = np.empty((_BATCH_WORDS // sets.shape[1] + 1, sets.shape[1]), dtype=np.int64)
@@ -41,11 +45,11 @@ def walk(coatoms: Sequence[int], levels: int, shallowest: int = 0) -> Iterator[t
             depth, written, met = face_kernels.walk(
                 waiting, counts, visited, depth, shallowest, _SLICE, scratch, tally, faces, depths
             )
-            total, slices = total + met, slices + 1
+            total, slices = total + weight * met, slices + 1
             limits.require("faces", total, "Walking through the faces, so far,", _ADVICE)
             if slices == _SLICES_BEFORE_ESTIMATING:
                 limits.require(
-                    "faces", estimated_size(sets, levels), "By a sample, the walk through the faces", _ADVICE
+                    "faces", weight * estimated_size(sets, levels), "By a sample, the walk through the faces", _ADVICE
                 )
             advance(met)
             yield depths[:written], faces[:written]

@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyface import files, limits
-from polyface.errors import InputError, import_extra
+from polyface.errors import import_extra
 from polyface.geometry.faces import Face
 from polyface.geometry.lattice import FaceLattice
 from polyface.geometry.polytope import Polytope
 from polyface.models.model import Model
 from polyface.notation.names import Notation
+from polyface.plots import saving
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 _INCHES_PER_LETTER = 0.07
 _WIDEST_INCHES = 16
+_SWEEPS = 12
 _ADVICE = "Draw an interval (--above and --below, or lattice.interval in Python)."
 
 
@@ -38,6 +40,8 @@ def hasse_diagram(
     >>> [label.get_text() for label in figure.axes[0].texts]
     ['0\\nf_00', '0 1', '0 2', '0 1 2 3']
     """
+    if path is not None:
+        saving.require_drawable(path)
     polytope = source.polytope if isinstance(source, Model) else source
     lattice = polytope.lattice if isinstance(polytope, Polytope) else polytope
     new_figure = import_extra("matplotlib.figure", "plot").Figure
@@ -55,7 +59,7 @@ def hasse_diagram(
     axes.set_yticks(range(len(rows)), labels=map(str, lattice.dimensions))
     axes.set(xlim=(0, 1), ylim=(-0.4, len(rows) - 0.6), xticks=[], ylabel="dimension")
     if path is not None:
-        _save(figure, path)
+        saving.save(figure, path)
     return figure
 
 
@@ -80,7 +84,7 @@ def _layout(rows: list[list[Face]], covers: list[tuple[int, int]]) -> NDArray[np
     """Each row evenly spread, in the order in which Sugiyama's method finds few crossings."""
     layers = np.repeat(np.arange(len(rows)), list(map(len, rows)))
     graph = igraph.Graph(len(layers), covers, directed=True)
-    across = np.array(graph.layout_sugiyama(layers=layers.tolist()).coords)[: len(layers), 0]
+    across = np.array(graph.layout_sugiyama(layers=layers.tolist(), maxiter=_SWEEPS).coords)[: len(layers), 0]
     for layer, row in enumerate(rows):
         across[layers == layer] = (np.argsort(np.argsort(across[layers == layer])) + 0.5) / len(row)
     return np.column_stack([across, layers])
@@ -98,10 +102,3 @@ def _draw(axes: Axes, places: NDArray[np.float64], covers: list[tuple[int, int]]
             axes.text(x, y, label, ha="center", va="center", fontsize=8, bbox=box, parse_math=False)
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
-
-
-def _save(figure: Figure, path: files.PathLike) -> None:
-    with files.written_whole(path) as draft:
-        if draft.suffix[1:].lower() not in figure.canvas.get_supported_filetypes():
-            raise InputError("A picture's file name must end in .png, .svg, .pdf or another format of matplotlib's.")
-        figure.savefig(draft, dpi=150)

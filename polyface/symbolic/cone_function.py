@@ -20,6 +20,8 @@ from polyface.symbolic.dual import DualSum
 from polyface.symbolic.primal import PrimalSum
 
 _WORK_PER_SIMPLEX = 4
+_BITS_AT_NO_PENALTY = 8000
+_NARROW_BOUND = 2**20
 _HEAD_START = 20_000
 """The work that the dual decomposition may do alone: it has less to set up, and small cones need it anyway."""
 
@@ -33,11 +35,15 @@ class ConeFunction:
         Rows that generate the cone.
     forms
         The forms of its facets.
+    is_transitive
+        Whether the rays are the points (1, v) of a polytope whose symmetries take any vertex v to any other.
     """
 
-    def __init__(self, rays: IntMatrix, forms: IntMatrix) -> None:
+    def __init__(self, rays: IntMatrix, forms: IntMatrix, *, is_transitive: bool = False) -> None:
         self.rays = rays
         self.forms = forms
+        self._is_transitive = is_transitive
+        self._winners: dict[int, DualSum | PrimalSum] = {}
 
     def __call__(self, point: Sequence[Rational]) -> Fraction:
         """The value at a point inside the cone."""
@@ -45,7 +51,18 @@ class ConeFunction:
         scale = next(Fraction(integer) / entry for integer, entry in zip(whole, point, strict=True) if entry)
         if len(self.forms) == len(point):
             return self._simplicial(whole) * scale ** len(point)
-        return self.cheaper(whole) * scale ** len(point)
+        value = self._at_centre if self._is_transitive and whole == self._centre else self.cheaper(whole)(whole)
+        return value * scale ** len(point)
+
+    @cached_property
+    def _centre(self) -> tuple[int, ...]:
+        return exact.primitive(self.rays.sum(axis=0).tolist())
+
+    @cached_property
+    def _at_centre(self) -> Fraction:
+        """J_C is the sum of the functions of the vertices' tangent cones. Symmetries fix the centre, so all agree."""
+        corner = AlongFace(self, np.arange(len(self.rays)) == 0)
+        return len(self.rays) * corner.tangent_value(self._centre) / self._centre[0]
 
     def _simplicial(self, point: Sequence[int]) -> Fraction:
         """Lemma 3.2."""
@@ -72,18 +89,30 @@ class ConeFunction:
         limits.require("cones", pulling.cone_count, "Cutting the polytope into simplices")
         return PrimalSum(pulling)
 
-    @cached_property
-    def cheaper(self) -> DualSum | PrimalSum:
-        """The winner of a race between the two, in which the one that has cost less so far takes the next step.
+    def cheaper(self, point: Sequence[int]) -> DualSum | PrimalSum:
+        """The decomposition that costs less at a point like this one.
 
-        The dual sum is taken face by face, but the primal one simplex by simplex, so its simplices count too.
+        The dual sum is taken face by face. The primal one is taken simplex by simplex and prime by prime, so it
+        suffers more from long numbers.
         """
+        bits = sum(slack.bit_length() for slack in self.slacks(point))
+        is_wide = exact.largest_entry(self.forms) * exact.largest_entry(self.rays) > _NARROW_BOUND
+        # Rounded to a power of 4, so that similar points share a race.
+        penalty = 4 ** ((bits // _BITS_AT_NO_PENALTY).bit_length() // 2 + 2 * is_wide)
+        if penalty not in self._winners:
+            self._winners[penalty] = self._race(penalty)
+        return self._winners[penalty]
+
+    def _race(self, penalty: int) -> DualSum | PrimalSum:
+        """Build both, always advancing the one that has cost less so far, until that one is complete."""
         dual, primal = Puller(self.forms, self.rays, self.incidences.T), Puller(self.rays, self.forms, self.incidences)
         with limits.stage("Cutting into cones") as advance:
             while True:
-                primal_cost = primal.work + _WORK_PER_SIMPLEX * primal.cones_so_far
-                limits.require("cones", min(dual.work, primal_cost), "The cheaper decomposition of J_C, so far,")
-                leader = dual if dual.work <= min(primal_cost + _HEAD_START, limits.current().cones) else primal
+                summing = _WORK_PER_SIMPLEX * primal.cones_so_far
+                least = min(dual.work, primal.work + summing)
+                limits.require("cones", least, "The cheaper decomposition of J_C, so far,")
+                to_beat = min(primal.work + penalty * summing + _HEAD_START, limits.current().cones)
+                leader = dual if dual.work <= to_beat else primal
                 if leader.is_done:
                     return DualSum(dual.finished()) if leader is dual else PrimalSum(primal.finished())
                 leader.advance()

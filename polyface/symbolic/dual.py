@@ -19,7 +19,7 @@ from polyface.geometry.pulling import Level, Pulling
 
 Objects = NDArray[Any]
 
-_FACES_AT_ONCE = 4096
+_BITS_AT_ONCE = 2**20
 
 
 class Pole(NamedTuple):
@@ -79,8 +79,9 @@ def _summed(level: Level, heights: Objects, below: Objects, divisors: Objects, a
     """The values of a level's faces, from those of the level below."""
     values = np.empty(len(level.apexes), dtype=object)
     bounds = np.append(level.starts, len(level.parents))
-    for first in range(0, len(values), _FACES_AT_ONCE):
-        faces, starts = slice(first, first + _FACES_AT_ONCE), bounds[first : first + _FACES_AT_ONCE + 1]
+    step = _BITS_AT_ONCE // (below[0].height_bits() + 256) + 1
+    for first in range(0, len(values), step):
+        faces, starts = slice(first, first + step), bounds[first : first + step + 1]
         pyramids = slice(starts[0], starts[-1])
         terms = heights[pyramids] * below[level.children[pyramids]]
         values[faces] = np.add.reduceat(terms, starts[:-1] - starts[0]) / divisors[level.apexes[faces]]

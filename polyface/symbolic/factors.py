@@ -16,10 +16,11 @@ import numpy as np
 
 from polyface import limits
 from polyface.errors import InputError, LimitError
-from polyface.geometry import bitsets, exact, hull
+from polyface.geometry import bitsets, hull
 from polyface.geometry.polytope import Polytope
 from polyface.models.coordinates import Coordinates
 from polyface.models.model import Model
+from polyface.notation.text import counted
 from polyface.symbolic.cone_function import AlongFace, ConeFunction
 from polyface.symbolic.dual import Pole
 
@@ -27,6 +28,7 @@ SparseForm = tuple[tuple[int, int], ...]
 """An affine form as its non-zero (column, coefficient) pairs, in order; column 0 is the constant."""
 
 _CONES_PER_FACET = 250
+_CONES_PER_VERTEX = 1000
 
 
 @dataclass(frozen=True)
@@ -160,20 +162,18 @@ def prime_function(part: Model) -> ConeFunction:
 def _prime_function(shape: tuple[int, ...], generator_bits: tuple[int, ...], _settings: object) -> ConeFunction:
     terms = [list(map(str, bitsets.members(bits))) for bits in generator_bits]
     model = Model(terms, {str(position): size for position, size in enumerate(shape)})
-    allowed = limits.current()
-    # A hull can run for minutes before it meets its own limit, and no decomposition would be in reach after it.
-    # The exception is a polytope with so few vertices that any triangulation is small.
-    most = allowed.cones // _CONES_PER_FACET
-    spare = model.cell_count - model.dimension - 1
-    if most >= allowed.facets or (spare < 32 and math.comb(model.cell_count, spare) <= allowed.cones):
-        return polytope_function(model.polytope)
-    rays = model.polytope.vertex_rows
+    # A hull can run for minutes before it meets its own limits, when no decomposition would be in reach after it.
+    allowed, part = limits.current(), f"a prime part with {counted(model.cell_count, 'vertex', 'vertices')}"
+    limits.require("cones", _CONES_PER_VERTEX * model.cell_count, f"By a rough count, J_C of {part}")
+    most, rays = allowed.cones // _CONES_PER_FACET, model.polytope.vertex_rows
+    has_few_simplices = math.comb(*rays.shape) <= allowed.cones
     try:
-        with limits.limited(facets=most):
-            return ConeFunction(rays, exact.sorted_rows(hull.extreme_rays(rays)))
+        with limits.limited(facets=allowed.facets if has_few_simplices else min(most, allowed.facets)):
+            return ConeFunction(rays, hull.extreme_rays(rays), is_transitive=True)
     except LimitError as error:
+        if has_few_simplices or most >= allowed.facets:
+            raise
         raise LimitError(
-            f"J_C is out of reach for a prime part of dimension {model.dimension} with {model.cell_count:,} vertices: "
-            f"its hull passes {most:,} facets, too many for the limit of {allowed.cones:,} cones. "
-            "To raise the limit, use --limit cones=N, or polyface.limited(cones=N) in Python."
+            f"J_C of {part} is out of reach: its hull passes {most:,} facets, too many for the limit of "
+            f"{allowed.cones:,} cones. To raise the limit, use --limit cones=N, or polyface.limited(cones=N) in Python."
         ) from error

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 from polyface import limits
@@ -15,6 +18,8 @@ if TYPE_CHECKING:
 
     Powers = Sequence[tuple[SparseForm | Polynomial, int]]
     """A product, as its factors with their positive exponents."""
+
+_SORTED_TERMS = 5000
 
 J = Name("J_C(m)", r"\mathbb{J}_C(m)")
 
@@ -30,10 +35,24 @@ def as_sympy(powers: Iterable[tuple[SparseForm | Polynomial, int]], symbols: Seq
     """A product with exponents of either sign, not multiplied out."""
     import sympy
 
+    @cache
+    def raised(axis: int, exponent: int) -> Any:
+        return symbols[axis] ** exponent
+
     def total(factor: SparseForm | Polynomial) -> Any:
-        return sympy.Add(*(sympy.Mul(a, *(symbols[axis] ** e for axis, e in axes)) for a, axes in _terms(factor)))
+        return sympy_sum(((a, starmap(raised, axes)) for a, axes in _terms(factor)), len(factor))
 
     return sympy.Mul(*(total(factor) ** power for factor, power in limits.track(powers, "Writing factors")))
+
+
+def sympy_sum(terms: Iterable[tuple[int, Iterable[Any]]], count: int) -> Any:
+    """The sum of `count` distinct terms, each a coefficient and its factors."""
+    import sympy
+
+    # There is nothing to combine, and sympy would take minutes merely to sort a long sum into its own order.
+    tidy = count <= _SORTED_TERMS
+    products = [sympy.Mul(*([] if a == 1 else [a]), *factors, evaluate=tidy) for a, factors in terms]
+    return sympy.Add(*products, evaluate=tidy)
 
 
 class Script:
@@ -67,8 +86,7 @@ class Script:
         """A term, or its factors if it is too long for a line, as those in a table's labels can be."""
         if len(term) < latex.LINE_WIDTH or latex.width(term) < latex.LINE_WIDTH / 2:
             return [term]
-        first, *rest = term.split(r"\,m_")
-        return [first, *(r"\,m_" + factor for factor in rest)]
+        return re.split(r"(?<=\})(?=\\,m_)", term)
 
     def product(self, powers: Powers) -> list[str]:
         """A product; short factors are kept whole."""

@@ -20,7 +20,7 @@ from polyface.geometry.pulling import Puller, Pulling
 from polyface.notation import latex, names, text
 from polyface.notation.names import Notation
 from polyface.symbolic.factors import sparse
-from polyface.symbolic.formulas import J, Script, as_sympy
+from polyface.symbolic.formulas import J, Script, as_sympy, sympy_sum
 
 _CONES_AT_ONCE = 1024
 _SHOWN_IN_JUPYTER = 60
@@ -92,8 +92,9 @@ class SimplicialCones(Sequence[SimplicialCone]):
     def _pulling(self) -> Pulling:
         # The constant form 1 is inside the dual cone. Pulling it first gives one pyramid over each normal cone.
         polytope = self.polytope
+        limits.require("cones", polytope.vertex_count, "With at least one for each vertex, the sum")
+        incidences = np.pad(polytope.incidences(), ((1, 0), (0, 0)))
         forms = np.vstack([np.eye(1, polytope.ambient_dimension + 1, dtype=np.int64), polytope.facets().rows])
-        incidences = np.vstack([np.zeros((1, polytope.vertex_count), dtype=bool), polytope.incidences()])
         return Puller(forms, polytope.vertex_rows, incidences.T, apex=0).finished()
 
     @property
@@ -141,11 +142,9 @@ class SimplicialCones(Sequence[SimplicialCone]):
 
     def as_expr(self, notation: Notation = "auto") -> Any:
         """The sum of the terms as a sympy expression."""
-        import sympy
-
         cones, symbols = self.listed(), coordinate_symbols(self.polytope, notation)
         reciprocals = [as_sympy([(sparse(form), -1)], symbols) for form in self.polytope.facets()]
-        return sympy.Add(*(sympy.Mul(cone.volume, *(reciprocals[k] for k in cone.facets)) for cone in cones))
+        return sympy_sum(((cone.volume, [reciprocals[k] for k in cone.facets]) for cone in cones), self.size)
 
     def _definitions(self, script: Script) -> tuple[list[str], list[list[str]]]:
         """The names g_k, and the formula of each."""
