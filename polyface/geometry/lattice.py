@@ -174,7 +174,7 @@ class FaceLattice:
         try:
             with limits.limited(faces=_COUNTED_FOR_JUPYTER, facets=_COUNTED_FOR_JUPYTER // 1000):
                 return self.latex()
-        except LimitError:
+        except (LimitError, InputError):
             return None
 
 

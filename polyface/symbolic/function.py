@@ -212,7 +212,7 @@ class CharacteristicFunction:
 
     def short_form(self, *, or_cones: bool = False) -> Quotient | SimplicialCones | None:
         """The factored form if it is short enough to read; failing that, if asked, the cones if they are few."""
-        with suppress(LimitError):
+        with suppress(LimitError, InputError):
             if self._lowest_terms.is_short:
                 return self._lowest_terms.factored
             if or_cones and self.polytope.vertex_count <= _FEW_CONES:

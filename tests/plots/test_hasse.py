@@ -27,6 +27,6 @@ def test_a_large_lattice_is_refused_and_its_interval_is_drawn():
 
 
 def test_an_unknown_format_leaves_no_file(tmp_path):
-    with pytest.raises(InputError, match=r"\.png"):
+    with pytest.raises(InputError, match="picture format"):
         hasse_diagram(Model("[a]"), tmp_path / "segment.txt")
     assert not list(tmp_path.iterdir())
