@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -16,6 +16,11 @@ def kernel(function: Function) -> Function:
     with contextlib.suppress(RuntimeError):
         compiled.enable_caching()
     return compiled
+
+
+def subroutine(function: Function) -> Function:
+    """A function that only kernels call. With no entry from Python, it compiles in a fraction of the time."""
+    return register_jitable(error_model="numpy")(function)
 
 
 def thread_count() -> int:

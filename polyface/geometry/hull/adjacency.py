@@ -7,9 +7,11 @@ of the sets below it, and is skipped if even that shares too few rows.
 ``sets[w, r]`` is word w of ray r's set, so that one word of many rays can be compared at once.
 """
 
+from typing import Any
+
 import numpy as np
 
-from polyface.geometry.compiled import kernel, popcount
+from polyface.geometry.compiled import kernel, popcount, subroutine
 from polyface.geometry.hull.elimination import Integers
 
 FIRST, END, SKIP = range(3)
@@ -20,7 +22,7 @@ _CACHED = 1024
 _LOW_HALF = 2**32 - 1
 
 
-@kernel
+@subroutine
 def _balanced_bit(sets: Integers, first: int, end: int, words: int, tally: Integers) -> int:
     """The row that comes nearest to halving a sample of the sets, or -1 if they all agree."""
     for bit in range(64 * words):
@@ -79,7 +81,7 @@ def grow_tree(sets: Integers, order: Integers, leaf: int, nodes: Integers, union
     return count
 
 
-@kernel
+@subroutine
 def _near_in_leaf(
     sets: Integers, ray: int, needed: int, first: int, end: int, found: Integers, count: int, shared: Integers
 ) -> int:
@@ -96,7 +98,7 @@ def _near_in_leaf(
             for k in range(size):
                 shared[k] += popcount(bits & sets[word, start + k])
     for block in range(0, end - first, 64):
-        hits = 0
+        hits: Any = 0
         for k in range(np.uint64(min(64, end - first - block))):
             hits |= np.int64(shared[np.uint64(block) + k] >= needed) << np.int64(k)
         while hits:
@@ -106,7 +108,7 @@ def _near_in_leaf(
     return count
 
 
-@kernel
+@subroutine
 def _near(
     sets: Integers, ray: int, needed: int, nodes: Integers, unions: Integers, found: Integers, spare: Integers
 ) -> tuple[int, int]:
@@ -126,7 +128,7 @@ def _near(
     return count, work * len(sets)
 
 
-@kernel
+@subroutine
 def _sort_by_shared(found: Integers, count: int, needed: int, most: int, ranked: Integers, tally: Integers) -> None:
     """A counting sort, with the rays that share most first."""
     for rank in range(most - needed + 2):
@@ -141,7 +143,7 @@ def _sort_by_shared(found: Integers, count: int, needed: int, most: int, ranked:
         tally[rank] += 1
 
 
-@kernel
+@subroutine
 def _size(sets: Integers, ray: int) -> int:
     size = 0
     for word in range(len(sets)):
@@ -149,7 +151,7 @@ def _size(sets: Integers, ray: int) -> int:
     return size
 
 
-@kernel
+@subroutine
 def _first_cover(sets: Integers, ray: int, other: int, head: int, rivals: Integers, heads: Integers, count: int) -> int:
     """The position of the first rival that is tight on all the rows that two rays share, or else `count`."""
     for position in range(count):

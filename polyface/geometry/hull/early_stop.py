@@ -128,7 +128,8 @@ class EarlyStop:
         yield
         slack = self._unpacked(face.waiting)
         load = slack.sum(axis=0, dtype=np.int32)
-        forbidden, images = forbidden.copy(), None
+        forbidden = forbidden.copy()
+        images: dict[int, bytes] = {}
         while not (unblocked := forbidden & (load == 0)).any():
             options = np.bitwise_count((face.waiting & ~_packed(forbidden[None, :])).view(np.uint64)).sum(axis=1)
             if not options.min():

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyface import limits
-from polyface.geometry.compiled import kernel
+from polyface.geometry.compiled import kernel, subroutine
 from polyface.geometry.exact import IntMatrix
 
 Integers = NDArray[np.int64]
@@ -26,7 +26,7 @@ def largest_safe_entry(rows: Integers) -> int:
     return int(_BOUND / norm)
 
 
-@kernel
+@subroutine
 def dot(left: Integers, i: int, right: Integers, k: int) -> int:
     """Row i of one matrix times row k of another."""
     total = 0
@@ -35,7 +35,7 @@ def dot(left: Integers, i: int, right: Integers, k: int) -> int:
     return total
 
 
-@kernel
+@subroutine
 def combine(out: Integers, at: int, a: int, left: Integers, i: int, b: int, right: Integers, k: int, safe: int) -> None:
     """Make out[at] the primitive multiple of a·left[i] + b·right[k], whose entries must not pass `safe`."""
     largest_left = largest_right = largest = 0
@@ -57,7 +57,7 @@ def combine(out: Integers, at: int, a: int, left: Integers, i: int, b: int, righ
         raise OverflowError
 
 
-@kernel
+@subroutine
 def pivot(vectors: Integers, count: int, chosen: int, rows: Integers, row: int, safe: int) -> None:
     """Make the chosen vector positive on the row, and add multiples of it to the rest of `count` until they vanish."""
     height = dot(rows, row, vectors, chosen)
@@ -71,7 +71,7 @@ def pivot(vectors: Integers, count: int, chosen: int, rows: Integers, row: int, 
             combine(vectors, other, height, vectors, other, -value, vectors, chosen, safe)
 
 
-@kernel
+@subroutine
 def extend_basis(vectors: Integers, count: int, basis: Integers, rows: Integers, row: int, safe: int) -> int:
     """If the row is independent of the basis, pivot on it and return its place there; else return -1."""
     for k in range(count):

@@ -1,6 +1,6 @@
 """The compiled part of the early stop: which rows, if they were tight too, would settle a face at once."""
 
-from polyface.geometry.compiled import kernel, popcount
+from polyface.geometry.compiled import kernel, popcount, subroutine
 from polyface.geometry.hull.elimination import Integers
 from polyface.geometry.hull.simplex import find_ray
 
@@ -9,7 +9,7 @@ OPEN, SETTLED, HAS_RAY = range(3)
 _SLICE = 10**7
 
 
-@kernel
+@subroutine
 def _lowest(sets: Integers, inside: int, outside: int) -> int:
     """The least row that is in one set and not in another, or -1."""
     for word in range(sets.shape[1]):
@@ -19,7 +19,7 @@ def _lowest(sets: Integers, inside: int, outside: int) -> int:
     return -1
 
 
-@kernel
+@subroutine
 def _add_slack_rows(sets: Integers, into: int, rays: Integers, row: int) -> None:
     """Add to a set the slack rows of each ray that is tight on `row`."""
     for word in range(sets.shape[1]):

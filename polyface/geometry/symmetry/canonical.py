@@ -7,19 +7,24 @@ on the base and then on all the points, and a search down the stabiliser chain f
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from polyface import limits
-from polyface.geometry.compiled import kernel
+from polyface.geometry.compiled import kernel, subroutine
 from polyface.geometry.symmetry.groups import PermutationGroup, Permutations, Vectors, orbit_labels
 from polyface.geometry.symmetry.linear import Colours, mixed
+
+Points = NDArray[np.int32]
 
 _SLICE = 3 * 10**7
 _HOPELESS = 10**9
 _BLOCK_ENTRIES = 2**20
-_CHOICE, _BEST_CHOICE, _LOW = range(3)
+_wide: Any = np.int64
+_LOW_HALF = 2**32 - 1
+_CHOICE, _BEST_POINT, _RANK = range(3)
 
 
 class Canonicaliser:
@@ -70,7 +75,7 @@ def as_vectors(images: list[bytes], degree: int) -> Vectors:
     return np.frombuffer(bytearray().join(images), dtype=np.int64).reshape(len(images), degree)
 
 
-@kernel
+@subroutine
 def _colour(vectors: Vectors, index: int, pair_colours: Colours, colours: Colours) -> None:
     """Sum over the zeros or over the rest, whichever are fewer. The top bit says which of the two a point is."""
     degree, zeros = len(colours), 0
@@ -87,72 +92,99 @@ def _colour(vectors: Vectors, index: int, pair_colours: Colours, colours: Colour
         colours[point] = (hashed ^ hashed << 13 & 0xFFFFFFFF) >> 1 | np.int64(common) << 31
 
 
-@kernel
+@subroutine
+def _rank(
+    colours: Colours, products: Permutations, level: int, targets: Points, starts: Vectors, weights: Colours
+) -> int:
+    """A number that alike nodes share: a hash of all the colours, and in its low half the least colour on offer."""
+    total, least = 0, _LOW_HALF
+    for point in range(len(colours)):
+        total += _wide(colours[np.uint32(products[level, point])]) * _wide(weights[level, point])
+    for element in range(starts[level], starts[level + 1]):
+        least = min(least, _wide(colours[np.uint32(products[level, np.uint32(targets[element])])]))
+    return total >> 32 << 32 | least
+
+
+@subroutine
+def _compare(colours: Colours, products: Permutations) -> int:
+    """The sign of the leaf's colours against the best leaf's."""
+    for point in range(len(colours)):
+        here, best = colours[products[-2, point]], colours[products[-1, point]]
+        if here != best:
+            return -1 if here < best else 1
+    return 0
+
+
+@subroutine
+def _root(parents: Vectors, point: int) -> int:
+    while parents[point] != point:
+        parents[point] = parents[parents[point]]
+        point = parents[point]
+    return point
+
+
+@subroutine
 def _search(
     colours: Colours,
     elements: Permutations,
-    targets: NDArray[np.int32],
+    targets: Points,
     starts: Vectors,
     weights: Colours,
     products: Permutations,
     path: Vectors,
+    parents: Vectors,
     factors: Vectors,
 ) -> int:
     """Leave the best element in the last row of `products`, and return the work done.
 
-    Row l of `products` is the product of the choices above level l. A leaf that equals the best one shows that two
-    choices at the level where their paths part are alike: the rest of that branch is skipped, and the level's
-    entry of `factors` counts it. The stabiliser's order is the product of those entries.
+    Row l of `products` is the product of the choices above level l. A leaf that equals the best one reveals a
+    symmetry of the vector, whose cycles are joined in the forest `parents`. Choices that leave the best path for a
+    point joined to its own are skipped, and counted in `factors`, whose product is then the stabiliser's order.
     """
     depth, degree = len(factors), len(colours)
-    level = known = work = 0  # The best path is known on `known` levels, and has a leaf if that passes `depth`.
+    level = work = 0
+    known = fork = 0  # The levels of the best path that are known, leaf included; and those that this path shares.
     descending = True
     while level >= 0:
         work += degree
         if work > _HOPELESS:
             raise OverflowError
         if level == depth:
-            difference = -1 if known <= depth else 0
-            for point in range(degree):
-                if difference:
-                    break
-                difference = np.int64(colours[products[depth, point]]) - np.int64(colours[products[-1, point]])
+            sign = _compare(colours, products) if known > depth else -1
             level, descending = level - 1, False
-            if difference < 0:
-                known = depth + 1
+            if sign < 0:
+                known, fork = depth + 1, depth
                 for point in range(degree):
-                    products[-1, point] = products[depth, point]
+                    products[-1, point], parents[point] = products[depth, point], point
                 for above in range(depth):
-                    path[_BEST_CHOICE, above], factors[above] = path[_CHOICE, above], 1
-            elif difference == 0:
-                level = 0
-                while path[_CHOICE, level] == path[_BEST_CHOICE, level]:
-                    level += 1
+                    factors[above] = 1
+                    path[_BEST_POINT, above] = products[above, targets[path[_CHOICE, above]]]
+            elif sign == 0:
+                for point in range(degree):
+                    parents[_root(parents, products[depth, point])] = _root(parents, products[-1, point])
+                level = fork
                 factors[level] += 1
             continue
         if descending:
-            low, total = 1 << 32, 0
-            for point in range(degree):
-                total += np.int64(colours[np.uint32(products[level, point])]) * np.int64(weights[level, point])
-            for element in range(starts[level], starts[level + 1]):
-                low = min(low, np.int64(colours[np.uint32(products[level, np.uint32(targets[element])])]))
-            low |= total >> 32 << 32
-            if level < known and low > path[_LOW, level]:
+            rank = _rank(colours, products, level, targets, starts, weights)
+            if level < known and rank > path[_RANK, level]:
                 level, descending = level - 1, False
                 continue
-            if level >= known or low < path[_LOW, level]:
-                path[_LOW, level], known = low, level + 1
+            if level >= known or rank < path[_RANK, level]:
+                path[_RANK, level], known = rank, level + 1
             path[_CHOICE, level] = starts[level] - 1
-        element = path[_CHOICE, level] + 1
-        while (
-            element < starts[level + 1] and colours[products[level, targets[element]]] != path[_LOW, level] & 0xFFFFFFFF
-        ):
-            element += 1
-        descending = element < starts[level + 1]
-        if descending:
-            path[_CHOICE, level] = element
+        fork, descending = min(fork, level), False
+        for element in range(path[_CHOICE, level] + 1, starts[level + 1]):
+            target = products[level, np.uint32(targets[element])]
+            if colours[np.uint32(target)] != path[_RANK, level] & _LOW_HALF:
+                continue
+            if known > depth and level == fork and _root(parents, target) == _root(parents, path[_BEST_POINT, level]):
+                factors[level] += 1
+                continue
+            path[_CHOICE, level], descending = element, True
             for point in range(degree):
                 products[level + 1, point] = products[level, np.uint32(elements[element, point])]
+            break
         level += 1 if descending else -1
     return work
 
@@ -163,7 +195,7 @@ def _canonicalise(
     factors: Vectors,
     pair_colours: Colours,
     elements: Permutations,
-    targets: NDArray[np.int32],
+    targets: Points,
     starts: Vectors,
     weights: Colours,
     colours: Colours,
@@ -178,7 +210,7 @@ def _canonicalise(
             return index
         _colour(vectors, index, pair_colours, colours)
         work += pair_colours.size // 16 + _search(
-            colours, elements, targets, starts, weights, products, path, factors[index]
+            colours, elements, targets, starts, weights, products, path, spare, factors[index]
         )
         for point in range(len(spare)):
             spare[point] = vectors[index, np.uint32(products[-1, point])]

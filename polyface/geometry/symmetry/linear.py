@@ -139,7 +139,7 @@ class Configuration:
 
     def _first_path(self, colours: Colours) -> tuple[list[_Step], Colours]:
         """Single out a point of the largest class until every point has its own colour."""
-        path = []
+        path: list[_Step] = []
         while True:
             _, firsts, sizes = np.unique(colours, return_index=True, return_counts=True)
             if len(sizes) == len(colours):
@@ -195,7 +195,8 @@ def mixed(values: Colours) -> Colours:
     """A hash of each value."""
     values = (values ^ values >> 15) * np.uint32(0x9E3779B1) + np.uint32(1)
     values = (values ^ values >> 13) * np.uint32(0x85EBCA6B)
-    return values ^ values >> 16
+    values ^= values >> 16
+    return values
 
 
 def _class_count(colours: Colours) -> int:
