@@ -1,13 +1,13 @@
-"""A user's conjecture: what it may return, how a worker tries it, and how a journal knows it again."""
+"""A user's conjecture: what it may return, and how a worker tries it."""
 
-import hashlib
-import inspect
 import json
+import pickle
 import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import cloudpickle
 import numpy as np
 
 from polyface import limits
@@ -40,8 +40,7 @@ class Trial(NamedTuple):
                     limits.checkpoint()
                     results[position] = _as_check(self.conjecture(model))
                 except Exception as error:
-                    error.add_note(f"On {model!r}:\n" + "".join(traceback.format_tb(error.__traceback__)[1:]).rstrip())
-                    results[position] = error
+                    results[position] = _for_the_caller(error, model)
                 if self.ends_at(results[position]):
                     break
         return results
@@ -51,10 +50,25 @@ class Trial(NamedTuple):
         return isinstance(result, Exception) or (result.status == "failed" and not self.exhaustive)
 
 
+def _for_the_caller(error: Exception, model: Model) -> Exception:
+    """The error with its model and its traceback, in a shape that can leave a worker."""
+    note = f"On {model!r}:\n" + "".join(traceback.format_tb(error.__traceback__)[1:]).rstrip()
+    try:
+        pickle.loads(cloudpickle.dumps(error))
+    except Exception:  # as for any exception whose constructor takes other arguments than its message
+        error = RuntimeError(f"{type(error).__name__}: {error}")
+    error.add_note(note)
+    return error
+
+
 def _as_check(answer: object) -> Check:
     if isinstance(answer, Check):
         # Through JSON now, so that a fresh result equals one that is read back from a journal.
-        return replace(answer, witness=FrozenMap(json.loads(json.dumps(dict(answer.witness), default=_plain))))
+        try:
+            stored = json.dumps(dict(answer.witness), default=_plain)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"The witness of the conjecture's Check cannot be written as JSON: {error}.") from None
+        return replace(answer, witness=FrozenMap(json.loads(stored)))
     # Python, numpy and sympy each have their own True and False, and no type in common.
     if repr(answer) not in ("True", "False", "np.True_", "np.False_"):
         raise InputError(f"A conjecture must return True, False or a Check; this one returned {answer!r:.80}.")
@@ -65,17 +79,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return dict(value)
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
-
-
-def fingerprint(conjecture: Conjecture) -> str:
-    """A function's name with a digest of its source, so that an edited one does not inherit the old results."""
-    try:
-        source = inspect.getsource(conjecture) if inspect.isfunction(conjecture) and not conjecture.__closure__ else ""
-    except OSError:
-        source = ""
-    if not source:
-        raise InputError(
-            "The journal cannot tell this conjecture from another, because it has no source or carries values with "
-            "it. Give it a name=, and change the name whenever the conjecture changes."
-        )
-    return f"{conjecture.__name__} {hashlib.sha256(source.encode()).hexdigest()[:12]}"

@@ -17,7 +17,8 @@ from polyface.models.enumeration import LevelCounts, all_models
 from polyface.models.model import Model
 from polyface.notation import text
 from polyface.verification.checks import Check
-from polyface.verification.conjectures import Conjecture, Trial, fingerprint
+from polyface.verification.conjectures import Conjecture, Trial
+from polyface.verification.fingerprints import fingerprint
 from polyface.verification.journal import Journal, open_journal
 
 if TYPE_CHECKING:
@@ -75,6 +76,9 @@ class Sweep:
         """Whether the conjecture was shown for every model."""
         return all(outcome.check for outcome in self.outcomes)
 
+    def __bool__(self) -> bool:
+        return self.holds
+
     def __repr__(self) -> str:
         return f"<Sweep: {self}>"
 
@@ -117,7 +121,8 @@ def sweep(
     journal
         A JSON Lines file to which results are appended. If it exists, the sweep resumes from it.
     name
-        What the journal knows the conjecture by; by default, the function's name and a digest of its source.
+        What the journal knows the conjecture by; by default, the function's name and a digest of its code and of
+        the values that it reads.
     executor
         Where the work runs; by default on local processes. See `open_executor`.
 

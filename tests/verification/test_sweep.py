@@ -2,9 +2,9 @@ import json
 import shutil
 import tempfile
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -69,7 +69,7 @@ def test_the_smallest_counterexample_wins_even_if_it_is_the_last_to_finish():
 
 def test_an_exhaustive_sweep_finds_them_all():
     found = in_threads(decomposable, exhaustive=True)
-    assert len(found.counterexamples) == 10
+    assert (len(found.counterexamples), bool(found)) == (10, False)
     assert found.to_frame()["witness.share"][0] == "1/4"
 
 
@@ -95,6 +95,24 @@ def test_an_error_names_its_model():
     with pytest.raises(ZeroDivisionError) as raised:
         in_threads(lambda model: 1 / (len(model.generators) - 1) > 0)
     assert "Model('[abcd]')" in raised.value.__notes__[0]
+
+
+def test_an_error_that_pickle_cannot_rebuild_still_leaves_its_worker():
+    class TwoPartError(Exception):
+        def __init__(self, what, why):
+            super().__init__(f"{what}, {why}")
+
+    def conjecture(model):
+        raise TwoPartError("no", "never")
+
+    with pytest.raises(RuntimeError, match="TwoPartError: no, never") as raised:
+        sweep(conjecture, 1)
+    assert "Model('[a]')" in raised.value.__notes__[0]
+
+
+def test_a_witness_that_json_cannot_hold_is_bad_input():
+    with pytest.raises(InputError, match="cannot be written as JSON"):
+        in_threads(lambda model: Check.passed("Guess", "Yes.", separators=model.separators))
 
 
 def test_endless_models_are_refused():
@@ -154,10 +172,34 @@ def test_another_sweeps_journal_is_refused_and_left_alone(tmp_path, conjecture, 
     assert (tmp_path / "j").read_bytes() == before
 
 
-def test_a_function_that_carries_values_needs_a_name(tmp_path):
-    most = time.time()
-    with pytest.raises(InputError, match="name="):
-        in_threads(lambda model: model.dimension < most, journal=tmp_path / "j")
+@pytest.mark.parametrize(
+    "source",
+    [
+        "guess = lambda model, most=MOST: model.dimension < most",
+        "guess = lambda model, *, most=MOST: model.dimension < most",
+        "guess = (lambda most: lambda model: model.dimension < most)(MOST)",
+        "guess = [lambda model: True, lambda model: False][MOST < 9]",
+        "guess = lambda model: all(size < MOST for size in model.shape)",
+        "def small(n): return n < MOST and (n == 0 or small(n - 1))\nguess = lambda model: small(model.dimension)",
+    ],
+)
+def test_a_conjecture_with_other_values_does_not_inherit_the_results(tmp_path, source):
+    def guess(most):
+        names = {"MOST": most, "__name__": "notebook"}
+        exec(source, names)  # noqa: S102
+        return names["guess"]
+
+    assert in_threads(guess(99), journal=tmp_path / "j")
+    assert in_threads(guess(99), journal=tmp_path / "j").resumed_count == len(MODELS)
+    with pytest.raises(InputError, match="belongs to another sweep"):
+        in_threads(guess(2), journal=tmp_path / "j")
+
+
+def test_a_conjecture_that_cannot_be_known_again_needs_a_name(tmp_path):
+    sizes = np.arange(9)
+    for conjecture in (lambda model: model.dimension in sizes, partial(decomposable)):
+        with pytest.raises(InputError, match="name="):
+            in_threads(conjecture, journal=tmp_path / "j")
 
 
 @pytest.mark.parametrize(
