@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from polyface.cli import inputs
+from polyface.cli import inputs, paths
 from polyface.cli.running import Answer, Status, command
 from polyface.cli.workers import SchedulerOption, WorkersOption
 from polyface.errors import InputError
@@ -35,8 +35,7 @@ def census(
     from polyface.notation import text
     from polyface.verification.census import census
 
-    if journal and context.params["output"] and journal.resolve() == Path(context.params["output"]).resolve():
-        raise InputError("--output would replace the journal; give them different names.")
+    paths.require_distinct(context, ("--journal", journal))
     counts = _level_counts(levels)
     with open_executor(workers=workers, scheduler=scheduler) as executor:
         result = census(variables, counts, method=method, journal=journal, executor=executor)

@@ -15,7 +15,7 @@ def test_a_second_run_reads_the_journal(cli, tmp_path):
     arguments = ["census", "--variables", 2, "--levels", "2,3", "--journal", tmp_path / "j", "--workers", 1]
     assert "journal" not in cli(*arguments).out
     assert "2 results read from the journal" in cli(*arguments).out
-    assert "would replace the journal" in cli(*arguments, "--output", tmp_path / "j").err
+    assert "different files" in cli(*arguments, "--output", tmp_path / "j").err
 
 
 @pytest.mark.parametrize(
