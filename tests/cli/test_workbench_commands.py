@@ -1,4 +1,7 @@
 import json
+import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -18,6 +21,30 @@ def test_a_search_takes_a_checkpoint_and_workers(cli, tmp_path):
     plain = cli("facets", *THREE_WAY, "--orbits")
     for _ in range(2):
         assert cli("facets", *THREE_WAY, "--orbits", "--checkpoint", tmp_path / "state", "--workers", 1) == plain
+
+
+KILLED_MIDWAY = """
+import os, signal
+from polyface.cli.main import main
+from polyface.geometry.hull.bank import Bank
+
+def save_and_die(bank):
+    if bank.top.explored_count == 3:
+        bank.save()
+        os.kill(os.getpid(), signal.SIGKILL)
+
+Bank.save_if_due = save_and_die
+main()
+"""
+
+
+def test_a_search_that_was_killed_resumes_to_the_same_answer(cli, tmp_path):
+    search = ["facets", "[ab][bc][ac]", "--levels", "a=3,b=4,c=5", "--orbits"]
+    saving = [*search, "--checkpoint", state := tmp_path / "state"]
+    assert subprocess.run([sys.executable, "-c", KILLED_MIDWAY, *saving], timeout=300).returncode == -signal.SIGKILL
+    halfway = json.loads(state.read_text())["cones"][0]
+    assert (len(halfway["explored"]), halfway["complete"]) == (3, False)
+    assert cli(*saving) == cli(*search)
 
 
 @pytest.mark.parametrize(("listing", "reading"), [([], []), (["--orbits"], ["--up-to-symmetry"])])
@@ -62,6 +89,22 @@ def test_mistakes_have_status_2(cli, arguments, complaint):
     assert complaint in run.err
 
 
+@pytest.mark.parametrize(
+    ("arguments", "options"),
+    [
+        (["check", CYCLE], ["--file", "--certificate"]),
+        (["check", CYCLE, "m_ab >= 0"], ["--certificate", "--output"]),
+        (["check", CYCLE, "--complete"], ["--checkpoint", "--certificate"]),
+        (["facets", CYCLE, "--orbits"], ["--checkpoint", "--output"]),
+    ],
+)
+def test_one_option_does_not_replace_the_file_of_another(cli, tmp_path, arguments, options):
+    (file := tmp_path / "mine").write_text("m_ab >= 0")
+    run = cli(*arguments, options[0], file, options[1], file)
+    assert (run.status, file.read_text()) == (2, "m_ab >= 0")
+    assert "different files" in run.err
+
+
 def test_the_verdicts_typeset(cli, typeset):
     run = cli("check", *THREE_WAY, 'm[b="top 5%"] <= 1/2', "m[a=1,c=1] >= 0", "--complete", "--standalone")
     page = typeset(run.out)
@@ -85,6 +128,7 @@ def test_a_certificate_is_saved_rechecked_and_rejected_once_changed(cli, tmp_pat
 def test_the_answer_of_face_can_be_rechecked(cli, tmp_path):
     file = tmp_path / "face.json"
     answer = cli("face", "example:titanic", ".^2", "--format", "json").json
-    for stored, status in [(answer, 0), (answer["certificate"], 0), (answer | {"mle_exists": True}, 1)]:
+    changed = [(answer | change, 1) for change in ({"mle_exists": True}, {"df": answer["nominal_df"]})]
+    for stored, status in [(answer, 0), (answer["certificate"], 0), *changed]:
         file.write_text(json.dumps(stored))
         assert cli("recheck", file).status == status

@@ -113,8 +113,12 @@ def _recheck_answer(answer: Mapping[str, Any]) -> Recheck:
     """The JSON of ``polyface face`` holds a certificate, and repeats what that proves."""
     certificate = answer["certificate"]
     outcome = _recheck(certificate)
-    for key in ("face_dimension", "facial_set_size", "mle_exists"):
-        if outcome.holds and str(answer.get(key)) != str(certificate.get(key)):
+    if not outcome or outcome.kind != "face":
+        return outcome
+    proved = {key: certificate[key] for key in ("face_dimension", "facial_set_size", "mle_exists")}
+    proved["df"] = int(proved["facial_set_size"]) - 1 - int(proved["face_dimension"])
+    for key, value in proved.items():
+        if str(answer.get(key)) != str(value):
             return Recheck(outcome.kind, (), f"The answer's {key} is not the one that its certificate proves.")
     return outcome
 
