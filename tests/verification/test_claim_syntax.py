@@ -2,6 +2,7 @@ import contextlib
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 import pytest
 import sympy
 from hypothesis import given, settings
@@ -147,3 +148,14 @@ def test_rows_in_any_container():
 def test_files_as_editors_save_them(tmp_path, encoding):
     (path := tmp_path / "claims.txt").write_bytes("# Vermutung für a\r\n\r\n\tm_a\u00a0≥ m_ab \r\n".encode(encoding))
     assert [claim.form for claim in read_claims(path, CHAIN)] == [A_WITHOUT_B]
+
+
+@pytest.mark.parametrize("keyed", [dict(enumerate([0, 1, 0, -1])), pd.DataFrame([[0, 1, 0, -1]])])
+def test_keys_are_not_taken_for_a_row(keyed):
+    with pytest.raises(InputError, match="A claim is a text"):
+        list(as_claims(Model("[ab]"), keyed))
+
+
+def test_a_sympy_matrix_has_a_claim_in_each_row():
+    rows = [(0, 1, 0, -1), (0, 0, 0, 1)]
+    assert [claim.form for claim in as_claims(Model("[ab]"), sympy.Matrix(rows))] == rows

@@ -1,7 +1,7 @@
 """Claims from whatever Python users have: text, sympy expressions and relations, and rows of numbers."""
 
 import numbers
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from polyface.errors import InputError
@@ -19,7 +19,10 @@ def as_claims(model: Model, given: Any) -> Iterator[Claim]:
         yield given
     elif isinstance(given, str):
         yield from parse_claims(model, given)
-    elif (isinstance(given, Iterable) and not isinstance(given, bytes)) or getattr(given, "is_Matrix", False):
+    elif getattr(given, "is_Matrix", False):
+        yield from as_claims(model, list(given) if 1 in given.shape else given.tolist())
+    # Going through a mapping or a data frame gives its keys, which would pass for a row.
+    elif isinstance(given, Iterable) and not (isinstance(given, bytes | Mapping) or hasattr(given, "columns")):
         items = list(given)
         if items and (any(isinstance(item, numbers.Number) for item in items) or all(map(_is_numeral, items))):
             yield Claim.from_row(model, exact.point(items))
@@ -29,7 +32,7 @@ def as_claims(model: Model, given: Any) -> Iterator[Claim]:
     elif hasattr(given, "free_symbols"):
         yield from _symbolic_claims(model, given)
     else:
-        raise InputError(f"A claim is a text, a sympy expression or relation, or a row of numbers; got {given!r}.")
+        raise InputError(f"A claim is a text, a sympy expression or relation, or a row of numbers; got {given!r:.80}.")
 
 
 def _is_numeral(item: object) -> bool:
