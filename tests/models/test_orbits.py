@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from polyface import Model, limited, strategies
+from polyface import InputError, Model, limited, strategies
 from polyface.io.documents import latex_document
 from polyface.models.families import cycle_inequalities
 from polyface.models.monomials import monomials
@@ -156,3 +156,8 @@ def test_the_table_compiles_and_fits_the_page(typeset):
     page = typeset(latex_document("\n".join(facet_orbits(model).latex() for model in (K5, ODD_LABELS))))
     assert "368" in page
     assert "lift of a cycle" in page
+
+
+def test_a_row_of_the_wrong_length_has_no_kind():
+    with pytest.raises(InputError, match="Expected 6"):
+        classify_facet(Model("[ab][bc]"), (0, 1))

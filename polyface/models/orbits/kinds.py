@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
+from polyface.geometry import exact
 from polyface.models.families import is_binary_cycle
 from polyface.models.model import Model
 from polyface.models.monomials import Monomial, Polynomial, level_classes, polynomial_of, support, variables_of
@@ -43,11 +44,13 @@ class FacetKind(NamedTuple):
 def classify_facet(model: Model, facet: Sequence[int]) -> FacetKind:
     """The kind of a form that is known to be a facet. It is read off the coefficients, so it costs nothing.
 
+    For a form that may be no facet, take the `kind` of its verdict from `check_claims`.
+
     >>> model = Model("[ab][bc][ac]", {"c": 3})
     >>> classify_facet(model, (1, -1, -1, -1, -1, 1, 1, 1, 1, 1)).description
     'lift of a cycle inequality from a,b,c with 2x2x2 levels'
     """
-    polynomial = polynomial_of(model, facet)
+    polynomial = polynomial_of(model, exact.primitive(exact.point(facet, model.dimension + 1)))
     variables = variables_of(polynomial)
     levels = FrozenMap({model.variables[v]: len(classes) for v, classes in level_classes(model, polynomial).items()})
     # A facet is also one of any smaller model that has its terms, so Theorems 5.1 and 5.3 tell what it is.
