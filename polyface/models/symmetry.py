@@ -177,7 +177,10 @@ class SymmetryGroup:
 
 
 def _search(graph: igraph.Graph, method: str) -> Any:
-    """Call one of igraph's searches for automorphisms, which wrap a timeout or a Ctrl-C in a `SystemError`."""
+    """Call one of igraph's searches for automorphisms, which wrap a timeout or a Ctrl-C in a `SystemError`.
+
+    `limits.limited` unwraps it too, but only at the end of its block, and a Ctrl-C may come outside any.
+    """
     try:
         return getattr(graph, method)(color=graph.vs["colour"])
     except SystemError as error:

@@ -80,7 +80,7 @@ def test_a_row_of_the_wrong_length_is_refused():
 
 def test_a_timeout_inside_igraph_is_a_timeout():
     group = SymmetryGroup(Model([["hub", leaf] for leaf in range(3000)]))
-    with pytest.raises(DeadlineError), limited(timeout=0.01):
+    with limited(timeout=0.01), pytest.raises(DeadlineError):
         str(group)
 
 
