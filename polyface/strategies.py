@@ -17,7 +17,7 @@ import itertools
 import string
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -121,16 +121,18 @@ def boundary_tables(model: Model, *, max_count: int = 5) -> st.SearchStrategy[Ta
 
 
 def tables_on_face(
-    model: Model, face: AffineForm | Iterable[Sequence[int]], *, min_count: int = 1, max_count: int = 5
+    model: Model, face: Iterable[Any], *, min_count: int = 1, max_count: int = 5
 ) -> st.SearchStrategy[Table]:
     """Tables in the relative interior of a face; with ``min_count=0``, anywhere on it.
 
-    The face is where a valid inequality, such as a facet, is tight; or it is given by its cells, as level positions.
+    The face is where a valid row ``[b, a_1, ...]``, such as a facet, is tight; or it is its cells, as level positions.
     """
-    if isinstance(face, AffineForm):
-        slacks = [face(vertex) for vertex in model.polytope.vertices()]
+    face = list(face)
+    if face and not isinstance(face[0], Iterable):
+        form = AffineForm(exact.primitive(exact.point(face, model.dimension + 1)))
+        slacks = [form(vertex) for vertex in model.polytope.vertices()]
         if min(slacks) < 0:
-            raise InputError(f"The inequality {face} does not hold on the polytope of {model}, so it names no face.")
+            raise InputError(f"The inequality {form} does not hold on the polytope of {model}, so it names no face.")
         face = itertools.compress(model.cells(), (not slack for slack in slacks))
     cells = sorted(set(map(tuple, face)))
     if not cells:

@@ -126,3 +126,8 @@ def test_bounds_that_nothing_meets_are_refused_at_once(make):
 def test_without_hypothesis_the_install_command_is_named():
     script = "import sys; sys.modules['hypothesis'] = None; import polyface.strategies"
     assert "[hypothesis]" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+
+
+@given(strategies.tables_on_face(Model("[a][b]"), [0, 1, 0]))
+def test_a_face_may_be_a_plain_row_as_in_json(table):
+    assert Model("[a][b]").face_of(table).dimension == 1
