@@ -1,6 +1,5 @@
 """The census: the conjecture after Corollary 5.1, tested on every model with a given number of variables."""
 
-import html
 from collections import Counter
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from polyface.models.enumeration import LevelCounts, all_models
 from polyface.models.margins import margin_facets
 from polyface.models.model import Model
 from polyface.notation import latex, text
+from polyface.notation.tables import html_table
 from polyface.verification.checks import Check
 from polyface.verification.sweep import Outcome, Sweep, sweep
 from polyface.verification.witness import margin_witness
@@ -142,10 +142,7 @@ class Census:
         return "\n\n".join([*map(latex.prose, self._opening()), table, *map(latex.prose, self._closing())])
 
     def _repr_html_(self) -> str:
-        import pandas as pd
-
-        opening, closing = (f"<p>{html.escape(' '.join(lines))}</p>" for lines in (self._opening(), self._closing()))
-        return opening + pd.DataFrame(self._rows(), columns=list(_HEADER)).to_html(index=False) + closing
+        return html_table(_HEADER, self._rows(), " ".join([*self._opening(), *self._closing()]))
 
     def _opening(self) -> list[str]:
         return [
