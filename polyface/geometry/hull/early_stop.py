@@ -19,6 +19,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
+from polyface.errors import ProofError
 from polyface.geometry.hull import lookahead
 from polyface.geometry.hull.elimination import Integers, largest_safe_entry
 from polyface.geometry.hull.known_rays import KnownRays
@@ -91,13 +92,13 @@ class EarlyStop:
                 if not len(face.waiting) and len(face.explored):
                     break
                 target = self._target = self._target or self._next_target(face)
-                yield from self._settle(
-                    face, self._unpacked(target.implied[[target.level.point]])[0].view(bool), target
-                )
+                yield from self._settle(face, self._implied_by([target.level.point], target), target)
                 self._finished_rows += target.level.transversal[:, target.level.point].tolist()
                 self._target = None
         except _NewOrbitError:
             return
+        if len(known.sizes) > self._orbit_count:
+            raise ProofError("A list of orbits was proved complete, and yet another orbit was found meanwhile.")
         known.complete = True
 
     def _listed(self, key: bytes) -> Integers:
@@ -152,6 +153,7 @@ class EarlyStop:
     def _settled_at_once(
         self, face: _Face, forbidden: Flags, candidates: Integers, target: _Target
     ) -> Generator[None, None, list[int]]:
+        """The candidates that can be forbidden without any branching."""
         rows = self._known.cone.rows
         width = rows.shape[1]
         tight, sets = np.array([*face.tight, 0]), np.repeat(_packed(forbidden[None, :]), 3, axis=0)
@@ -179,7 +181,7 @@ class EarlyStop:
         return candidates[verdicts != lookahead.OPEN].tolist()
 
     def _expect_known(self, rays: Integers) -> None:
-        """Known when this attempt began, that is: exploring goes on between its steps, and may add waiting orbits."""
+        """Give up unless the rays were known when this attempt began; exploring may have added orbits since."""
         self._known.add_rays(rays)
         if len(self._known.sizes) > self._orbit_count:
             raise _NewOrbitError
@@ -197,10 +199,13 @@ class EarlyStop:
         while True:
             if everywhere:
                 target.implied[level.transversal[:, level.point]] |= _packed(forbidden[level.inverses])
-            closure = self._unpacked(np.bitwise_or.reduce(target.implied[forbidden], keepdims=True))[0].view(bool)
+            closure = self._implied_by(forbidden, target)
             if not (closure & ~forbidden).any():
                 return
             forbidden |= closure
+
+    def _implied_by(self, rows: list[int] | Flags, target: _Target) -> Flags:
+        return self._unpacked(np.bitwise_or.reduce(target.implied[rows], keepdims=True))[0].view(bool)
 
     def _unpacked(self, sets: Integers) -> NDArray[np.uint8]:
         return np.unpackbits(sets.view(np.uint8), axis=1, count=self._degree, bitorder="little")

@@ -22,6 +22,8 @@ from polyface.geometry.symmetry.canonical import Canonicaliser, as_vectors
 
 _LARGEST_SLACK = 2**30
 _BLOCK_ENTRIES = 2**18
+_SAMPLE = 64
+_SECONDS_A_UNIT_OF_WORK = 3e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +69,12 @@ def explore(
     for _ in method.steps():
         limits.checkpoint()
         if method.would_pass(budget):
+            return None, time.thread_time() - start
+    if method.count > 4 * _SAMPLE:
+        # Under a huge group the canonical images cost more than the edges. Recursion would need few of them.
+        before = time.thread_time()
+        corner.neighbours(method.rays[:_SAMPLE], canonicaliser)
+        if (time.thread_time() - before) * method.count / _SAMPLE > _SECONDS_A_UNIT_OF_WORK * budget:
             return None, time.thread_time() - start
     return corner.neighbours(method.rays, canonicaliser), time.thread_time() - start
 

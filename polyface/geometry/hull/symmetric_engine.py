@@ -33,7 +33,7 @@ Steps = Generator[None, None, None]
 
 _BATCH = 64
 _USEFUL_ORDER = 8
-_LONGEST_TASK = 5 * 10**8
+_LONGEST_TASK = 3 * 10**8  # A running task cannot be stopped, so it must end within about a second.
 _SECONDS_FOR_THREADS = 0.01
 _WAITING_ENTRIES = 5 * 10**7
 _PROOF_SECONDS = 0.002
