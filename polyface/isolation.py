@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import asdict
 from typing import Any, TypeVar
 
@@ -18,12 +19,15 @@ from polyface.errors import LimitError
 
 Result = TypeVar("Result")
 
+_in_a_child = ContextVar("polyface.in_a_child", default=False)
 _POLL_SECONDS = 0.1
 _START = "import sys; sys.path[:] = sys.argv[1:]; from polyface.isolation import _serve; _serve()"
 
 
 def run_in_child(function: Callable[..., Result], *arguments: Any) -> Result:
     """Call an importable function in a child process, under the size limits in force. Starting one takes 0.1 s."""
+    if _in_a_child.get():
+        return function(*arguments)  # this process can be killed already, and a grandchild would outlive it
     with tempfile.TemporaryFile() as request:
         pickle.dump((function, arguments, asdict(limits.current())), request)
         request.seek(0)
@@ -53,6 +57,7 @@ def _wait_for(child: subprocess.Popen[bytes]) -> tuple[bytes, bytes]:
 
 
 def _serve() -> None:
+    _in_a_child.set(True)
     # C libraries print to standard output, so the reply gets the pipe to itself.
     with os.fdopen(os.dup(1), "wb") as reply:
         os.dup2(2, 1)

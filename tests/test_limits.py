@@ -1,5 +1,6 @@
 import itertools
 import operator
+import os
 import signal
 import time
 from contextlib import contextmanager
@@ -56,6 +57,10 @@ def test_a_child_returns_results_and_errors_under_the_same_limits():
     assert run_in_child(operator.mul, 6, 7) == 42
     with limited(cells=3), pytest.raises(LimitError):
         run_in_child(limits.require, "cells", 4, "This")
+
+
+def test_a_child_starts_no_child_of_its_own():
+    assert run_in_child(run_in_child, os.getppid) == os.getpid()
 
 
 def test_a_stopped_child_is_gone():
