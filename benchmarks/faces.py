@@ -22,7 +22,7 @@ _OUTSIDE = {
     "House votes, all two-way terms": ("house84.csv", ".^2"),
     "NLTCS, all three-way terms": ("nltcs.csv", ".^3"),
 }
-_GRIDS = [(5, 10, 10), (5, 30, 10), (5, 100, 10), (5, 100, 6), (5, 100, 30), (8, 8, 10), (10, 10, 10)]
+_GRIDS = [(5, 10, 10), (5, 100, 10), (5, 100, 6), (5, 100, 30), (8, 8, 10), (10, 10, 10)]
 
 
 def _problem(case: Case) -> tuple[Model, Table]:
@@ -116,7 +116,7 @@ def run(options: Options) -> list[Section]:
 
 
 def _figures(case: Case) -> tuple[Measurement, list[object]]:
-    ours, again, fitted = (measure(job, case) for job in (locate, recheck, fit))
+    ours, again, fitted = measure(locate, case), measure(recheck, case, repeats=1), measure(fit, case, repeats=1)
     if again.result != ours.result["size"] or not fitted.result:
         raise AssertionError(f"{case}: the certificate gives another size, or the fit did not converge")
     return ours, [f"{ours.result['bytes'] / 1000:.0f} kB", again, fitted]

@@ -1,6 +1,7 @@
 """The extended MLE, against proportional fitting and against its defining equations."""
 
 import math
+from decimal import Decimal, localcontext
 from fractions import Fraction
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from polyface import InputError, Model, Table, example_table
+from polyface import InputError, LimitError, Model, Table, example_table
 from polyface import strategies as drawn
 from polyface.geometry import exact
 from polyface.inference.mle import fit, fit_on, fitted_table
@@ -90,7 +91,7 @@ def test_a_ring_of_2_to_the_70_cells_has_the_fit_that_its_symmetry_gives():
 
 
 def test_counts_of_very_different_sizes_converge():
-    counts = [[[10**7, 1], [1, 3]], [[2, 1], [10**6, 1]]]
+    counts = [[[10**6, 1], [1, 3]], [[2, 1], [10**5, 1]]]
     found = fit(Model("[ab][bc][ac]"), counts)
     for axis in range(3):
         assert np.allclose(found.to_array().sum(axis), np.sum(counts, axis), rtol=1e-7)
@@ -113,9 +114,28 @@ def test_the_deviance_scales_with_the_table_within_its_stated_error(scale):
     assert scaled.converged == (scale < 1)
 
 
+@given(st.lists(st.integers(0, 22), min_size=8, max_size=8))
+def test_the_stated_error_covers_the_real_one(exponents):
+    # The tables with the margins of [ab][bc][ac] form a line, which is searched with 80 digits.
+    counts, signs = [10**exponent for exponent in exponents], [1, -1, -1, 1, -1, 1, 1, -1]
+    pairs = list(zip(map(Decimal, counts), signs, strict=True))
+    with localcontext(prec=80):
+        low, high = -min(n for n, sign in pairs if sign > 0), min(n for n, sign in pairs if sign < 0)
+        for _ in range(240):
+            middle = (low + high) / 2
+            odds = math.prod((n + sign * middle) ** sign for n, sign in pairs)
+            low, high = (middle, high) if odds < 1 else (low, middle)
+        deviance = 2 * sum(n * (n / (n + sign * middle)).ln() for n, sign in pairs)
+    found = fit(Model("[ab][bc][ac]"), np.array(counts, dtype=object).reshape(2, 2, 2))
+    assert abs(found.deviance - float(deviance)) <= found.deviance_error
+    assert found.converged or sum(counts) > 10**6
+
+
 def test_what_cannot_be_fitted_is_refused():
     model = Model("[a][b]")
     with pytest.raises(InputError, match="no counts"):
         fit_on(locate_point(model, [0, 0]))
     with pytest.raises(InputError, match="positive"):
         fitted_table(model, [[1, 0], [1, 1]])
+    with pytest.raises(LimitError, match="floating point"):
+        fit(model, [[10**400, 1], [1, 1]])

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from polyface import limits
-from polyface.errors import InputError
+from polyface.errors import InputError, LimitError
 from polyface.models.faces import DataFace, Method, locate_face, spans, triangulation
 from polyface.models.faces.cliques import Array
 from polyface.models.faces.cover import Cover, Tables
 from polyface.models.faces.facial_set import labelled_frame
 from polyface.models.faces.likelihood import EPSILON, Likelihood, maximise
+from polyface.models.faces.report import amount
 from polyface.models.model import Model
 from polyface.models.table import Table
 from polyface.notation import latex, text
@@ -53,7 +54,7 @@ class Fit:
 
     @property
     def converged(self) -> bool:
-        """Whether `deviance_error` is at most 1e-6. Rounding alone passes that when N is above about 10^8."""
+        """Whether `deviance_error` is at most 1e-6. Rounding alone passes that when N is above about 10^7."""
         return self.deviance_error <= TOLERANCE
 
     @property
@@ -116,8 +117,8 @@ class Fit:
         return f"<Fit of {self.face.model}: G² = {self.deviance:.6g}, df = {text.number(self.df)}>"
 
     def __str__(self) -> str:
-        freedom = text.counted(self.df, "degree of freedom", "degrees of freedom")
-        nominal = "" if self.df == self.nominal_df else f" (nominally {text.grouped(self.nominal_df)})"
+        freedom = amount(self.df, "degree") + " of freedom"
+        nominal = "" if self.df == self.nominal_df else f" (nominally {amount(self.nominal_df)})"
         line = f"{'MLE' if self.face.mle_exists else 'Extended MLE'}: G² = {self.deviance:.3f} on {freedom}{nominal}."
         warning = f"\nG² did not converge to within {TOLERANCE:g}: its error may be {self.deviance_error:.1g}."
         return line if self.converged else line + warning
@@ -165,7 +166,7 @@ def fit_on(face: DataFace) -> Fit:
     if table is None:
         raise InputError("A point has no counts to fit; locate the face of a table.")
     if not min(table.counts) * _FLOAT_RANGE > 1 or table.total > _FLOAT_RANGE:
-        raise InputError("A fit is in floating point, and needs counts from 1e-150 to 1e150; scale the table.")
+        raise LimitError("A fit is in floating point, and needs counts from 1e-150 to 1e150; scale the table.")
     total = float(table.total)
     shares = np.array(table.counts, dtype=float) / total
     potentials, shortfall = _potentials(cover, face.facial_set.tables, table.cells, shares)

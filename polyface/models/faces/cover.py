@@ -44,7 +44,7 @@ class Cover:
     def __init__(self, model: Model, cliques: Sequence[Support]) -> None:
         self.model = model
         sizes = [math.prod(model.shape[variable] for variable in clique) for clique in cliques]
-        _require_room(sizes)
+        _require_room(model, sizes)
         self._bits = [bitsets.bitset(clique) for clique in cliques]
         self._holding: dict[int, list[int]] = {}
         self.cliques: list[Clique] = []
@@ -197,12 +197,12 @@ class Cover:
         return self.consistent({number: slack == 0 for number, slack in slacks.items()})
 
 
-def _require_room(sizes: Sequence[int]) -> None:
-    """Refuse clique tables of these sizes, unless they are narrow enough, or few enough to be listed cell by cell."""
-    if sum(sizes) > limits.current().cells:
+def _require_room(model: Model, sizes: Sequence[int]) -> None:
+    """Refuse clique tables of these sizes if they are too wide, unless the whole table can be listed anyway."""
+    if model.cell_count > limits.current().cells:
         advice = (
             "Its largest table has up to 2^width cells. Fewer interactions make it narrower, and so do structural "
             "zeros that name fewer variables."
         )
         limits.require("width", (max(sizes) - 1).bit_length(), "The model's chordal cover", advice)
-        limits.require("entries", _TABLES_HELD * sum(sizes), "The model's chordal cover")
+    limits.require("entries", _TABLES_HELD * sum(sizes), "The model's chordal cover")

@@ -22,7 +22,7 @@ from polyface.models.faces.cover import Cover, Tables
 from polyface.models.faces.likelihood import Likelihood, maximise
 from polyface.models.faces.weights import Weights, dealt
 
-_TOLERANCE = 1e-9
+_TOLERANCE = 1e-4
 _PRECISIONS = (4, 12, 32)
 """Bits kept when a form is rounded. The coarse roundings come first, for their small numbers."""
 

@@ -36,7 +36,8 @@ def maximise(
 ) -> tuple[Estimate, float]:
     """The best θ for the mean `target`, and an estimate of how far the mean log-likelihood still falls short.
 
-    If `directions` has orthonormal columns, θ stays in their span. By default it stops only where rounding makes it.
+    If `directions` has orthonormal columns, θ stays in their span. It stops when the decrement is below the square
+    of the `tolerance`, or stalls below the tolerance itself; by default, that is the size of rounding errors.
     """
     state = likelihood.at(np.zeros(len(target)))
     least, stalled = np.inf, 0
@@ -50,15 +51,15 @@ def maximise(
                 step, ridge = _step(directions.T @ covariance @ directions, gradient @ directions)
                 step = directions @ step
             decrement, noise = float(gradient @ step), EPSILON * (1 + np.abs(state.theta).sum())
-            stalled = stalled + 1 if least < noise and decrement > least / 2 else 0
+            stalled = stalled + 1 if least < noise + tolerance and decrement > least / 2 else 0
             least = min(least, decrement)
             # The likelihood passes 1 only if the target is outside the polytope.
-            if decrement < tolerance + noise**2 or stalled == 2 or state.theta @ target - state.log_total > 1:
+            if decrement < (noise + tolerance) ** 2 or stalled == 2 or state.theta @ target - state.log_total > 1:
                 break
             state = _advanced(likelihood, state, step, target - gradient / 8, 8 * noise)
             advance(1)
-    # Directions with less curvature than the ridge are not fully counted by the decrement.
-    return state, decrement + ridge
+    # The decrement misses directions with less curvature than the ridge, and cancellation among the terms of log p.
+    return state, decrement + 32 * ridge + 4 * EPSILON * float(np.abs(state.theta) @ target)
 
 
 def _advanced(likelihood: Likelihood, state: Estimate, step: Array, slope: Array, noise: float) -> Estimate:

@@ -11,7 +11,7 @@ from polyface import limits
 from polyface.models.faces.cover import Cover, Tables
 
 SMALL_POOL = 128
-"""Cliques with no more cells than this on average, or than would be drawn anyway, are taken whole."""
+"""Cliques with no more cells than this, on average, are taken whole."""
 
 _COOLING = (3, 6, 12, 24)
 
@@ -21,9 +21,9 @@ def size(cells: Tables) -> int:
     return sum(int(table.sum()) for table in cells.values())
 
 
-def is_small(cells: Tables, draws: int = 0) -> bool:
+def is_small(cells: Tables, draws: int) -> bool:
     """Whether a set is better taken whole than sampled."""
-    return size(cells) <= len(cells) * max(draws, SMALL_POOL)
+    return size(cells) <= max(draws, SMALL_POOL * len(cells))
 
 
 def widened(cover: Cover, pool: Tables, slacks: Tables, depth: int, draws: int, random: np.random.Generator) -> Tables:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import textwrap
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import TYPE_CHECKING, NamedTuple
 
 from polyface.notation import latex, text
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from polyface.models.faces.data_face import DataFace
 
 _PATTERNS_SHOWN = 12
+_READABLE = 10**24
 
 
 class _Paragraph(NamedTuple):
@@ -21,6 +23,16 @@ class _Paragraph(NamedTuple):
     sentence: str
     patterns: tuple[dict[str, str], ...] = ()
     more: bool = False
+
+
+def amount(count: int, noun: str = "") -> str:
+    """A count with its noun, rounded if nobody would read all its digits.
+
+    >>> amount(1, "cell"), amount(2**50), amount(2**500, "cell")
+    ('1 cell', '1,125,899,906,842,624', 'about 3.27e+150 cells')
+    """
+    digits = text.grouped(count) if count < _READABLE else f"about {Decimal(count):.2e}"
+    return f"{digits} {noun}{'' if count == 1 else 's'}" if noun else digits
 
 
 def as_text(face: DataFace) -> str:
@@ -48,9 +60,9 @@ def _equation(pattern: dict[str, str]) -> list[str]:
 
 
 def _paragraphs(face: DataFace) -> Iterator[_Paragraph]:
-    cells = text.counted(face.cell_count, "cell")
+    cells = amount(face.cell_count, "cell")
     if structural := face.model.cell_count - face.cell_count:
-        yield _Paragraph(f"Structural zeros take out {text.counted(structural, 'cell')}, and leave {cells}.")
+        yield _Paragraph(f"Structural zeros take out {amount(structural, 'cell')}, and leave {cells}.")
     yield _Paragraph(_verdict(face))
     if face.mle_exists:
         return
@@ -58,12 +70,14 @@ def _paragraphs(face: DataFace) -> Iterator[_Paragraph]:
     if lost := face.cell_count - outside_margins:
         patterns, more = _first(face.empty_margins())
         subject = "An empty margin forces" if len(patterns) == 1 else "Empty margins force"
-        yield _Paragraph(f"{subject} {text.counted(lost, 'cell')} to 0:", patterns, more)
+        yield _Paragraph(f"{subject} {amount(lost, 'cell')} to 0:", patterns, more)
     if others := outside_margins - face.facial_set.size:
         opening = "Beyond those," if lost else f"No {'other ' if structural else ''}margin is empty, yet"
-        where = text.counted(others, "more cell" if lost else "cell")
+        where = amount(others, "more cell" if lost else "cell")
         yield _Paragraph(f"{opening} every table with these margins is 0 in {where}:", *_first(face.other_zeros()))
-    yield _Paragraph(f"The facial set has {text.grouped(face.facial_set.size)} of the {cells}.")
+    yield _Paragraph(
+        f"The facial set has {amount(face.facial_set.size)} of {'the ' * (face.cell_count < _READABLE)}{cells}."
+    )
 
 
 def _verdict(face: DataFace) -> str:

@@ -16,9 +16,6 @@ from polyface.models.faces.weights import Weights, added, stacked
 WINDOW_LAYERS = 6
 """The first windows are about this many times as long as a clique has variables."""
 
-_WINDOW_CLIQUE_CELLS = 2**10
-"""Past this average, windows cost more than a sample of the whole block."""
-
 
 class Search:
     """The state of one search, which `run` finishes."""
@@ -41,7 +38,8 @@ class Search:
         setbacks, gap = 0, self._gap(block)
         while gap:
             possible = _on(self._possible, block)
-            if 2 * length < len(block) and pools.size(possible) <= _WINDOW_CLIQUE_CELLS * len(block):
+            # Windows take whole cliques, so the larger those are, the longer a block must be for windows to pay.
+            if length * max(2, pools.size(possible) / len(block) / pools.SMALL_POOL) < len(block):
                 cut = self._sweep(block, length)
             else:
                 move, cut = rounds.play(self._cover, _on(self._reached, block), possible, gap, setbacks)

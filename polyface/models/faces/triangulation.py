@@ -58,8 +58,9 @@ def _cliques(model: Model, sets: Sequence[int], finest: bool) -> list[int]:
     cliques = []
     for part in parts:
         pieces = unsplit if len(parts) == 1 else triangulated({v: graph[v] & part for v in members(part)}, size)
-        cheap = size(part) <= min(max(_SMALL_PART, 8 * sum(map(size, pieces))), limits.current().cells)
-        cliques += [part] if cheap and not finest else pieces
+        cheap = size(part) <= max(_SMALL_PART, 8 * sum(map(size, pieces)))
+        narrow = (size(part) - 1).bit_length() <= limits.current().width
+        cliques += [part] if cheap and narrow and not finest else pieces
     return cliques
 
 
