@@ -10,8 +10,10 @@ from __future__ import annotations
 import math
 import time
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
+from numpy.typing import NDArray
 
 from polyface import limits
 from polyface.geometry import exact
@@ -28,28 +30,46 @@ _SECONDS_A_UNIT_OF_WORK = 3e-9
 
 @dataclass(frozen=True, eq=False)
 class Corner:
-    """A cone seen from one of its extreme rays. `rows` lacks a column, so that the tight ones have full rank."""
+    """A cone seen from one of its extreme rays.
 
-    rows: Integers
+    A tight row that is independent of all the other tight rows is the apex of a pyramid, and has one edge of its own.
+    Apexes are set aside, since they would only swell the group: any permutation of them is a symmetry.
+
+    Attributes
+    ----------
+    rows
+        All the rows, in coordinates in which those of the core have full rank.
+    core
+        Which rows are tight and no apex.
+    apex_edges
+        The values of the rows along each apex's edge.
+    """
+
     slack: Integers
+    rows: Integers
+    core: NDArray[np.bool_]
+    apex_edges: Integers
 
     @classmethod
     def of(cls, rows: Integers, slack: Integers) -> Corner:
-        _, basis = dual_basis(rows[slack == 0], largest_safe_entry(rows))
-        return cls(np.ascontiguousarray(rows[:, basis >= 0]), slack)
+        tight = slack == 0
+        vectors, basis = dual_basis(rows[tight], largest_safe_entry(rows))
+        values = small(exact.product(vectors[basis >= 0], rows.T))
+        alone = np.count_nonzero(values[:, tight], axis=1) == 1
+        return cls(slack, values[~alone].T.copy(), tight & ~values[alone].any(axis=0), values[alone])
 
     @property
-    def tight_rows(self) -> Integers:
-        """The rows of the cone whose extreme rays are the edges."""
-        return self.rows[self.slack == 0]
+    def core_rows(self) -> Integers:
+        """The rows of the cone whose extreme rays are the other edges."""
+        return self.rows[self.core]
 
     def neighbours(self, edges: Integers, canonicaliser: Canonicaliser) -> dict[bytes, int]:
-        """The orbits of the rays at the far ends of these edges."""
+        """The orbits of the rays at the far ends of these edges, and of the apexes' edges."""
         found: dict[bytes, int] = {}
         step = _BLOCK_ENTRIES // len(self.rows) + 1
-        for start in range(0, len(edges), step):
-            slacks = _bounded(exact.product(edges[start : start + step], self.rows.T))
-            _flip(slacks, _bounded(self.slack))
+        blocks = (exact.product(edges[start : start + step], self.rows.T) for start in range(0, len(edges), step))
+        for values in chain([self.apex_edges.copy()], blocks):
+            _flip(slacks := _bounded(values), _bounded(self.slack))
             found |= canonicaliser.orbits(slacks)
         return found
 
@@ -65,7 +85,7 @@ def explore(
     """Given an orbit's key and a budget of work, the orbits next to it or else None; and the seconds spent."""
     (key, budget), start = task, time.thread_time()
     corner = Corner.of(rows, as_vectors([key], len(rows))[0])
-    method = DoubleDescription(corner.tight_rows)
+    method = DoubleDescription(corner.core_rows)
     for _ in method.steps():
         limits.checkpoint()
         if method.would_pass(budget):
@@ -74,7 +94,8 @@ def explore(
         # Under a huge group the canonical images cost more than the edges. Recursion would need few of them.
         before = time.thread_time()
         corner.neighbours(method.rays[:_SAMPLE], canonicaliser)
-        if (time.thread_time() - before) * method.count / _SAMPLE > _SECONDS_A_UNIT_OF_WORK * budget:
+        each = (time.thread_time() - before) / (_SAMPLE + len(corner.apex_edges))
+        if each * method.count > _SECONDS_A_UNIT_OF_WORK * budget:
             return None, time.thread_time() - start
     return corner.neighbours(method.rays, canonicaliser), time.thread_time() - start
 

@@ -124,14 +124,14 @@ class _Decomposition:
 
     def _edges(self, cone: Configuration, corner: flips.Corner) -> Generator[None, None, Integers]:
         """At least one of a ray's edges from each orbit under the ray's stabiliser."""
-        inner, matching = self._bank.entry(Configuration(corner.tight_rows))
+        inner, matching = self._bank.entry(Configuration(corner.core_rows))
         if inner.cone.group.order < _USEFUL_ORDER:
-            method = DoubleDescription(corner.tight_rows, threads=thread_count())
+            method = DoubleDescription(corner.core_rows, threads=thread_count())
             yield from method.steps()
             return method.rays
         yield from self.solve(inner)
         # The inner cone may have symmetries that the outer one lacks, so its orbits may fall apart.
-        rows = np.flatnonzero(corner.slack == 0)[matching]
+        rows = np.flatnonzero(corner.core)[matching]
         position = np.empty(len(cone.rows), dtype=np.int32)
         position[rows] = np.arange(len(rows))
         generators = [position[generator[rows]] for generator in cone.stabiliser(corner.slack == 0).generators]
