@@ -10,6 +10,7 @@ from benchmarks.harness import ROOT
 
 TOPICS = {
     "facets": "Facets",
+    "frontier": "The largest enumerations",
     "faces": "Faces of tables",
     "characteristic": "The face lattice and the characteristic function",
     "bayes": "Bayes factors",
@@ -18,21 +19,16 @@ TOPICS = {
 }
 """Each is a module here with ``run(options) -> list[Section]``."""
 
-LONG_TOPICS = {"frontier": "The largest enumerations"}
-
 
 def main() -> None:
-    titles = TOPICS | LONG_TOPICS
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument(
-        "topics", nargs="*", help=f"of {', '.join(titles)}; by default all but {', '.join(LONG_TOPICS)}"
-    )
+    parser.add_argument("topics", nargs="*", help=f"of {', '.join(TOPICS)}; by default all")
     parser.add_argument("--data", type=Path, help="a folder of outside tables; cases that need one are else left out")
     parser.add_argument("--peer-python", default=sys.executable, help="a Python that has PyNormaliz and pplpy")
     parser.add_argument("--cap", type=float, default=150, help="CPU seconds after which a peer is stopped")
     parser.add_argument("--into", type=Path, default=ROOT / "docs" / "benchmarks", help="the folder for the pages")
     given = parser.parse_args()
-    if unknown := set(given.topics) - titles.keys():
+    if unknown := set(given.topics) - TOPICS.keys():
         parser.error(f"unknown topic: {', '.join(unknown)}")
     options = report.Options(given.data and given.data.resolve(), given.peer_python, given.cap)
     given.into.mkdir(parents=True, exist_ok=True)
@@ -42,7 +38,7 @@ def main() -> None:
         if ratios:
             report.draw(ratios, given.into / f"{topic}.png")
         command = f"python -m benchmarks {topic}" + (" --data DIR" if given.data else "")
-        page = report.page(titles[topic], command, sections, f"{topic}.png" if ratios else None)
+        page = report.page(TOPICS[topic], command, sections, f"{topic}.png" if ratios else None)
         (given.into / f"{topic}.md").write_text(page, encoding="utf-8")
         print(page, flush=True)
 

@@ -2,7 +2,20 @@
 
 import typer
 
-from polyface.cli import census, characteristic, check, compare, export, face, facets, hull, lattice, model, recheck, verify
+from polyface.cli import (
+    census,
+    characteristic,
+    check,
+    compare,
+    export,
+    face,
+    facets,
+    hull,
+    lattice,
+    model,
+    recheck,
+    verify,
+)
 
 app = typer.Typer(
     help="The exact geometry of hierarchical log-linear models: facets, faces and Bayes factors.",
@@ -13,7 +26,20 @@ app = typer.Typer(
 )
 
 # Command modules import the mathematics inside their functions, so that --help is instant.
-for command in (face.face, compare.compare, model.model, facets.facets, lattice.lattice, characteristic.characteristic, verify.verify, check.check, recheck.recheck, census.census, hull.hull, export.export):
+for command in (
+    face.face,
+    compare.compare,
+    model.model,
+    facets.facets,
+    lattice.lattice,
+    characteristic.characteristic,
+    verify.verify,
+    check.check,
+    recheck.recheck,
+    census.census,
+    hull.hull,
+    export.export,
+):
     settings = check.CONTEXT_SETTINGS if command is check.check else None
     app.command(no_args_is_help=True, context_settings=settings)(command)
 

@@ -63,6 +63,11 @@ def test_prime_parts_cannot_be_cut_and_glue_to_the_model(model):
     assert glued == model.coordinates.size
 
 
+@given(strategies.models(max_cells=24))
+def test_proposition_2_2_every_cell_gives_a_vertex(model):
+    assert list(model.polytope.unsplit().vertices()) == sorted(model.polytope.vertices())
+
+
 @given(strategies.models(max_cells=32))
 def test_glued_facets_are_those_of_the_unsplit_vertices(model):
     assert model.polytope.facets() == model.polytope.unsplit().facets()
