@@ -15,7 +15,6 @@ from polyface import limits
 from polyface.errors import InputError, LimitError, unknown_name
 from polyface.geometry.exact import Point
 from polyface.geometry.faces import mean
-from polyface.geometry.forms import AffineForm
 from polyface.geometry.polytope import Polytope, homogenised
 from polyface.models.model import Model
 from polyface.models.polytope import ModelPolytope
@@ -25,7 +24,7 @@ from polyface.symbolic.cone_function import AlongFace
 from polyface.symbolic.dual import Pole
 from polyface.symbolic.expansion import monomial_count
 from polyface.symbolic.factors import Factor, PolytopeFactor, SparseForm, model_factors, polytope_function
-from polyface.symbolic.formulas import J
+from polyface.symbolic.formulas import J, Script
 from polyface.symbolic.quotient import Expansion, LowestTerms, Quotient, require_terms
 from polyface.symbolic.simplicial import SimplicialCones, coordinate_symbols
 
@@ -143,11 +142,7 @@ class CharacteristicFunction:
         return whole
 
     def _described(self, form: SparseForm) -> str:
-        coefficients = dict(form)
-        row = AffineForm(coefficients.get(column, 0) for column in range(self.polytope.ambient_dimension + 1))
-        terms = text.signed_terms(
-            zip(row, ["", *(name.text for name in self.polytope.coordinate_names())], strict=True)
-        )
+        terms = Script(self.polytope.coordinate_names(), in_latex=False).total(form)
         return " ".join(terms if len(terms) <= 12 else [*terms[:12], "..."])
 
     # Formulas
