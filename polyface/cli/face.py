@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -16,6 +17,7 @@ from polyface.errors import InputError, LimitError
 if TYPE_CHECKING:
     import pandas as pd
 
+    from polyface.geometry.exact import Rational
     from polyface.inference.mle import Fit
     from polyface.models.faces import DataFace
     from polyface.notation.names import Notation
@@ -116,13 +118,11 @@ def _about_the_fit(found: DataFace, fitted: bool, parameters: bool) -> list[Answ
         missing = {"deviance": None, "deviance_error": None, "converged": False, "deviance_note": why}
         return [Answer(lambda: missing, lambda: why, lambda: latex.prose(why))]
     figures = {"deviance": fit.deviance, "deviance_error": fit.deviance_error, "converged": fit.converged}
-    wanted: list[tuple[bool, Callable[[Fit], Answer]]] = [(fitted, _counts), (parameters, _parameters)]
+    wanted = (fitted, _counts), (parameters, _parameters)
     return [Answer(lambda: figures, fit.__str__, fit.latex), *(show(fit) for asked, show in wanted if asked)]
 
 
 def _counts(fit: Fit) -> Answer:
-    from fractions import Fraction
-
     from polyface.notation import text
 
     model = fit.face.model
@@ -130,41 +130,46 @@ def _counts(fit: Fit) -> Answer:
     frame = fit.counts(occupied_only=not listed)
     cells = frame.index.tolist() if model.variables else [()]
     rows = list(zip(cells, *_columns(frame), strict=True))
-    records = [
-        {
-            "cell": dict(zip(model.variables, cell, strict=True)),
-            "observed": Fraction(n),
-            "fitted": m,
-            "in_facial_set": on,
-        }
-        for cell, n, m, on in rows
-    ]
-    entries = [[*cell, text.number(n), f"{m:.3f}" if on else "0"] for cell, n, m, on in rows]
-    title = "Fitted counts:" if listed else "Fitted counts of the occupied cells; the others are too many to list:"
-    header, align = [*model.variables, "observed", "fitted"], "l" * len(model.variables) + "rr"
-    return _table(title, header, entries, align, {"fitted": records})
+
+    def record(cell: tuple[str, ...], observed: Rational, fitted: float, inside: bool) -> dict[str, Any]:
+        labels = dict(zip(model.variables, cell, strict=True))
+        return {"cell": labels, "observed": Fraction(observed), "fitted": fitted, "in_facial_set": inside}
+
+    return _table(
+        "Fitted counts:" if listed else "Fitted counts of the occupied cells; the others are too many to list:",
+        [*model.variables, "observed", "fitted"],
+        ([*cell, text.number(observed), f"{fitted:.3f}" if inside else "0"] for cell, observed, fitted, inside in rows),
+        "l" * len(model.variables) + "rr",
+        lambda: {"fitted": [record(*row) for row in rows]},
+    )
 
 
 def _parameters(fit: Fit) -> Answer:
     frame = fit.parameters()
     rows = list(zip(frame.index, [{}, *fit.face.model.coordinates.labels()], *_columns(frame), strict=True))
-    records = [{"parameter": j, "estimate": value if known else None} for _, j, value, known in rows]
-    entries = [[name, f"{value:z.4f}" if known else "not estimable"] for name, _, value, known in rows]
-    return _table("Parameters:", ["parameter", "estimate"], entries, "lr", {"parameters": records})
+    return _table(
+        "Parameters:",
+        ["parameter", "estimate"],
+        ([name, f"{value:z.4f}" if known else "not estimable"] for name, _, value, known in rows),
+        "lr",
+        lambda: {"parameters": [{"parameter": j, "estimate": value if known else None} for _, j, value, known in rows]},
+    )
 
 
 def _columns(frame: pd.DataFrame) -> list[list[Any]]:
     return [frame[column].tolist() for column in frame]
 
 
-def _table(title: str, header: list[str], rows: list[list[str]], align: str, json: dict[str, Any]) -> Answer:
+def _table(
+    title: str, header: list[str], rows: Iterable[list[str]], align: str, json: Callable[[], dict[str, Any]]
+) -> Answer:
     from polyface.notation import latex, text
 
     def typeset() -> str:
         head, *body = ([latex.prose(entry) for entry in row] for row in [header, *rows])
         return f"{title}\n{latex.table(head, body, align)}"
 
-    return Answer(lambda: json, lambda: f"{title}\n{text.table(header, rows, align)}", typeset)
+    return Answer(json, lambda: f"{title}\n{text.table(header, rows, align)}", typeset)
 
 
 def _facets(found: DataFace, notation: Notation) -> Answer:
