@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from polyface.cli import inputs, paths
+from polyface.cli import inputs
 from polyface.cli.running import Answer, Status, command
 from polyface.cli.workers import SchedulerOption, WorkersOption
 from polyface.errors import InputError
@@ -13,7 +13,6 @@ from polyface.errors import InputError
 
 @command(latex=True, hull=True)
 def census(
-    context: typer.Context,
     variables: Annotated[int, typer.Option("--variables", metavar="N", help="The number of variables: a, b, c...")],
     levels: Annotated[
         list[str] | None,
@@ -35,7 +34,6 @@ def census(
     from polyface.notation import text
     from polyface.verification.census import census
 
-    paths.require_distinct(context, ("--journal", journal))
     counts = _level_counts(levels)
     with open_executor(workers=workers, scheduler=scheduler) as executor:
         result = census(variables, counts, method=method, journal=journal, executor=executor)

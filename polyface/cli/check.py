@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from polyface.cli import inputs, paths, searches
+from polyface.cli import inputs, searches
 from polyface.cli.running import Answer, Status, command
 from polyface.cli.workers import SchedulerOption, WorkersOption
 from polyface.errors import InputError, unknown_name
@@ -50,8 +50,6 @@ def check(
             raise unknown_name("option", argument.partition("=")[0], options)
     if not (claims or files or complete):
         raise InputError("There is no claim to check. Give some, each in quotes, or a --file of them.")
-    read = (("--file", file) for file in files or ())
-    paths.require_distinct(context, ("--certificate", certificate), ("--checkpoint", checkpoint), *read)
     model = inputs.read_model(source, levels)
     listed = [claims or [], *(read_claims(file, model, encoding=encoding) for file in files or ())]
     with (

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from polyface.cli import inputs, paths, searches
+from polyface.cli import inputs, searches
 from polyface.cli.running import Answer, command
 from polyface.cli.workers import SchedulerOption, WorkersOption
 from polyface.errors import InputError
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 @command(latex=True, hull=True)
 def facets(
-    context: typer.Context,
     source: inputs.ModelArgument,
     levels: inputs.LevelsOption = None,
     orbits: Annotated[bool, typer.Option("--orbits", help="One facet from each orbit, with its size.")] = False,
@@ -33,7 +32,6 @@ def facets(
 
     if grouped and orbits:
         raise InputError("--grouped arranges the full list of facets, so it does not go with --orbits.")
-    paths.require_distinct(context, ("--checkpoint", checkpoint))
     model = inputs.read_model(source, levels)
     with searches.executor_for("--orbits", orbits, checkpoint, workers, scheduler) as executor:
         if not orbits:

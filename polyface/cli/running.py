@@ -18,6 +18,7 @@ from typing import Annotated, Any, Literal, NoReturn, get_type_hints
 import typer
 
 from polyface import files, limits
+from polyface.cli import paths
 from polyface.cli.inputs import Reading
 from polyface.cli.progress import terminal_progress
 from polyface.errors import DeadlineError, InputError, LimitError, MissingExtraError
@@ -85,6 +86,7 @@ def command(*, latex: bool = False, hull: bool = False) -> Callable[[Callable[..
                 arguments["reading"] = Reading(**{option.name: arguments.pop(option.name) for option in reading})
             options = {option.name: arguments.pop(option.name) for option in shared}
             with _statuses():
+                paths.require_distinct({**arguments, "output": options["output"]})
                 status = _run(functools.partial(function, **arguments), **options)
             raise typer.Exit(status)
 

@@ -63,6 +63,13 @@ def test_a_failed_command_leaves_the_output_file_alone(cli, tmp_path):
     assert "m_a >= 0" in target.read_text()
 
 
+@pytest.mark.parametrize("option", ["--output", "--certificate"])
+def test_a_command_never_replaces_its_own_table(cli, tmp_path, option):
+    (table := tmp_path / "table.csv").write_text("a,count\nx,1\ny,2\n")
+    run = cli("face", table, "[a]", option, table)
+    assert (run.status, table.read_text()) == (2, "a,count\nx,1\ny,2\n")
+
+
 def test_control_characters_never_reach_the_terminal(cli):
     for run in (cli("facets", "[a]", "--levels", "a=x:\x1b[2J"), cli("facets", "[a]", "--levels", "a=\x1b[2J")):
         assert "[2J" in run.out + run.err
