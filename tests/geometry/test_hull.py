@@ -23,7 +23,7 @@ ENGINES = ["auto", "cdd", "direct", "symmetric"]
 
 
 def all_pairs(count, levels=2):
-    variables = "abcdefgh"[:count]
+    variables = "abcdefghijklmn"[:count]
     return Model(list(combinations(variables, 2)), dict.fromkeys(variables, levels))
 
 
@@ -122,9 +122,10 @@ def test_published_counts():
     assert len(all_pairs(3, levels=4).polytope.facets()) == 113_740
 
 
-def test_too_many_facets_are_refused_with_advice():
+@pytest.mark.parametrize("variables", [8, 14])
+def test_too_many_facets_are_refused_with_advice(variables):
     with pytest.raises(LimitError, match="--orbits"):
-        all_pairs(8).polytope.facets()
+        all_pairs(variables).polytope.facets()
 
 
 @pytest.mark.parametrize("engine", ENGINES)

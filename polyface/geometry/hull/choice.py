@@ -6,12 +6,15 @@ from contextlib import suppress
 
 from polyface import limits
 from polyface.files import PathLike
+from polyface.geometry import exact
 from polyface.geometry.compiled import thread_count
 from polyface.geometry.hull.direct_engine import DoubleDescription, insertion_order
-from polyface.geometry.hull.elimination import Integers
+from polyface.geometry.hull.elimination import Integers, small
 from polyface.geometry.hull.known_rays import KnownRays
 from polyface.geometry.hull.symmetric_engine import decompose, direct_budget
 from polyface.geometry.symmetry import Configuration
+
+_FACE_ROWS = 256
 
 
 def solve(
@@ -22,6 +25,10 @@ def solve(
     The double description goes first, for about as long as a search for symmetries would take. The larger the
     group then turns out to be, the sooner it is given up.
     """
+    if listing and engine != "direct" and len(cone.rows) > 2 * _FACE_ROWS and (face := _small_face(cone.rows)):
+        # A polytope has at least as many facets as any face of it, and a small face shows too many far sooner.
+        with suppress(OverflowError):
+            solve(face, "auto", listing, None, None)
     direct = DoubleDescription(insertion_order(cone.rows), threads=thread_count())
     size = len(cone.rows)
     if engine == "symmetric" or (
@@ -34,3 +41,13 @@ def solve(
             return decompose(cone, listing=listing, checkpoint=checkpoint, executor=executor)
     direct.finishes_within(math.inf)
     return direct.rays
+
+
+def _small_face(rows: Integers) -> Configuration | None:
+    """The rows on which the first few non-negative columns vanish, if they come to be few."""
+    for column in range(rows.shape[1]):
+        if rows[:, column].min() == 0:
+            rows = rows[rows[:, column] == 0]
+        if len(rows) <= _FACE_ROWS:
+            return Configuration(small(rows[:, exact.pivot_columns(rows)])) if rows.any() else None
+    return None
