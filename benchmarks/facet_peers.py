@@ -1,5 +1,6 @@
 """The peers' jobs for the facets topic. Each is given the rows (1, v) of the vertices, and returns a `summary`."""
 
+import signal
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from math import gcd, lcm
@@ -22,6 +23,7 @@ def normaliz(rows: Rows) -> Callable[[], object]:
 def ppl(rows: Rows) -> Callable[[], object]:
     import ppl
 
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)  # PPL takes over the signal by which the harness stops a job.
     points = ppl.Generator_System()
     for row in rows:
         points.insert(ppl.point(ppl.Linear_Expression(row[1:], 0)))

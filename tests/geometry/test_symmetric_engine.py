@@ -167,6 +167,11 @@ def test_on_an_executor(opened):
     assert submit.called
 
 
+def test_orbits_fit_a_limit_that_the_edges_of_one_ray_pass():
+    with limited(facets=300):
+        assert sum(sizes(Model(list(combinations("abcdef", 2))).polytope.vertex_rows)) == 116_764
+
+
 def test_a_search_that_is_interrupted_again_and_again_resumes_to_the_same_end(tmp_path):
     file, calls, stops = tmp_path / "state.json", [], []
 

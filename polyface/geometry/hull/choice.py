@@ -5,6 +5,7 @@ from concurrent.futures import Executor
 from contextlib import suppress
 
 from polyface import limits
+from polyface.errors import LimitError
 from polyface.files import PathLike
 from polyface.geometry import exact
 from polyface.geometry.compiled import thread_count
@@ -20,27 +21,34 @@ _FACE_ROWS = 256
 def solve(
     cone: Configuration, engine: str, listing: bool, checkpoint: PathLike | None, executor: Executor | None
 ) -> Integers | KnownRays:
-    """The extreme rays, or their orbits under all the linear symmetries. Raises `OverflowError` if both engines do.
-
-    The double description goes first, for about as long as a search for symmetries would take. The larger the
-    group then turns out to be, the sooner it is given up.
-    """
+    """The extreme rays, or their orbits under all the linear symmetries. Raises `OverflowError` if `direct` does."""
     if listing and engine != "direct" and len(cone.rows) > 2 * _FACE_ROWS and (face := _small_face(cone.rows)):
         # A polytope has at least as many facets as any face of it, and a small face shows too many far sooner.
         with suppress(OverflowError):
             solve(face, "auto", listing, None, None)
     direct = DoubleDescription(insertion_order(cone.rows), threads=thread_count())
-    size = len(cone.rows)
-    if engine == "symmetric" or (
-        engine == "auto"
-        and 4 * size**2 <= limits.current().entries
-        and not direct.finishes_within(direct_budget(size, math.inf))
-        and not direct.finishes_within(direct_budget(size, cone.group.order))
-    ):
+    if engine == "symmetric" or (engine == "auto" and _symmetry_pays(cone, direct)):
         with suppress(OverflowError):
             return decompose(cone, listing=listing, checkpoint=checkpoint, executor=executor)
     direct.finishes_within(math.inf)
     return direct.rays
+
+
+def _symmetry_pays(cone: Configuration, direct: DoubleDescription) -> bool:
+    """Run the double description for about as long as a search for symmetries would take, and then look for them.
+
+    The larger the group turns out to be, the sooner it is given up. Orbits may fit a limit that its rays pass.
+    """
+    size = len(cone.rows)
+    if 4 * size**2 > limits.current().entries:
+        return False
+    with suppress(LimitError):
+        if direct.finishes_within(direct_budget(size, math.inf)):
+            return False
+    budget = direct_budget(size, cone.group.order)
+    with suppress(LimitError):
+        return budget < math.inf and not direct.finishes_within(budget)
+    return True
 
 
 def _small_face(rows: Integers) -> Configuration | None:

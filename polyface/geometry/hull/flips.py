@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 
@@ -16,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyface import limits
+from polyface.errors import LimitError
 from polyface.geometry import exact
 from polyface.geometry.compiled import kernel
 from polyface.geometry.hull.direct_engine import DoubleDescription
@@ -85,19 +87,30 @@ def explore(
     """Given an orbit's key and a budget of work, the orbits next to it or else None; and the seconds spent."""
     (key, budget), start = task, time.thread_time()
     corner = Corner.of(rows, as_vectors([key], len(rows))[0])
+    edges = _edges_within(corner, budget)
+    if edges is None or _seconds_to_follow(corner, edges, canonicaliser) > _SECONDS_A_UNIT_OF_WORK * budget:
+        return None, time.thread_time() - start
+    return corner.neighbours(edges, canonicaliser), time.thread_time() - start
+
+
+def _edges_within(corner: Corner, budget: float) -> Integers | None:
     method = DoubleDescription(corner.core_rows)
-    for _ in method.steps():
-        limits.checkpoint()
-        if method.would_pass(budget):
-            return None, time.thread_time() - start
-    if method.count > 4 * _SAMPLE:
-        # Under a huge group the canonical images cost more than the edges. Recursion would need few of them.
-        before = time.thread_time()
-        corner.neighbours(method.rays[:_SAMPLE], canonicaliser)
-        each = (time.thread_time() - before) / (_SAMPLE + len(corner.apex_edges))
-        if each * method.count > _SECONDS_A_UNIT_OF_WORK * budget:
-            return None, time.thread_time() - start
-    return corner.neighbours(method.rays, canonicaliser), time.thread_time() - start
+    with suppress(LimitError):
+        for _ in method.steps():
+            limits.checkpoint()
+            if method.would_pass(budget):
+                return None
+        return method.rays
+    return None
+
+
+def _seconds_to_follow(corner: Corner, edges: Integers, canonicaliser: Canonicaliser) -> float:
+    """An estimate. Under a huge group the canonical images cost more than the edges, and recursion needs few."""
+    if len(edges) <= 4 * _SAMPLE:
+        return 0
+    start = time.thread_time()
+    corner.neighbours(edges[:_SAMPLE], canonicaliser)
+    return (time.thread_time() - start) * len(edges) / (_SAMPLE + len(corner.apex_edges))
 
 
 def _bounded(slacks: Integers) -> Integers:

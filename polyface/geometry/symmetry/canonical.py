@@ -22,7 +22,7 @@ Points = NDArray[np.int32]
 _SLICE = 3 * 10**7
 _HOPELESS = 10**9
 _BLOCK_ENTRIES = 2**20
-_wide: Any = np.int64
+_wide: Any = np.int64  # numba would turn a mix of signed and unsigned words into a float
 _LOW_HALF = 2**32 - 1
 _CHOICE, _BEST_POINT, _RANK = range(3)
 
