@@ -19,6 +19,7 @@ from polyface.inference.estimates import Estimate
 from polyface.inference.evidence import Evidence
 from polyface.inference.factors import BayesFactor
 from polyface.inference.fictive import FictiveTable
+from polyface.inference.integration.tree import Floats
 from polyface.inference.scores import Candidate, Score
 from polyface.models.model import Model
 from polyface.notation import text
@@ -79,10 +80,16 @@ def compare(
 
 def _scores(models: Sequence[Model], evidence: Evidence, estimates: Sequence[Estimate]) -> Iterator[Score]:
     values, errors = np.array([one.value for one in estimates]), np.array([one.error for one in estimates])
-    odds = np.exp(values - values.max())
-    shares = odds / odds.sum()
-    doubts = np.minimum(shares * np.abs((1 - 2 * shares) * errors + shares @ errors), 1)
+    values -= values.max()
+    low, shares, high = (_shares(values + side * errors, values - side * errors) for side in (-1, 0, 1))
+    doubts = np.maximum(high - shares, shares - low)
     return map(Score, models, itertools.repeat(evidence), estimates, shares.tolist(), doubts.tolist())
+
+
+def _shares(own: Floats, others: Floats) -> Floats:
+    """Each model's probability, if it has its log likelihood in `own` and all the rest have theirs in `others`."""
+    before, after = (np.logaddexp.accumulate(np.r_[-np.inf, run[:-1]]) for run in (others, others[::-1]))
+    return np.exp(-np.logaddexp(0, np.logaddexp(before, after[::-1]) - own))
 
 
 def bayes_factor(

@@ -71,7 +71,7 @@ def log_constant(piece: Piece, fictive: FictiveTable, alpha: Fraction, seed: int
     if not isinstance(piece, Model):
         shares = Counter(fictive.shares(piece).flat)
         top = math.fsum(times * gammas.log_gamma(alpha * share) for share, times in shares.items())
-        return LogSum(top - gammas.log_gamma(alpha))
+        return LogSum(top - gammas.log_gamma(alpha), gammas.rounding(alpha))
     used = max(alpha, ASYMPTOTIC_ALPHA)
     integrand = Integrand.of_model(piece, lambda variables: used * fictive.shares(variables))
     integral = log_integral(integrand, seed, f"prior {piece!r}", sample=method == "sample")

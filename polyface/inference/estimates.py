@@ -8,7 +8,7 @@ from dataclasses import dataclass
 class Estimate:
     """A logarithm with the half-width of its 99% interval, and the half-width that was asked for.
 
-    A closed form has the error 0: it is right up to the rounding of floating point.
+    A closed form has the error 0, unless the counts are so large that rounding may pass 1e-6.
 
     >>> print(Estimate(-1.23456, 0.0042, 0.005), Estimate(-1.23456, 0.2, 0.005), sep="; ")
     -1.235 ± 0.005; -1.2 ± 0.2 (the tolerance of 0.005 was not reached)
@@ -27,7 +27,7 @@ class Estimate:
         return self.value
 
     def rounded(self) -> tuple[str, str]:
-        """The value to the decimal of the error, and the error rounded up; that of a closed form is empty."""
+        """The value to the decimal of the error, and the error rounded up; an error of 0 is empty."""
         if not self.error:
             return f"{self.value:z.4f}", ""
         decimals = min(4, max(0, -math.floor(math.log10(self.error))))

@@ -18,7 +18,7 @@ from polyface.inference import arguments, gammas
 from polyface.inference.batch import glued_sums
 from polyface.inference.constants import ASYMPTOTIC_ALPHA, log_constant
 from polyface.inference.fictive import FictiveTable
-from polyface.inference.gluing import Piece, Pieces, pieces_of
+from polyface.inference.gluing import Piece, Pieces, pieces_of, quotient
 from polyface.inference.integration.integrand import Integrand
 from polyface.inference.integration.sums import LogSum, combined, log_integral
 from polyface.models.faces import DataFace
@@ -58,8 +58,11 @@ class Evidence:
     def log_likelihoods(self, models: Sequence[Model], alpha: Fraction) -> list[LogSum]:
         """The log marginal likelihood of each model."""
         quick = glued_sums(models, lambda bits: self._piece(models[0].variables_in(bits), alpha).known)
+        rounding = 2 * gammas.rounding(self.table.total, alpha)  # of a clique and its separator
         return [
-            self.log_likelihood(pieces_of(model), alpha) if value is None else LogSum(value)
+            self.log_likelihood(pieces_of(model), alpha)
+            if value is None
+            else LogSum(value, rounding * len(model.generator_bits))
             for model, value in zip(models, quick, strict=True)
         ]
 
@@ -76,7 +79,7 @@ class Evidence:
         margin = self.margin(variables)
         cells = Counter(zip(self.fictive.shares_at(margin), margin.counts, strict=True))
         top = math.fsum(times * gammas.log_rising(alpha * share, count) for (share, count), times in cells.items())
-        return LogSum(top - gammas.log_rising(alpha, margin.total))
+        return LogSum(top - gammas.log_rising(alpha, margin.total), gammas.rounding(margin.total, alpha))
 
     def _part(self, part: Model, alpha: Fraction) -> LogSum:
         used = max(alpha, ASYMPTOTIC_ALPHA * min(1, *self.table.counts))
@@ -119,7 +122,7 @@ class Evidence:
                 return f"The part {piece} is out of reach. {error}"
         margin = self.margin(piece)
         logs = [*map(gammas.log, self.fictive.shares_at(margin)), *map(gammas.log_gamma, margin.counts)]
-        return LogSum(math.fsum(logs) - gammas.log_gamma(margin.total))
+        return LogSum(math.fsum(logs) - gammas.log_gamma(margin.total), gammas.rounding(margin.total))
 
     def _part_limit(self, part: Model) -> LogSum:
         """c = I_F(t/N, N) J_T(v(m)) / J_C(m), from Theorems 3.2 and 4.1."""
@@ -135,18 +138,21 @@ class Evidence:
 
     # The fit
 
-    def deviance(self, pieces: Pieces) -> float:
-        """G² of a model against the saturated one."""
-        fitted = [-times * self._greatest_likelihood(piece) for piece, times in pieces.items()]
-        return max(0.0, 2 * math.fsum([self._greatest_likelihood(self.table.variables), *fitted]))
+    def deviance(self, pieces: Pieces) -> tuple[float, float]:
+        """G² of a model against the saturated one, and its numerical error."""
+        ratio = quotient({self.table.variables: 1}, pieces)
+        found = combined((2 * times, self._greatest_likelihood(piece)) for piece, times in ratio.items())
+        return max(0.0, found.known), found.slack
 
-    def _greatest_likelihood(self, piece: Piece) -> float:
-        def logarithm() -> float:
+    def _greatest_likelihood(self, piece: Piece) -> LogSum:
+        def logarithm() -> LogSum:
             if isinstance(piece, Model):
                 from polyface.inference.mle import fit_on
 
-                return fit_on(self.face(piece)).log_likelihood
+                fitted = fit_on(self.face(piece))
+                return LogSum(fitted.log_likelihood, 0.0 if fitted.converged else fitted.deviance_error / 2)
             counts = np.array(self.margin(piece).counts, dtype=float)
-            return math.fsum(counts * np.log(counts / float(self.table.total)))
+            total = self.table.total
+            return LogSum(math.fsum(counts * np.log(counts / float(total))), gammas.rounding(total))
 
         return self._once(("fit", piece), logarithm)

@@ -62,11 +62,14 @@ class BayesFactor:
         return f"{self.first.model} against {self.second.model}"
 
     def _size(self) -> str:
+        """B itself, if its order of magnitude is known."""
         value = self.log.value
-        return f"B = {math.exp(value):.3g}" if abs(value) < 700 else f"B = 10^{value / math.log(10):.0f}"
+        if self.log.error > 1:
+            return ""
+        return ", so B = " + (f"{math.exp(value):.3g}" if abs(value) < 700 else f"10^{value / math.log(10):.0f}")
 
     def __str__(self) -> str:
-        at = f"At α = {alpha_text(self.alpha)}, log B = {self.log}, so {self._size()}."
+        at = f"At α = {alpha_text(self.alpha)}, log B = {self.log}{self._size()}."
         return "\n  ".join([self._heading() + ":", at, *str(self.limit).split("\n")])
 
     def __repr__(self) -> str:

@@ -5,6 +5,7 @@ import math
 from polyface.geometry.exact import Rational
 
 _STIRLING_FROM = 1e4
+_NEGLIGIBLE = 1e-6
 
 
 def log(value: Rational) -> float:
@@ -28,3 +29,13 @@ def log_rising(start: Rational, count: Rational) -> float:
     low, rise = float(start), float(count)
     high = low + rise
     return (low - 0.5) * math.log1p(rise / low) + rise * (math.log(high) - 1) + (1 / high - 1 / low) / 12
+
+
+def rounding(total: Rational, alpha: Rational = 0) -> float:
+    """A bound on the rounding error of one table's closed form, whose terms reach N log(N + α); 0 if below 1e-6.
+
+    >>> rounding(10**6), round(rounding(10**15))
+    (0.0, 32)
+    """
+    bound = 2.0**-50 * total * (1 + math.log1p(total + alpha))
+    return bound if bound >= _NEGLIGIBLE else 0.0

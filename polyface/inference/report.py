@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from polyface.inference.comparison import Comparison
 
 _SHOWN_IN_JUPYTER = 20
+_VISIBLE_ERROR = 0.005
+"""Half a unit in the last decimal of the criteria."""
 
 
 class Column(NamedTuple):
@@ -89,7 +91,15 @@ class Rows:
             for name, value in row.items()
             if isinstance(value, Estimate) and not value.tolerance_met
         ]
-        return [*shortfalls, *self._reasons]
+        fitted = (
+            score for score, row in zip(self._scores, self._values, strict=True) if row.get("deviance") is not None
+        )
+        doubts = [
+            f"G², BIC and AIC of {score.model} have a numerical error of up to {score.deviance_error:.1g}."
+            for score in fitted
+            if score.deviance_error > _VISIBLE_ERROR
+        ]
+        return [*shortfalls, *doubts, *self._reasons]
 
     def records(self) -> list[dict[str, Any]]:
         """Plain values, with each estimate's error beside it."""
@@ -115,6 +125,8 @@ def _flattened(score: Score, name: str, value: Any) -> Iterator[tuple[str, Any]]
     yield name, value
     if name == "posterior_probability":
         yield "posterior_probability_error", score.posterior_probability_error
+    if name == "deviance":
+        yield "deviance_error", None if value is None else score.deviance_error
 
 
 def _entry(score: Score, column: Column, value: Any) -> str:

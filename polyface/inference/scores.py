@@ -46,7 +46,7 @@ class Score(Candidate):
         log I of the posterior less log I of the prior, with no multinomial coefficient.
     posterior_probability, posterior_probability_error
         Among the models compared, if they are equally probable beforehand; and the most that the errors of the
-        logarithms move it, to first order.
+        logarithms move it.
     """
 
     log_marginal_likelihood: Estimate
@@ -64,7 +64,12 @@ class Score(Candidate):
     @cached_property
     def deviance(self) -> float:
         """G² of the extended MLE against the saturated model."""
-        return self.evidence.deviance(self.pieces)
+        return self.evidence.deviance(self.pieces)[0]
+
+    @cached_property
+    def deviance_error(self) -> float:
+        """The numerical error of G², and so of BIC and AIC. It is 0 unless the counts are huge or a fit stalls."""
+        return self.evidence.deviance(self.pieces)[1]
 
     @property
     def nominal_df(self) -> int:

@@ -7,6 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -216,6 +217,32 @@ def test_rounding_at_huge_counts_is_part_of_the_error():
         found = compare(table, [model], tolerance=0.1).best
         assert not found.log_marginal_likelihood.tolerance_met
         assert found.log_marginal_likelihood.value == pytest.approx(fit(found.model, table).log_likelihood)
+
+
+@pytest.mark.parametrize("scale", [10**7, 10**10, 10**13, 10**16, 10**30])
+def test_rounding_of_closed_forms_is_stated_and_covers_the_real_error(scale):
+    counts = np.outer([3, 7], [2, 5, 11]).astype(object) * scale
+
+    def log_likelihood(margin):
+        share = sympy.Float(1, 60) / margin.size
+        terms = [sympy.loggamma(share + count) - sympy.loggamma(share) for count in margin.flat]
+        return sum(terms) - sympy.loggamma(sympy.Float(1 + counts.sum(), 60))
+
+    apart, together = log_likelihood(counts.sum(axis=0)) + log_likelihood(counts.sum(axis=1)), log_likelihood(counts)
+    found = compare(counts, ["[a][b]", "[ab]"])
+    factor, first = found.bayes_factor(0, 1), found[0]
+    assert abs(apart - first.log_marginal_likelihood.value) <= first.log_marginal_likelihood.error
+    assert abs(apart - together - factor.log.value) <= factor.log.error
+    assert first.deviance <= first.deviance_error
+    assert min(first.log_limit_constant.error, factor.limit.log_constant.error) > 0
+
+
+def test_no_model_is_favoured_by_rounding_alone():
+    found = compare(np.outer([3, 7], [2, 5, 11]).astype(object) * 10**16, ["[a][b]", "[ab]"])
+    assert found.best.posterior_probability_error >= 0.5
+    assert "cannot be told apart" in str(found)
+    assert "G², BIC and AIC of [a][b] have a numerical error" in str(found)
+    assert "so B =" not in str(found)
 
 
 def test_totals_that_floats_cannot_sample_are_refused():
