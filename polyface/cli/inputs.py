@@ -39,6 +39,9 @@ class Reading:
     drop_missing: Annotated[bool, typer.Option("--drop-missing", help="Drop rows with an empty label.")] = False
     decimal: Annotated[Literal[".", ","] | None, typer.Option("--decimal", help="The counts' decimal mark.")] = None
     encoding: Annotated[str | None, typer.Option("--encoding", metavar="NAME", help="The file's encoding.")] = None
+    separator: Annotated[
+        str | None, typer.Option("--separator", metavar="CHARACTER", help='The separator, such as " " or tab.')
+    ] = None
     sheet: Annotated[str | None, typer.Option("--sheet", metavar="NAME", help="The workbook's sheet.")] = None
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import re
 import warnings
 from collections.abc import Iterator, Sequence
@@ -28,8 +29,10 @@ class Sheet(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def open_sheet(path: PathLike, *, encoding: str | None, sheet: str | None) -> Sheet:
+def open_sheet(path: PathLike, *, encoding: str | None, separator: str | None, sheet: str | None) -> Sheet:
     """A workbook's sheet or a text file, by the file's suffix."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"Give a file's path, not a {type(path).__name__}. A DataFrame goes to Table.from_frame.")
     suffix = Path(path).suffix.lower()
     if suffix in (".xls", ".xlsb", ".ods", ".numbers"):
         raise InputError(f"Cannot read {suffix} files; save the table as xlsx or CSV.")
@@ -43,7 +46,9 @@ def open_sheet(path: PathLike, *, encoding: str | None, sheet: str | None) -> Sh
         raise InputError(f"Row {row} has a NUL character: the file is damaged, or needs another --encoding.")
     guessed = not (encoding or content.isascii() or used.startswith("utf"))
     notes = (f"Read in the encoding {used}; if labels look wrong, give --encoding.",) if guessed else ()
-    separator = _separator(content)
+    separator = _separator(content) if separator is None else {"tab": "\t", "\\t": "\t"}.get(separator, separator)
+    if len(separator) != 1 or separator in '"\r\n':
+        raise InputError(f"The separator must be one character, or the word tab; got {separator!r}.")
     return Sheet(_text_rows(content, separator), separator, notes)
 
 
@@ -62,7 +67,10 @@ def _text_rows(content: str, separator: str) -> Iterator[list[str]]:
             read += 1
             yield row
     except csv.Error as error:
-        raise InputError(f"Row {read + 1} has a stray or unclosed double quote ({error}).") from None
+        raise InputError(
+            f"Row {read + 1} has a stray or unclosed double quote ({error}), "
+            f'or {separator!r} is not the separator: for spaces, give --separator " ".'
+        ) from None
 
 
 def _workbook_rows(path: PathLike, sheet: str | None) -> list[Sequence[Any]]:
@@ -78,8 +86,14 @@ def _workbook_rows(path: PathLike, sheet: str | None) -> list[Sequence[Any]]:
     if sheet is None and len(filled) > 1:
         raise InputError(f"The workbook has the sheets {', '.join(map(repr, filled))}; choose one with --sheet.")
     if sheet is not None and sheet not in frames:
-        raise unknown_name("sheet", sheet, frames)
-    return frames[sheet or filled[0]].to_numpy().tolist() if sheet or filled else []
+        raise unknown_name("sheet", str(sheet), frames)
+    rows = frames[sheet or filled[0]].to_numpy().tolist() if sheet or filled else []
+    return [list(map(_as_stored, row)) for row in rows]
+
+
+def _as_stored(value: Any) -> Any:
+    """A workbook's numbers are floats. pandas turns whole ones into integers, which invents digits past 2^53."""
+    return float(value) if isinstance(value, int) and 2**53 < abs(value) < 2**1023 and float(value) == value else value
 
 
 def _unreadable_workbook_errors() -> tuple[type[Exception], ...]:

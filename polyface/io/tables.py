@@ -1,7 +1,6 @@
 """Tables from CSV, TSV and xlsx files, as people save them."""
 
 import itertools
-import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,9 +11,10 @@ import pandas as pd
 from polyface import limits
 from polyface.errors import InputError
 from polyface.files import PathLike
+from polyface.io import headers
 from polyface.io.sheets import Sheet, open_sheet
 from polyface.models import frames
-from polyface.models.columns import DecimalMark, is_count_name, label, looks_like_count
+from polyface.models.columns import DecimalMark, label
 from polyface.models.levels import DeclaredLevels
 from polyface.models.table import Table
 from polyface.notation import text
@@ -36,6 +36,7 @@ def read_table(
     drop_missing: bool = False,
     decimal: DecimalMark | None = None,
     encoding: str | None = None,
+    separator: str | None = None,
     sheet: str | None = None,
 ) -> Table:
     """Read a table with a count column, or with one row per case. Absent rows are zero counts.
@@ -44,8 +45,8 @@ def read_table(
     ----------
     variables, count, cases, levels, drop_missing, decimal
         As for `Table.from_frame`.
-    encoding
-        A text file's encoding, if the one detected is wrong.
+    encoding, separator
+        A text file's, if the one detected is wrong. A space is never detected as the separator.
     sheet
         The sheet to read, if a workbook has several.
 
@@ -56,28 +57,55 @@ def read_table(
     >>> read_table("colds.csv").levels
     {'Treatment': ('placebo', 'vitamin'), 'Cold': ('no', 'yes')}
     """
-    source = open_sheet(path, encoding=encoding, sheet=sheet)
+    source = open_sheet(path, encoding=encoding, separator=separator, sheet=sheet)
+    if isinstance(variables, Iterator):
+        variables = list(variables)  # they are looked for in several rows
+    notes = list(source.notes)
+    try:
+        header, body = _header_and_body(source, variables, count, notes)
+        table = frames.tabulate(
+            _frame(header, body, source.separator),
+            variables=variables,
+            count=count,
+            cases=cases,
+            levels=levels,
+            drop_missing=drop_missing,
+            decimal=decimal,
+            point_is_usual=source.separator in (",", None),
+        )
+    except InputError as error:
+        # The cause may be how the file was read, as when a name has an accent and the encoding is another.
+        raise InputError("\n".join([str(error), *notes])) from None
+    return replace(table, notes=(*notes, *table.notes))
+
+
+def _header_and_body(
+    source: Sheet, variables: frames.Selection | None, count: str | None, notes: list[str]
+) -> tuple[list[str], Iterator[Row]]:
+    """The columns' names and the rows under them. What the user should know of that is added to `notes`."""
+
+    def names_variables(names: Sequence[str]) -> bool:
+        try:
+            return frames.wanted_names(list(filter(None, names)), variables) <= set(names)
+        except InputError:
+            return False
+
     rows = _filled_rows(source)
-    head = list(itertools.islice(rows, _HEAD_ROWS))
-    if len(head) < 2:
+    first_rows = list(itertools.islice(rows, _HEAD_ROWS))
+    if len(first_rows) < 2:
         raise InputError("The file has no table: it needs a header row and at least one row under it.")
-    position = _header_position(head, count)
-    header = [label(name) for name in head[position][1]]
-    if source.separator != "," and _has_unnamed_row_numbers(header, head[position + 1 :]):
-        header.insert(0, "")
-    frame = _frame(header, itertools.chain(head[position + 1 :], rows), source.separator)
-    table = frames.tabulate(
-        frame,
-        variables=variables,
-        count=count,
-        cases=cases,
-        levels=levels,
-        drop_missing=drop_missing,
-        decimal=decimal,
-        point_is_usual=source.separator in (",", None),
-    )
-    titles = [f"Skipped {text.counted(position, 'row')} above the header in row {head[position][0]}."]
-    return replace(table, notes=(*source.notes, *(titles if position else ()), *table.notes))
+    head = [[label(field) for field in fields] for _, fields in first_rows]
+    numbers = [number for number, _ in first_rows]
+    position = headers.header_position(head, numbers, count and label(count), names_variables)
+    header = head[position]
+    if position:
+        notes.append(f"Skipped {text.counted(position, 'row')} above the header in row {numbers[position]}.")
+    if source.separator and len(header) == 1 and " " in header[0]:
+        notes.append('Read as one column; if spaces separate the columns, give --separator " ".')
+    # After commas, one field too many is as likely to be a decimal comma.
+    if source.separator != "," and headers.has_unnamed_row_names(header, head[position + 1 :]):
+        header = ["", *header]
+    return header, itertools.chain(first_rows[position + 1 :], rows)
 
 
 def _filled_rows(source: Sheet) -> Iterator[Row]:
@@ -88,38 +116,6 @@ def _filled_rows(source: Sheet) -> Iterator[Row]:
             width -= 1
         if width:
             yield number, fields if width == len(fields) else fields[:width]
-
-
-def _header_position(head: list[Row], count: str | None) -> int:
-    """The row that names a count column above a number; else the first that is as wide as most."""
-    labels = [[label(field) for field in fields] for _, fields in head]
-    filled = [sum(map(bool, row)) for row in labels]
-    usual_width = statistics.median_low(map(len, labels[len(labels) // 2 :]))
-    least_filled = min(2, max(filled))
-    for position, (row, below) in enumerate(itertools.pairwise(labels)):
-        names_counts = any(
-            (name == count if count else is_count_name(name)) and any(map(looks_like_count, below[axis : axis + 2]))
-            for axis, name in enumerate(row)
-        )
-        if names_counts and filled[position] >= least_filled:
-            return position
-    for position, row in enumerate(labels):
-        wide_enough = len(row) >= usual_width or _has_unnamed_row_numbers(row, head[position + 1 :])
-        if wide_enough and (filled[position] >= least_filled or usual_width == 1):
-            return position
-    return 0
-
-
-def _has_unnamed_row_numbers(header: Sequence[str], body: list[Row]) -> bool:
-    """R's write.table numbers the rows, and leaves that column out of the header."""
-    return (
-        len(header) > 1
-        and len(body) > 1
-        and all(
-            len(fields) == len(header) + 1 and label(fields[0]) == str(number)
-            for number, (_, fields) in enumerate(body, 1)
-        )
-    )
 
 
 def _frame(header: list[str], body: Iterator[Row], separator: str | None) -> pd.DataFrame:

@@ -126,7 +126,9 @@ class Column:
                 return exact_count(value)
             match = _SPELLINGS[mark].fullmatch(entry)
             if not match:
-                raise InputError(f"The count {entry[:60]!r} is not a number with the decimal mark {mark!r}.")
+                spelt = f" with the decimal mark {mark!r}" if looks_like_count(entry) else ""
+                wordy = "" if self.could_be_counts else " If this column is a variable, give --count or --cases."
+                raise InputError(f"The count {entry[:60]!r} is not a number{spelt}.{wordy}")
             decimals = "" if match["decimals"] is None else "." + match["decimals"]
             return exact_count(re.sub("[^-+0-9]", "", match["whole"]) + decimals + (match["rest"] or ""))
         except InputError as error:

@@ -1,7 +1,7 @@
 """From a DataFrame to a table: which column is what, and each variable's levels."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -33,27 +33,28 @@ def tabulate(
     point_is_usual: bool = True,
 ) -> Table:
     """The work of `Table.from_frame`. Messages name a row by the frame's index."""
-    if not isinstance(frame, pd.DataFrame) or not len(frame):
-        raise InputError("A table needs a DataFrame, or a file, with at least one row of data.")
-    if any(name is not None for name in frame.index.names):
-        frame = frame.reset_index(allow_duplicates=True)  # a named index holds variables, as after groupby
+    if not isinstance(levels, Mapping | None):
+        raise InputError(f"The levels must map each variable to its labels; got {levels!r}.")
+    frame = _with_index_as_columns(frame)
     columns = [Column.of(name, series) for name, series in limits.track(frame.items(), "Reading columns")]
     columns = [column for column in columns if column.name or any(column.labels)]
     counted = _count_column(columns, count, cases)
     guessing = counted is None and not cases
-    pitfalls.refuse_repeated_header(columns)
+    if all(isinstance(name, str) for name in frame.columns):  # pandas numbers the columns of an array
+        pitfalls.refuse_repeated_header(columns)
     candidates, notes = _named([column for column in columns if column is not counted])
     declared = {label(variable): declared for variable, declared in (levels or {}).items()}
     for variable in declared.keys() - candidates.keys():
         raise unknown_name("variable", variable, candidates)
 
-    wanted = _wanted(list(candidates), variables)
+    wanted = wanted_names(list(candidates), variables)
     if guessing:
         pitfalls.refuse_wide_layout(columns, () if variables is None else wanted)
-    for variable in natural_order(wanted - candidates.keys()):
-        raise unknown_name("variable", variable, candidates)
     kept = {name: column for name, column in candidates.items() if name in wanted}
     possible = [name for name, one in candidates.items() if guessing and name not in declared and one.could_be_counts]
+    for variable in natural_order(wanted - candidates.keys()):
+        advice = pitfalls.wide_advice([candidates[name] for name in possible if name not in kept])
+        raise InputError(f"{unknown_name('variable', variable, candidates)}{advice}")
     refuse_possible_counts([name for name in possible if name not in kept])
     if summed := [name for name in candidates if name not in kept]:
         notes.append(f"Summed over: {', '.join(map(text.word, summed))}.")
@@ -70,9 +71,27 @@ def tabulate(
         cells[:, axis] = pd.Index(labels[name]).get_indexer(pd.Index(column.labels))[column.codes[complete]]
         notes += pitfalls.doubtful_labels(name, labels[name])
     table = Table.from_rows(labels, cells, None if counts is None else counts[complete].tolist())
-    if counted:
-        pitfalls.refuse_totals(table, [column for name, column in kept.items() if name not in declared])
+    if counted is None or counts is None:
+        notes += pitfalls.doubtful_cases(list(candidates.values()), complete)
+    else:
+        undeclared = [column for name, column in candidates.items() if name not in declared]
+        pitfalls.refuse_totals(undeclared, np.where(complete, counts, 0))
+        notes += pitfalls.rounded_counts(counted)
     return replace(table, notes=tuple(notes), possible_counts=tuple(name for name in possible if name in kept))
+
+
+def _with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    """A named index holds variables, as after groupby; one of distinct words holds row names, as in a file."""
+    if not isinstance(frame, pd.DataFrame):
+        advice = " Call its to_frame()." if isinstance(frame, pd.Series) else ""
+        raise InputError(f"A table needs a DataFrame, not a {type(frame).__name__}.{advice}")
+    if not len(frame):
+        raise InputError("A table needs at least one row of data.")
+    if named := [level for level, name in enumerate(frame.index.names) if name is not None]:
+        return frame.reset_index(named, allow_duplicates=True)
+    if frame.index.inferred_type == "string" and frame.index.is_unique and "Unnamed: 0" not in frame:
+        return frame.reset_index(names="", allow_duplicates=True).set_axis(frame.index)
+    return frame
 
 
 def _count_column(columns: list[Column], count: str | None, cases: bool) -> Column | None:
@@ -94,7 +113,7 @@ def _named(columns: list[Column]) -> tuple[dict[str, Column], list[str]]:
     if columns and pitfalls.is_row_names(columns[0]):
         columns, notes = columns[1:], ["Ignored the first column, which has no name and only tells the rows apart."]
     if not columns:
-        raise InputError("The table has no column for a variable.")
+        raise InputError("The table has no column for a variable. Each needs a name in the header.")
     for name, times in Counter(column.name for column in columns).items():
         if not name:
             example = next(entry for column in columns if not column.name for entry in column.labels if entry)
@@ -104,9 +123,10 @@ def _named(columns: list[Column]) -> tuple[dict[str, Column], list[str]]:
     return {column.name: column for column in columns}, notes
 
 
-def _wanted(names: list[str], variables: Selection | None) -> set[str]:
+def wanted_names(names: Sequence[str], variables: Selection | None) -> set[str]:
+    """The variables that a selection asks for, given the columns' names."""
     chosen = names if variables is None else variables(names) if callable(variables) else variables
-    return {chosen} if isinstance(chosen, str) else set(chosen)
+    return set(map(label, [chosen] if isinstance(chosen, str) else chosen))
 
 
 def _complete_rows(columns: Iterable[Column], size: int, drop_missing: bool) -> NDArray[np.bool_]:

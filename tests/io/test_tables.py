@@ -84,6 +84,13 @@ REFUSED = {
     'a,b\nx,u\nx,"v\ny,u\n': "Row 3.*quote",
     "a,b\nx,u\na,b\ny,v\n": "Row 3 repeats the header",
     "a,count\nx,1\ny,2\nTotal,3\n": "Row 4.*sum of the other rows",
+    "a,count\nx,1.11\ny,2.22\nAll,3.34\n": "Row 4.*'All'.*sum of the other rows",
+    "a,b,count\nx,u,1\nx,v,2\nx,Sum,3\ny,u,4\ny,Sum,4\nSum,Sum,7\n": "Row 7.*'Sum'.*sum of the other rows",
+    "a,count\nx,1\nx Total,1\ny,2\ny Total,2\nGrand Total,3\n": "Row 3.*'x Total'.*sum of the other rows",
+    "Blue\tBrown\nfair\t9\t3\ndark\t2\t8\n": "laid out wide",
+    '"","Freq"\n"x",3\n"y",4\n': "needs a name",
+    "Sex,Frequency\nm,daily\nf,weekly\n": "Row 2.*'daily'.*--cases",
+    '"a" "count"\n"x" 1\n': "Row 1.*--separator",
     "a,a,count\nx,u,1\n": "'a' twice",
     "a,,count\nx,u,1\n": "holds 'u' has no name",
     "a,count,Freq\nx,1,2\n": "--count",
@@ -97,6 +104,59 @@ REFUSED = {
 def test_faults_name_their_row_and_cause(read, content, cause):
     with pytest.raises(InputError, match=cause):
         read(content)
+
+
+CASES = "a,b\nx,u\nx,v\ny,u\nx,u\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("Survey, spring\n\n" + CASES, {}),
+        ("Survey, spring\n" + CASES, {"variables": ["a", "b"]}),
+        ("# Survey\n# spring, 2020\n" + CASES, {"variables": iter("ab")}),
+        (CASES.replace("\n", "\n\n", 1), {}),
+        ('"a"\t"b"\n"1"\tx\tu\n"4"\tx\tv\n"7"\ty\tu\n"9"\tx\tu\n', {}),
+        ('"a" "b"\n"1" "x" "u"\n"2" "x" "v"\n"3" "y" "u"\n"4" "x" "u"\n', {"separator": " "}),
+    ],
+)
+def test_the_header_of_case_rows(read, content, options):
+    assert read(content, **options) == Table.from_array([[2, 1], [1, 0]], {"a": ["x", "y"], "b": ["u", "v"]})
+
+
+def test_a_case_is_never_taken_for_the_header(read):
+    assert read("id,measure,value\n1,size,3\n2,count,4\n3,size,5\n", cases=True).total == 3
+    assert read('"","a"\n"1","x"\n"2","y"\n"3","x"\n').levels == {"a": ("x", "y")}
+
+
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [
+        ("Survey, spring\n" + CASES, "Row 2 ('a', 'b') shares no label"),
+        (CASES + "\nSource: census, 2020\n", "Row 7 ('Source: census', '2020') shares no label"),
+        ("x,u\nx,v\ny,u\ny,v\n", "add a header"),
+        (CASES + "NA,u\n", "not as a missing value"),
+        (CASES + "x.,u\n", "look alike"),
+        ("a,count\nx,1\ny,2\nTotal,4\n", "not as a total"),
+    ],
+)
+def test_doubtful_rows_and_labels_are_pointed_out(read, content, note):
+    assert [note in one for one in read(content).notes] == [True]
+
+
+def test_totals_are_found_in_a_column_that_is_summed_over(read):
+    content = "a,b,count\nx,u,1\nx,v,2\nx,Total,3\ny,u,5\ny,Total,5\n"
+    with pytest.raises(InputError, match=r"Row 4.*sum of the other rows"):
+        read(content, variables=["a"])
+    assert read(content, levels={"b": ["u", "v", "Total"]}).total == 16
+    assert read("dose,count\nall,5\nnone,5\n").total == 10
+
+
+def test_an_unknown_variable_comes_with_its_likely_cause(read):
+    with pytest.raises(InputError, match=r"'outcome'.*laid out wide"):
+        read("dose,yes,no\n1,9,3\n2,2,8\n", variables=["dose", "outcome"])
+    with pytest.raises(InputError, match=r"(?s)Unknown variable.*--encoding"):
+        read(CLEAN.encode("cp1252"), variables=["Rķgion"])
 
 
 def test_counts_are_exact(read):
@@ -145,6 +205,26 @@ def test_frames():
     assert table.levels == {"a": ("lo", "mid", "hi"), "b": ("1", "2")}
     assert Table.from_frame(table.to_frame()) == table
     assert Table.from_frame(table.to_frame().set_index(["a", "b"])) == table
+
+
+def test_the_index_and_the_column_names_of_a_frame():
+    assert Table.from_frame(pd.DataFrame([[0, 1], [1, 1], [0, 0]]), variables=[0, 1]).total == 3
+    cases = pd.DataFrame({"a": list("xxy"), "b": list("uvu")})
+    assert Table.from_frame(cases.set_index("a", append=True)) == Table.from_frame(cases)
+    assert Table.from_frame(cases.set_axis(["Ann", "Bo", "Cy"])) == Table.from_frame(cases)
+    with pytest.raises(InputError, match="laid out wide"):
+        Table.from_frame(pd.DataFrame([[9, 3], [2, 8]], index=["fair", "dark"], columns=["Blue", "Brown"]))
+    with pytest.raises(InputError, match="to_frame"):
+        Table.from_frame(cases.value_counts())
+    with pytest.raises(InputError, match="from_frame"):
+        read_table(cases)
+
+
+def test_a_workbook_gives_no_digits_that_it_does_not_store(tmp_path):
+    pd.DataFrame({"a": ["x"], "count": [1e23]}).to_excel(tmp_path / "big.xlsx", index=False)
+    table = read_table(tmp_path / "big.xlsx")
+    assert table.total == 10**23
+    assert "16 digits" in table.notes[0]
 
 
 def test_workbooks(tmp_path):
