@@ -41,6 +41,8 @@ def declared_labels(variable: str, declared: int | Iterable[object]) -> tuple[st
     if isinstance(declared, str) or not isinstance(declared, Iterable):
         raise InputError(f"The levels of {variable!r} must be a whole number or a list of labels; got {declared!r}.")
     labels = tuple(map(str, declared))
+    if isinstance(declared, set | frozenset):  # its order changes from run to run, and the baseline would too
+        labels = tuple(natural_order(labels))
     if not labels:
         raise InputError(f"The variable {variable!r} needs at least one level.")
     if len(set(labels)) < len(labels):

@@ -90,9 +90,12 @@ class Model:
         if not isinstance(declared, Mapping):
             raise InputError("The levels must map each variable to its labels or their number, as table.levels does.")
         closed = isinstance(declared, SettledLevels)
-        sets = (
-            syntax.parse_terms(terms, declared, closed=closed) if isinstance(terms, str) else syntax.listed_terms(terms)
-        )
+        if not closed:  # names are strings, as in the terms; a graph's are often numbers
+            declared = {str(variable): labels for variable, labels in declared.items()}
+        if isinstance(terms, str):
+            sets = syntax.parse_terms(terms, declared, closed=closed, summed=True)
+        else:
+            sets = syntax.listed_terms(terms)
         named = set().union(*sets)
         if not named:
             raise InputError("The model names no variable.")

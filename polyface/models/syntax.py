@@ -11,7 +11,7 @@ from typing import cast
 import lark
 
 from polyface import limits
-from polyface.errors import InputError
+from polyface.errors import InputError, unknown_name
 
 Term = frozenset[str]
 
@@ -36,14 +36,18 @@ PHRASE: /[^\s\[\],"`][^\[\],]*/
 %ignore /\s+/
 """
 
+_INTERCEPT = "A log-linear model always has its intercept; leave out the - 1 or + 0."
+
 
 @functools.cache
 def _parser() -> lark.Lark:
     return lark.Lark(_GRAMMAR, parser="lalr")
 
 
-def parse_terms(source: str, known: Collection[str] = (), *, closed: bool = False) -> list[Term]:
+def parse_terms(source: str, known: Collection[str] = (), *, closed: bool = False, summed: bool = False) -> list[Term]:
     """The terms of a model, given the variables that are known; if `closed`, as a table's are, there are no others.
+
+    If the table may have been `summed` over the variables that a formula takes out of its dot, those need not be known.
 
     >>> sorted("".join(sorted(term)) for term in parse_terms("(a + b + c)^2 - a:c"))
     ['a', 'ab', 'b', 'bc', 'c']
@@ -63,11 +67,36 @@ def parse_terms(source: str, known: Collection[str] = (), *, closed: bool = Fals
     if tree.data == "brackets":
         return _bracket_terms(tree, known, closed)
     formula = tree if tree.data == "sum" else cast("lark.Tree[lark.Token]", tree.children[-1])
+    if formula is not tree:
+        _refuse_response(tree, known)
+    terms, strays = _formula_terms(formula, known)
+    if strays and summed and uses_dot(source):
+        strays &= Term().union(*_formula_terms(formula, [*known, *strays])[0])
+    if strays:  # removing what is not there does nothing, so a misspelt name would leave the wrong model
+        raise unknown_name("variable", min(strays), sorted(Term(known).union(*terms)))
+    return list(terms)
+
+
+def _formula_terms(formula: lark.Tree[lark.Token], known: Collection[str]) -> tuple[set[Term], Term]:
+    """The terms, and the unknown names that the formula removes where they are not."""
     removes = any(token == "-" and token.type == "SIGN" for token in formula.scan_values(bool))
+    algebra = _Formula(known, keep_lower_terms=removes)
     try:
-        return list(_Formula(known, keep_lower_terms=removes).transform(formula) - {Term()})
+        terms = algebra.transform(formula) - {Term()}
     except lark.exceptions.VisitError as error:
         raise error.orig_exc from None
+    return terms, Term().union(*algebra.removed_in_vain).difference(known, *terms)
+
+
+def _refuse_response(tree: lark.Tree[lark.Token], known: Collection[str]) -> None:
+    """The left side of ``~`` names the counts. A variable there is meant as a response, which would be lost."""
+    left = unquoted(next(tree.scan_values(bool)))
+    if left in known:
+        raise InputError(
+            f"The left side of ~ is for the count column, but {left!r} is read as a variable. If it holds the counts, "
+            "say so with --count (count= in Python). A log-linear model has no response: the regression y ~ a + b "
+            "is the model a*b + y*a + y*b."
+        )
 
 
 def uses_dot(source: str) -> bool:
@@ -120,6 +149,7 @@ class _Formula(lark.visitors.Transformer_NonRecursive[lark.Token, set[Term]]):
         self._known = known
         self._keep_lower_terms = keep_lower_terms
         self._removed: set[Term] = set()
+        self.removed_in_vain: set[Term] = set()
 
     def transform(self, tree: lark.Tree[lark.Token]) -> set[Term]:
         terms = super().transform(tree)
@@ -142,18 +172,25 @@ class _Formula(lark.visitors.Transformer_NonRecursive[lark.Token, set[Term]]):
     def intercept(self, children: list[lark.Token]) -> set[Term]:
         if children[0] in self._known:
             return self.name(children)
+        if children[0] == "0":
+            raise InputError(_INTERCEPT)
         if children[0] != "1":
             raise InputError(f"The number {children[0]} is no term; put `backticks` round a variable of that name.")
         return {Term()}
 
     def sum(self, children: list[set[Term]]) -> set[Term]:
-        terms = set(children[0])
+        terms, removed = set(children[0]), set[Term]()
         for sign, operand in zip(children[1::2], children[2::2], strict=True):
             if str(sign) == "+":
                 terms |= operand
+            elif Term() in operand:
+                raise InputError(_INTERCEPT)
             else:
+                self.removed_in_vain |= operand - terms
                 terms -= operand
-                self._removed |= operand
+                removed |= operand
+        # A removal speaks only for its own sum: (. - a)^2 + a:b is hierarchical.
+        self._removed |= {lost for lost in removed - terms if any(lost < term for term in terms)}
         return terms
 
     def product(self, children: list[set[Term]]) -> set[Term]:

@@ -95,3 +95,8 @@ def test_bad_input_names_its_cause(cli, arguments, cause):
     run = cli(*arguments)
     assert run.status == 2
     assert cause in run.err
+
+
+def test_a_formula_may_take_out_a_column_but_not_a_misspelt_one(cli):
+    assert "Summed over: Sex." in cli("face", "example:titanic", ".^2 - Sex:.").out
+    assert "Did you mean 'Sex'" in cli("face", "example:titanic", ". - Sexx").err

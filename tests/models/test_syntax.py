@@ -24,6 +24,7 @@ from polyface import InputError, LimitError, Model, example_table, strategies
         ("(a + b)*(c + d)", "[ac][ad][bc][bd]"),
         ("a*b*c - a:b:c", "[ab][ac][bc]"),
         ("(a + b + c)^2 - a:b - a:c", "[a][bc]"),
+        ("(a + b + c - a)^2 + a:b", "[ab][bc]"),
         ("(1 + a)*b + (1 + c + d)^2", "[ab][cd]"),
         ("`Age group`*Région + x.1", '["Age group",Région][x.1]'),
     ],
@@ -60,6 +61,10 @@ def test_a_dot_stands_for_the_variables_of_a_table():
         ("a + 2", "no term"),
         ("1", "no variable"),
         ("a*b - a", "not hierarchical"),
+        ("(a*b - a)*c", "not hierarchical"),
+        ("a*b - 1", "always has its intercept"),
+        ("0 + a*b", "always has its intercept"),
+        ("(a + b + c)^2 - a:d", "Unknown variable 'd'"),
     ],
 )
 def test_bad_models_name_their_fault(source, cause):
@@ -67,7 +72,7 @@ def test_bad_models_name_their_fault(source, cause):
         Model(source)
 
 
-@pytest.mark.parametrize("source", ["Class*Survivd", "[Class,survived]", "[survived][Class]"])
+@pytest.mark.parametrize("source", ["Class*Survivd", "[Class,survived]", "[survived][Class]", ".^2 - Age:Survivd"])
 def test_a_misspelt_variable_suggests_the_nearest(source):
     with pytest.raises(InputError, match="Did you mean 'Survived'"):
         Model(source, example_table().levels)
@@ -77,6 +82,16 @@ def test_a_misspelt_variable_suggests_the_nearest(source):
 def test_explosive_formulas_are_refused(source):
     with pytest.raises(LimitError):
         Model(source)
+
+
+def test_a_variable_left_of_the_tilde_is_not_dropped():
+    with pytest.raises(InputError, match="no response"):
+        Model("Survived ~ Class + Sex", example_table().levels)
+
+
+def test_levels_may_be_keyed_by_a_graphs_numbers_and_come_as_sets():
+    assert Model.from_graph([(0, 1), (1, 2)], {0: 3, 2: 4}).shape == (3, 2, 4)
+    assert Model("[a]", {"a": set("zyxwvu")}).levels["a"] == tuple("uvwxyz")
 
 
 def test_lists_and_graphs():
