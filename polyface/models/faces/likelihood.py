@@ -14,6 +14,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from polyface import limits
+from polyface.models.faces import blas
 from polyface.models.faces.cliques import Array
 from polyface.models.faces.cover import Cover, Tables
 
@@ -31,6 +32,7 @@ class Estimate(NamedTuple):
     marginals: Tables
 
 
+@blas.one_thread()
 def maximise(
     likelihood: Likelihood, target: Array, directions: Array | None = None, tolerance: float = 0
 ) -> tuple[Estimate, float]:

@@ -8,11 +8,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from polyface import limits
-from polyface.models.faces import guides, pools, weights, witnesses
+from polyface.models.faces import blas, guides, pools, weights, witnesses
 from polyface.models.faces.cover import Cover, Tables
 from polyface.models.faces.weights import Weights
 
 
+@blas.one_thread()
 def table_or_form(cover: Cover, allowed: Tables, point: Sequence[int]) -> tuple[Weights, Weights]:
     """Non-negative tables whose margins are a multiple of a homogenised point; or else a form that parts them.
 

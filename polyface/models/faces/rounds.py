@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from polyface import isolation, limits
-from polyface.models.faces import guides, pools, witnesses
+from polyface.models.faces import blas, guides, pools, witnesses
 from polyface.models.faces.cover import Cover, Tables
 from polyface.models.faces.weights import Weights
 
@@ -28,6 +28,7 @@ def play(cover: Cover, reached: Tables, possible: Tables, gap: int, setbacks: in
     return _play(*arguments)
 
 
+@blas.one_thread()  # a child process starts with the default
 def _play(cover: Cover, reached: Tables, possible: Tables, draws: int, persist: bool) -> tuple[Weights, Weights]:
     if pools.is_small({number: possible[number] & ~reached[number] for number in possible}, draws):
         return witnesses.move_and_form(cover, reached, possible)

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from polyface import limits
-from polyface.models.faces import pools, rounds, spans, witnesses
+from polyface.models.faces import blas, pools, rounds, spans, witnesses
 from polyface.models.faces.cover import Cover, Tables
 from polyface.models.faces.weights import Weights, added, stacked
 
@@ -26,6 +26,7 @@ class Search:
         self._possible = dict(possible)
         self._moves: list[Weights] = []
 
+    @blas.one_thread()
     def run(self) -> tuple[list[Weights], Weights]:
         """The moves, in order, and the form. Blocks meet in margins that the data fix, so each is settled alone."""
         forms = [self._settle(block) for block in limits.track(self._cover.blocks, "Locating the face")]

@@ -15,6 +15,7 @@ import numpy as np
 from polyface import isolation, limits
 from polyface.geometry import exact
 from polyface.geometry.exact import IntMatrix
+from polyface.models.faces import blas
 from polyface.models.faces.cliques import Array, Clique
 from polyface.models.faces.cover import Cover, Tables
 
@@ -23,6 +24,7 @@ Result = TypeVar("Result")
 _SLOW_ORDER = 1000
 
 
+@blas.one_thread()
 def dimension(cover: Cover, cells: Tables) -> int:
     """The dimension of the hull of a `consistent` set that is not empty.
 
@@ -63,6 +65,7 @@ def _rank(cover: Cover, cells: Tables) -> int:
     return total + _interruptibly(exact.rank, _forms(cover, first, inside, clique.parameters, handed))
 
 
+@blas.one_thread()
 def vanishing_forms(cover: Cover, cells: Tables) -> IntMatrix:
     """As rows, a basis of the forms that are 0 on a `consistent` set, in the order of `Cover.parameters_in`."""
     first, *rest = cells
