@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from polyface import InputError, LimitError, Model, Table, example_table
 from polyface import strategies as drawn
@@ -139,3 +140,23 @@ def test_what_cannot_be_fitted_is_refused():
         fitted_table(model, [[1, 0], [1, 1]])
     with pytest.raises(LimitError, match="floating point"):
         fit(model, [[10**400, 1], [1, 1]])
+
+
+def test_blas_has_one_thread_during_a_fit_and_the_callers_number_afterwards(monkeypatch):
+    def threads():
+        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+
+    seen, step = set(), likelihood._step
+    monkeypatch.setattr(likelihood, "_step", lambda *arguments: seen.update(threads()) or step(*arguments))
+    with threadpool_limits(2, "blas"):
+        before = threads()
+        fit(Model(".^2", example_table().levels), example_table())
+        assert seen == ({1} if before else set())
+        assert threads() == before
+
+
+def test_the_parameters_of_large_saturated_parts_need_no_linear_algebra():
+    model = Model("[ab][bc]", dict.fromkeys("abc", 100))
+    table = Table.from_counts({(0, 0, 0): 1, (1, 0, 0): 3, (0, 1, 0): 2, (2, 2, 2): 1}, model.levels)
+    known = fit(model, table).parameters().query("estimable")["estimate"]
+    assert np.exp(known).to_dict() == pytest.approx({"(baseline)": 1 / 7, "a=1": 3, "b=1": 2})

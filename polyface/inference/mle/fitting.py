@@ -108,9 +108,9 @@ class Fit:
         for number, clique in enumerate(cover.cliques):
             coefficients = clique.coefficients(self._potentials[number])
             theta[cover.columns(number, clique.parameters)] += coefficients[clique.parameters]
-        if self.face.dimension < size - 1:
-            free = spans.vanishing_forms(cover, self.face.facial_set.tables).any(axis=0)
-            estimable[cover.columns_in(range(len(cover.cliques)))] = ~free
+        # Blocks meet in sets of the model, so a parameter is estimable if it is so in each block that holds it.
+        for block in limits.track(cover.blocks, "Finding the estimable parameters"):
+            estimable[cover.columns_in(block)] &= _estimable(cover, {n: self.face.facial_set.tables[n] for n in block})
         return np.where(estimable, theta, np.nan), estimable
 
     def __repr__(self) -> str:
@@ -215,6 +215,16 @@ def _potentials(cover: Cover, face: Tables, cells: Array, shares: Array) -> tupl
             shortfall += missing
         potentials[first] -= _log(cover.gathered(first, clique.up, observed[first]))[clique.up]
     return potentials, shortfall
+
+
+def _estimable(cover: Cover, face: Tables) -> Array:
+    """For each parameter of a block, whether no form that is 0 on the facial set involves it."""
+    clique, parameters = cover.cliques[min(face)], sum(map(len, cover.parameters_in(face).values()))
+    if clique.is_saturated:  # by (2.15), θ_j needs just the cells i ◁ j
+        return clique.values((~face[min(face)]).astype(np.int64)) == 0
+    if spans.rank(cover, face) == parameters:
+        return np.ones(parameters, dtype=bool)
+    return np.logical_not(spans.vanishing_forms(cover, face).any(axis=0))
 
 
 def _log(shares: Array) -> Array:
