@@ -16,7 +16,7 @@ from polyface import InputError, Model
 from polyface import strategies as drawn
 from polyface.errors import DeadlineError, ProofError
 from polyface.geometry import exact
-from polyface.models.faces import lifting, locate_point, programme, recheck_face
+from polyface.models.faces import definition, lifting, locate_point, programme, recheck_face, spans
 
 HABERMAN = Model("[ab][bc][ac]").face_of([[[0, 1], [2, 1]], [[4, 1], [3, 0]]]).certificate.to_json()
 # Independence on the cliques ab and bc: one move in each fills its empty cells.
@@ -73,6 +73,26 @@ def test_a_certificate_written_by_hand_holds():
 def test_a_false_certificate_is_rejected_with_the_reason(certificate, change, reason):
     with pytest.raises(ProofError, match=reason):
         recheck_face(certificate | change)
+    with pytest.raises(ProofError):
+        definition.recheck_by_listing(certificate | change)
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"cliques": [[0, 1], [1, 2], [0, 2]]}, "junction tree"),
+        ({"model": [["a", "c"], ["b"]]}, "hold every term"),
+    ],
+)
+def test_the_listing_trusts_no_cliques(change, reason):
+    with pytest.raises(ProofError, match=reason):
+        definition.recheck_by_listing(COVERED | change)
+
+
+def test_the_listing_catches_a_fault_in_the_passes_along_the_tree(monkeypatch):
+    monkeypatch.setattr(spans, "dimension", lambda cover, cells: 6)
+    with pytest.raises(ProofError, match="all the cells listed"):
+        recheck_face(HABERMAN | {"form": [], "face_dimension": 6, "facial_set_size": 8, "mle_exists": True})
 
 
 @pytest.mark.parametrize(

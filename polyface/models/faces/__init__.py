@@ -3,7 +3,7 @@
 The modules fall into three groups.
 
 - The proof, in integers, which is all that must be trusted: `certificate` and `proof`, on the junction tree of
-  `cover`, `cliques`, `spans` and `weights`.
+  `cover`, `cliques`, `spans` and `weights`. For small tables, `definition` is a second proof that uses none of them.
 - The search for its witnesses: `locating` picks a `triangulation` and calls `points` and `search`, whose `rounds` are
   steered by `guides`, `likelihood` and `pools`, and decided by `witnesses`, `programme` and `lifting`.
 - The results: `data_face` and `facial_set`, with `remaining`, `zeros` and `report`.

@@ -11,7 +11,7 @@ import numpy as np
 from polyface.errors import InputError, ProofError
 from polyface.geometry import exact
 from polyface.geometry.polytope import homogenised
-from polyface.models.faces import proof
+from polyface.models.faces import definition, proof
 from polyface.models.faces.cliques import Array
 from polyface.models.faces.cover import Cover, Pattern
 from polyface.models.faces.facial_set import FacialSet, labels_of, patterns_of
@@ -96,6 +96,8 @@ def _written(weights: Weights) -> list[Any]:
 def recheck_face(certificate: Mapping[str, Any]) -> FacialSet:
     """Re-prove a face, its dimension and its size from a certificate's JSON form, with integer arithmetic alone.
 
+    A small table is proved twice: along the junction tree, and by a separate function that lists its cells.
+
     Raises
     ------
     ProofError
@@ -128,6 +130,8 @@ def recheck_face(certificate: Mapping[str, Any]) -> FacialSet:
         raise ProofError(f"The facial set has {text.counted(found.size, 'cell')}, not {text.number(given.size)}.")
     if (exists := found.size == cover.count(allowed)) is not given.mle_exists:
         raise ProofError(f"The MLE {'exists' if exists else 'does not exist'}, which is not what is claimed.")
+    if cover.model.cell_count <= definition.MOST_CELLS:
+        definition.recheck_by_listing(given.to_json())
     return found
 
 
