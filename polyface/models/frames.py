@@ -77,7 +77,10 @@ def tabulate(
         undeclared = [column for name, column in candidates.items() if name not in declared]
         pitfalls.refuse_totals(undeclared, np.where(complete, counts, 0))
         notes += pitfalls.rounded_counts(counted)
-    return replace(table, notes=tuple(notes), possible_counts=tuple(name for name in possible if name in kept))
+    table = replace(table, possible_counts=tuple(name for name in possible if name in kept))
+    for name in pitfalls.likely_counts(table) if variables is None else ():
+        notes.append(f"Each row is read as one case, and {name!r} as a variable. If it holds the counts, give count=.")
+    return replace(table, notes=tuple(notes))
 
 
 def _with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:

@@ -175,6 +175,7 @@ def test_an_unknown_count_column_is_never_summed_over(read):
         Model("[ab]", read(content).levels).mean(read(content))
     with pytest.raises(InputError, match="'Anzahl'"):
         read(content, variables=["a", "b"])
+    assert "'Anzahl' as a variable" in read(content).notes[-1]
     assert read(content, count="Anzahl").total == 5
     assert read(content, cases=True).margin(["a", "b"]).total == 3
 
