@@ -5,6 +5,7 @@ and `checkpoint`, `stage` or `track` while it works.
 """
 
 import math
+import numbers
 import signal
 import threading
 import time
@@ -73,8 +74,8 @@ def limited(*, timeout: float | None = None, progress: Reporter | None = None, *
     for name, size in sizes.items():
         if name not in known:
             raise unknown_name("limit", name, known)
-        if not size >= 0:
-            raise InputError(f"The limit {name} must not be negative; got {size}.")
+        if not (isinstance(size, numbers.Real) and size >= 0):
+            raise InputError(f"The limit {name} must be a number, and not negative; got {size!r}.")
     outer = _setting.get()
     inner = replace(outer, limits=replace(outer.limits, **sizes), reporter=progress or outer.reporter)
     if timeout is not None:
@@ -84,7 +85,7 @@ def limited(*, timeout: float | None = None, progress: Reporter | None = None, *
             inner = replace(inner, deadline=deadline, timeout=timeout)
     token = _setting.set(inner)
     try:
-        with _alarm(inner.deadline):
+        with _alarm(inner.deadline, outer.deadline):
             yield
     except SystemError as error:
         # C extensions, igraph among them, report an interruption as a fault of their own.
@@ -96,25 +97,36 @@ def limited(*, timeout: float | None = None, progress: Reporter | None = None, *
 
 
 @contextmanager
-def _alarm(deadline: float) -> Iterator[None]:
+def _alarm(deadline: float, outer_deadline: float) -> Iterator[None]:
     """Make the deadline interrupt other libraries' Python loops too, as Ctrl-C does, if the signal is free."""
     free = (
-        deadline < math.inf
+        deadline < outer_deadline
         and hasattr(signal, "SIGALRM")
         and threading.current_thread() is threading.main_thread()
-        and signal.getsignal(signal.SIGALRM) is signal.SIG_DFL
+        and (previous := signal.getsignal(signal.SIGALRM)) in (signal.SIG_DFL, _on_alarm)
     )
     if not free:
         yield
         return
-    signal.signal(signal.SIGALRM, lambda *_: checkpoint())
-    # A little late, so that our own loops stop first, at a checkpoint; repeated, in case a library swallows it.
-    signal.setitimer(signal.ITIMER_REAL, min(max(deadline - time.monotonic(), 0) + 0.3, 10**8), 1.0)
+    signal.signal(signal.SIGALRM, _on_alarm)
+    _set_alarm(deadline)
     try:
         yield
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        if previous is _on_alarm:
+            _set_alarm(outer_deadline)
+        else:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+
+
+def _on_alarm(*_: object) -> None:
+    checkpoint()
+
+
+def _set_alarm(deadline: float) -> None:
+    # A little late, so that our own loops stop first, at a checkpoint; repeated, in case a library swallows it.
+    signal.setitimer(signal.ITIMER_REAL, min(max(deadline - time.monotonic(), 0) + 0.3, 10**8), 1.0)
 
 
 def current() -> Limits:

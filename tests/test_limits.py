@@ -24,6 +24,7 @@ def test_bad_settings_are_refused():
         ({"cell": 1}, "Did you mean 'cells'"),
         ({"timeout": 0}, "positive"),
         ({"cells": -1}, "neg"),
+        ({"cells": "many"}, "a number"),
     ]:
         with pytest.raises(InputError, match=cause), limited(**settings):
             pass
@@ -38,6 +39,14 @@ def test_the_timeout_stops_code_without_checkpoints_and_frees_the_signal():
     with pytest.raises(DeadlineError), limited(timeout=0.01):
         time.sleep(60)
     assert signal.getsignal(signal.SIGALRM) is signal.SIG_DFL
+
+
+def test_nested_timeouts_each_stop_code_without_checkpoints():
+    with limited(timeout=100):
+        with pytest.raises(DeadlineError, match=r"0\.01 s"), limited(timeout=0.01):
+            time.sleep(60)
+        assert 30 < signal.getitimer(signal.ITIMER_REAL)[0] < 101
+    assert signal.getitimer(signal.ITIMER_REAL)[0] == 0
 
 
 def test_progress_is_reported():
