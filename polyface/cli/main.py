@@ -1,5 +1,7 @@
 """The ``polyface`` command."""
 
+import os
+
 import typer
 
 from polyface.cli import (
@@ -46,4 +48,6 @@ for command in (
 
 def main() -> None:
     """Run the command line."""
+    # Each thread of OpenBLAS reserves tens of megabytes as it loads, and under a cap on memory it may retry for ever.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     app(prog_name="polyface")

@@ -1,5 +1,6 @@
 """What all commands share: formats, limits, the engine, output and exit statuses."""
 
+import errno
 import functools
 import inspect
 import json
@@ -123,7 +124,7 @@ def _run(
         if draft:
             draft.write_text(written + "\n", encoding="utf-8")
         else:
-            _print(written, sys.stdout)
+            _print_answer(written)
     return answer.status
 
 
@@ -158,6 +159,17 @@ def _exact_string(value: object) -> str:
     return str(value)
 
 
+def _print_answer(written: str) -> None:
+    try:
+        _print(written, sys.stdout)
+    except OSError as error:
+        # The last flush must not complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return  # the reader, such as head, has all it wants
+        raise InputError(f"Cannot write the answer: {error.strerror}.") from None
+
+
 def _print(written: str, stream: Any) -> None:
     """Print, with any control character in users' text spelt out."""
     from polyface.notation.text import printable
@@ -165,6 +177,16 @@ def _print(written: str, stream: Any) -> None:
     encoding = stream.encoding or "utf-8"
     safe = "\n".join(map(printable, written.split("\n"))).encode(encoding, "backslashreplace").decode(encoding)
     print(safe, file=stream, flush=True)
+
+
+def _is_out_of_memory(error: BaseException | None) -> bool:
+    """Under a cap on memory, loading a library fails too, and its importer wraps that in an error of its own."""
+    return error is not None and (
+        isinstance(error, MemoryError)
+        or (isinstance(error, OSError) and error.errno == errno.ENOMEM)
+        or (isinstance(error, ImportError | OSError) and "failed to map segment" in str(error))
+        or _is_out_of_memory(error.__context__)
+    )
 
 
 @contextmanager
@@ -183,15 +205,11 @@ def _statuses() -> Iterator[None]:
         fail(error, Status.BAD_INPUT)
     except (LimitError, DeadlineError) as error:
         fail(error, Status.PAST_A_LIMIT)
-    except MemoryError:
-        fail("Out of memory. A lower --limit refuses such work before it starts.", Status.PAST_A_LIMIT)
     except KeyboardInterrupt:
         fail("Interrupted.", Status.INTERRUPTED)
-    except BrokenPipeError:
-        # The reader, such as head, has all it wants; the last flush must not complain either.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        raise typer.Exit(Status.DONE) from None
-    except Exception:
+    except Exception as error:
+        if _is_out_of_memory(error):
+            fail("Out of memory. Allow more, or use a lower --limit to refuse such work early.", Status.PAST_A_LIMIT)
         traceback.print_exc()
         fail("This is a fault in polyface, not in your input. Please report it.", Status.OUR_FAULT)
     finally:

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -44,6 +45,8 @@ def test_model_as_json(cli):
         (["[ab]", "--engine", "cd"], 2, "Did you mean 'cdd'"),
         (["[ab]", "--limit", "cells"], 2, "NAME=NUMBER"),
         (["[ab]", "--output", "no/such/folder/x"], 2, "Cannot write"),
+        (["[ab]", "--output", "x" * 300], 2, "Cannot write"),
+        ([*ENDLESS[1:], "--output", ".", "--timeout", "5"], 2, "Is a directory"),
         (["[ab]", "--levels", "a=99999999999"], 3, "limit"),
         (["[ab][bc][ac]", "--limit", "cells=7"], 3, "--limit cells=N"),
         ([*ENDLESS[1:], "--timeout", "0.2"], 3, "timeout"),
@@ -68,6 +71,31 @@ def test_a_command_never_replaces_its_own_table(cli, tmp_path, option):
     (table := tmp_path / "table.csv").write_text("a,count\nx,1\ny,2\n")
     run = cli("face", table, "[a]", option, table)
     assert (run.status, table.read_text()) == (2, "a,count\nx,1\ny,2\n")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_is_no_fault_of_ours(cli):
+    assert cli("model", "[a]", "--output", "/dev/full").status == 2
+    with Path("/dev/full").open("w") as full:
+        run = subprocess.run([*POLYFACE, "model", "[a]"], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (run.returncode, run.stderr) == (2, "polyface: Cannot write the answer: No space left on device.\n")
+
+
+def test_a_reader_that_has_gone_changes_no_verdict():
+    reader, writer = os.pipe()
+    os.close(reader)
+    run = subprocess.run([*POLYFACE, "check", "[a]", "m_a >= 1/2"], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (run.returncode, run.stderr) == (1, b"")
+
+
+def test_a_library_that_does_not_fit_in_memory_is_no_fault_of_ours(cli, monkeypatch):
+    def load(*_):
+        raise ImportError("libgfortran.so: failed to map segment from shared object")
+
+    monkeypatch.setattr("polyface.cli.inputs.read_model", load)
+    run = cli("model", "[a]")
+    assert (run.status, run.err[:23]) == (3, "polyface: Out of memory")
 
 
 def test_control_characters_never_reach_the_terminal(cli):
