@@ -84,12 +84,19 @@ def _counts(table: Table, counts: Any, jeffreys: bool) -> Floats:
 def _checked_contrasts(rows: Any, cells: int) -> Floats:
     try:
         contrasts = np.atleast_2d(np.array(rows, dtype=float))
+    except OverflowError:
+        raise InputError("An entry of the contrasts is too large for floating point.") from None
     except (TypeError, ValueError):
         raise InputError("Give a Model, its text, or a matrix of contrasts whose entries are numbers.") from None
-    if contrasts.ndim != 2 or contrasts.shape[1] != cells or not np.isfinite(contrasts).all():
-        raise InputError(f"Each contrast needs a finite number for each of the {cells} cells; got {contrasts.shape}.")
+    if contrasts.ndim != 2 or contrasts.shape[1] != cells:
+        raise InputError(f"Each contrast needs a number for each of the {cells} cells; got {contrasts.shape}.")
+    if not np.isfinite(contrasts).all():
+        raise InputError("The entries of the contrasts must be finite.")
     for row in np.flatnonzero(np.abs(contrasts.sum(axis=1)) > 1e-9 * np.abs(contrasts).sum(axis=1)):
         raise InputError(f"Row {row + 1} is no contrast: it sums to {contrasts[row].sum():g}, and not to 0.")
+    # The rank must not depend on the rows' units.
+    sizes = np.abs(contrasts).max(axis=1, keepdims=True)
+    contrasts /= np.where(sizes, sizes, 1)
     if (rank := np.linalg.matrix_rank(contrasts) if len(contrasts) else 0) < len(contrasts):
         raise InputError(f"The {len(contrasts)} contrasts have rank {rank}; leave out those that the others imply.")
     return contrasts

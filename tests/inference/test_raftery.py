@@ -61,6 +61,11 @@ def test_relation_1_minus_twice_the_log_factor_is_bic_as_n_grows():
     assert -2 * score.raftery_log_bayes_factor - score.bic == pytest.approx(math.log(gamma * 1.5**2), abs=0.02)
 
 
+def test_the_units_of_a_contrast_do_not_matter():
+    found = raftery_log_bayes_factor([1, 2, 3, 4], [[1e-20, -1e-20, 0, 0], [0, 0, 1e20, -1e20]])
+    assert found == pytest.approx(raftery_log_bayes_factor([1, 2, 3, 4], [[1, -1, 0, 0], [0, 0, 1, -1]]))
+
+
 def test_the_original_names_an_empty_cell():
     table = Table.from_array([[3, 1], [0, 2]], {"Smokes": ["no", "yes"], "Coughs": ["no", "yes"]})
     for model in ("[Smokes][Coughs]", [[1, -1, -1, 1]]):
@@ -75,6 +80,9 @@ def test_the_original_names_an_empty_cell():
         ([[1, 1, 1, -1]], "no contrast"),
         ([[1, -1, 0, 0], [2, -2, 0, 0]], "rank 1"),
         ([["a", 1, 1, 1]], "numbers"),
+        ([[math.nan, 1, 1, 1]], "finite"),
+        ([[10**400, -(10**400), 0, 0]], "too large"),
+        ([[0, 0, 0, 0]], "rank 0"),
     ],
 )
 def test_bad_contrasts_are_named(contrasts, message):
