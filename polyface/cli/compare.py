@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -45,7 +46,7 @@ def compare(
 ) -> Answer:
     """Say which model a table favours, by how much, and why."""
     from polyface.inference import comparison
-    from polyface.inference.asymptotes import paragraph
+    from polyface.inference.wording import paragraph
     from polyface.plots import bayes, saving
 
     if len(models) < 2 and (plot or check):
@@ -53,11 +54,9 @@ def compare(
     if plot:
         saving.require_drawable(plot)
     table = inputs.read_table(source, models, levels, reading)
-    fictive = None
-    if prior is not None:
-        fictive = inputs.read_table(prior, models, levels, replace(reading, cases=False, sheet=None))
+    fictive = None if prior is None else _read_prior(prior, table, models, levels, reading)
     notes = [*table.notes, *(f"In the prior: {note}" for note in (fictive.notes if fictive else ()))]
-    extras = [_contrasts(table, contrasts)] if contrasts else []
+    extras = [_contrasts(table, contrasts, reading)] if contrasts else []
     found = comparison.compare(table, models, alpha=alpha, prior=fictive, tolerance=tolerance, seed=seed)
     parsed = [score.model for score in found]
     extras += [_formulas(parsed, notation)] if formula else []
@@ -65,13 +64,15 @@ def compare(
     if plot:
         bayes.plot_bayes_factors(found, plot)
 
-    def as_json() -> dict[str, object]:
+    def to_json() -> dict[str, object]:
         own = found.to_json()
         return own | {"notes": notes + own["notes"]} | {key: x for one in extras for key, x in one.json().items()}
 
-    opening = "\n".join([*inputs.echo(parsed[0]).split("\n")[1:], *notes])
+    # Models may differ in the constant variables that they name.
+    echo = inputs.echo(max(parsed, key=lambda model: len(model.constants)))
+    opening = "\n".join([*echo.split("\n")[1:], *notes])
     return Answer(
-        json=as_json,
+        json=to_json,
         text=lambda: "\n\n".join([opening, str(found), *(one.text() for one in extras)]),
         latex=lambda: "\n\n".join(
             [*map(paragraph, notes), found.latex(), *(one.latex() for one in extras if one.latex)]
@@ -80,9 +81,25 @@ def compare(
     )
 
 
+def _read_prior(
+    source: str, table: Table, models: Sequence[str], levels: list[str] | None, reading: inputs.Reading
+) -> Table:
+    try:
+        prior = inputs.read_table(source, models, levels, replace(reading, cases=False, sheet=None))
+    except InputError as error:
+        raise InputError(f"In the prior: {error}") from None
+    for variable, labels in prior.levels.items():
+        if variable in table.levels and (unseen := [one for one in labels if one not in table.levels[variable]]):
+            raise InputError(
+                f"The prior has the level {unseen[0]!r} of {variable!r}, which is in no row of the table. "
+                "If the table has zero counts there, name all of that variable's levels with --levels."
+            )
+    return prior
+
+
 def _formulas(models: Sequence[Model], notation: Notation) -> Answer:
-    from polyface.inference.asymptotes import paragraph
     from polyface.inference.formula import normalising_constant_formula
+    from polyface.inference.wording import paragraph
 
     formulas = [normalising_constant_formula(model) if model.is_decomposable else None for model in models]
     pairs = list(zip(models, formulas, strict=True))
@@ -109,24 +126,19 @@ def _checks(table: Table, models: Sequence[Model]) -> Answer:
     )
 
 
-def _contrasts(table: Table, path: Path) -> Answer:
-    import numpy as np
-
+def _contrasts(table: Table, path: Path, reading: inputs.Reading) -> Answer:
     from polyface.inference import raftery
     from polyface.inference.arguments import first_empty_cell
-    from polyface.inference.asymptotes import paragraph
-    from polyface.io.decoding import read_text
+    from polyface.inference.wording import paragraph
+    from polyface.io.contrast_files import read_contrasts
+    from polyface.notation import text
 
-    lines = read_text(path).replace(",", " ").splitlines()
-    if not any(line.partition("#")[0].strip() for line in lines):
-        raise InputError(f"{str(path)!r} has no contrasts.")
-    try:
-        matrix = np.loadtxt(lines, ndmin=2)
-    except ValueError as error:
-        raise InputError(f"{str(path)!r} must hold a row of numbers for each contrast: {error}") from None
+    matrix = read_contrasts(path, math.prod(table.shape), decimal=reading.decimal, encoding=reading.encoding)
     amended = raftery.raftery_log_bayes_factor(table, matrix)
     original = None if first_empty_cell(table) else raftery.spiegelhalter_smith_log_bayes_factor(table, matrix)
-    sentence = f"For the contrasts, against the saturated model, Raftery's log Bayes factor is {amended:.4f}"
-    sentence += "." if original is None else f", and Spiegelhalter and Smith's is {original:.4f}."
+    sentence = f"For the contrasts, against the saturated model, Raftery's log Bayes factor is {amended:z.4f}"
+    sentence += "." if original is None else f", and Spiegelhalter and Smith's is {original:z.4f}."
+    order = ", ".join(map(text.word, table.variables))
+    sentence += f" Their columns are read as the cells of {order}, with the first variable varying fastest."
     factors = {"raftery_log_bayes_factor": amended, "spiegelhalter_smith_log_bayes_factor": original}
     return Answer(json=lambda: {"contrasts": factors}, text=lambda: sentence, latex=lambda: paragraph(sentence))

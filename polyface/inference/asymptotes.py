@@ -16,6 +16,7 @@ from polyface.geometry import exact
 from polyface.inference.estimates import Estimate
 from polyface.inference.gluing import Pieces, quotient
 from polyface.inference.scores import Candidate
+from polyface.inference.wording import paragraph
 from polyface.models.model import Model
 from polyface.notation import latex, text
 
@@ -157,11 +158,3 @@ class Asymptote:
 
     def _repr_latex_(self) -> str:
         return latex.display([self.latex_pieces()])
-
-
-def paragraph(sentence: str) -> str:
-    """Plain text as LaTeX, in which a model may break between its brackets."""
-    for letter, symbol in (("α → 0", r"$\alpha \to 0$"), ("α", r"$\alpha$"), ("][", r"]\allowbreak[")):
-        if letter in sentence:
-            return symbol.join(map(paragraph, sentence.split(letter)))
-    return latex.prose(sentence)

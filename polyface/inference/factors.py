@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from decimal import Context
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 from polyface.inference import arguments
-from polyface.inference.asymptotes import Asymptote, paragraph
+from polyface.inference.asymptotes import Asymptote
 from polyface.inference.estimates import Estimate
 from polyface.inference.gluing import quotient
 from polyface.inference.scores import Candidate
+from polyface.inference.wording import alpha_text, paragraph
 from polyface.notation import latex
 from polyface.notation.tables import html_table
 
@@ -84,8 +84,3 @@ class BayesFactor:
     def _repr_html_(self) -> str:
         heading, *lines = str(self).split("\n")
         return html_table([heading], [[line.strip()] for line in lines], "Bayes factor")
-
-
-def alpha_text(alpha: Fraction) -> str:
-    """α to six digits, even beyond the range of a float."""
-    return f"{float(alpha):g}" if alpha > 1e-300 else f"{Context(prec=6).divide(alpha.numerator, alpha.denominator):g}"

@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from polyface import limits
 from polyface.errors import InputError, LimitError, unknown_name
-from polyface.inference.asymptotes import paragraph
 from polyface.inference.estimates import Estimate
-from polyface.inference.factors import alpha_text
 from polyface.inference.scores import Score
+from polyface.inference.wording import alpha_text, paragraph
 from polyface.notation import latex, text
 from polyface.notation.tables import html_table
 
@@ -200,14 +199,10 @@ def as_latex(comparison: Comparison) -> str:
 
 
 def _in_math(entry: str) -> str:
+    if entry == "-":
+        return "--"
     digits, _, exponent = entry.partition("e")
-    return (
-        "--"
-        if entry == "-"
-        else rf"${digits} \cdot 10^{{{int(exponent)}}}$"
-        if exponent
-        else f"${entry}$".replace("±", r"\pm")
-    )
+    return rf"${digits} \cdot 10^{{{int(exponent)}}}$" if exponent else f"${entry}$".replace("±", r"\pm")
 
 
 def as_html(comparison: Comparison) -> str:

@@ -66,6 +66,48 @@ def test_text_with_the_formula_the_check_and_contrasts(cli, table, tmp_path):
     )
 
 
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("1 -1 -1 1 0 0 0 0\n0  0 0 0 1 -1 -1 1\n", []),
+        ("# a and b, given c\n\n1 -1 -1 1 0 0 0 0\n0 0 0 0 1/3 -1/3 -1/3 1/3\n", []),
+        ('"1","−1","−1","1",0,0,0,0,\r\n0,0,0,0,1,-1,-1,1,\r\n', []),
+        ("0,5;-0,5;-0,5;0,5;0;0;0;0\n0;0;0;0;1;-1;-1;1\n", ["--decimal", ","]),
+    ],
+)
+def test_contrasts_are_read_as_people_save_them(cli, table, tmp_path, content, options):
+    (path := tmp_path / "contrasts.csv").write_bytes(content.encode())
+    answer = cli("compare", table, "[ac][bc]", "--contrasts", path, *options, "--format", "json").json
+    expected = answer["models"][0]["raftery_log_bayes_factor"]
+    assert answer["contrasts"]["raftery_log_bayes_factor"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("#N/A;-1;-1;1;0;0;0;0", "'#N/A' is not"),
+        ("1;;-1;-1;1;0;0;0;0", "blank"),
+        ("0,5;-0,5;0;0;0;0;0;0", "--decimal"),
+        ("1;-1;-1;1", "4 numbers, but the table has 8 cells"),
+    ],
+)
+def test_a_bad_row_of_contrasts_is_named_and_never_skipped(cli, table, tmp_path, row, message):
+    (path := tmp_path / "contrasts.csv").write_text(f"0;0;0;0;1;-1;-1;1\n{row}\n")
+    run = cli("compare", table, "[abc]", "--contrasts", path)
+    assert (run.status, "Row 2 of" in run.err, message in run.err) == (2, True, True)
+
+
+def test_a_level_that_only_the_prior_has_needs_declaring(cli, write):
+    arguments = "compare", write("half.csv", [1, 2, 3, 4]), "[ab][c]", "--prior", write("prior.csv", range(1, 9))
+    run = cli(*arguments)
+    assert (run.status, "level '1' of 'a'" in run.err, "--levels" in run.err) == (2, True, True)
+    assert cli(*arguments, "--levels", "a=0:1", "--format", "json").json["models"][0]["dimension"] == 4
+
+
+def test_a_constant_variable_is_reported_whichever_model_names_it(cli, write):
+    assert "Constant" in cli("compare", write("half.csv", [1, 2, 3, 4]), "[b][c]", "[abc]").out
+
+
 def test_latex_compiles_with_odd_names(cli, tmp_path, typeset):
     path = tmp_path / "odd.csv"
     path.write_text("a_b,50%,count\n<38,x,3\n<38,y,0\n$,x,1\n$,y,5\n")
@@ -86,7 +128,7 @@ def test_the_plot_is_written(cli, table, tmp_path):
         (["[abc]", "--tolerance", "nan"], "tolerance"),
         (["[abc]", "--plot", "b.png"], "two or more"),
         (["[abc]", "[a][bc]", "--plot", "b.doc"], "picture"),
-        (["[abc]", "--prior", "absent.csv"], "absent.csv"),
+        (["[abc]", "--prior", "absent.csv"], "In the prior: Cannot read 'absent.csv'"),
     ],
 )
 def test_bad_input_is_named(cli, table, arguments, message):
