@@ -22,7 +22,7 @@ def header_position(
     wide: list[int] = []
     for position, row in enumerate(head[:-1]):
         body = head[position + 1 :]
-        shift = int(has_unnamed_row_names(row, body))
+        shift = int(has_unnamed_row_names(row, body, count))
         if sum(map(bool, row)) < least_filled and not (row[0] == "" and _starts_with_row_names(body)):
             continue
         if _names_counts(row, body[0][shift:], count) and (not wide or _holds_names(row, body)):
@@ -37,14 +37,12 @@ def header_position(
     return next((position for position in (*order, *rivals) if names_variables(head[position])), first)
 
 
-def has_unnamed_row_names(header: Sequence[str], body: Head) -> bool:
-    """R's write.table names the rows, and leaves that column out of the header."""
-    return (
-        len(header) > 1
-        and all(len(row) == len(header) + 1 for row in body)
-        and _starts_with_row_names(body)
-        and (all(row[0].isdecimal() for row in body) or all(map(looks_like_count, body[0][1:])))
-    )
+def has_unnamed_row_names(header: Sequence[str], body: Head, count: str | None) -> bool:
+    """R's write.table leaves the row names out of the header: numbers, or the labels of a table laid out wide."""
+    if len(header) < 2 or any(len(row) != len(header) + 1 for row in body) or not _starts_with_row_names(body):
+        return False
+    laid_out_wide = all(map(looks_like_count, body[0][1:])) and not _names_counts(header, body[0][1:], count)
+    return laid_out_wide or all(row[0].isdecimal() for row in body)
 
 
 def _starts_with_row_names(body: Head) -> bool:

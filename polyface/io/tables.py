@@ -96,14 +96,15 @@ def _header_and_body(
         raise InputError("The file has no table: it needs a header row and at least one row under it.")
     head = [[label(field) for field in fields] for _, fields in first_rows]
     numbers = [number for number, _ in first_rows]
-    position = headers.header_position(head, numbers, count and label(count), names_variables)
+    count = count and label(count)
+    position = headers.header_position(head, numbers, count, names_variables)
     header = head[position]
     if position:
         notes.append(f"Skipped {text.counted(position, 'row')} above the header in row {numbers[position]}.")
     if source.separator and len(header) == 1 and " " in header[0]:
         notes.append('Read as one column; if spaces separate the columns, give --separator " ".')
     # After commas, one field too many is as likely to be a decimal comma.
-    if source.separator != "," and headers.has_unnamed_row_names(header, head[position + 1 :]):
+    if source.separator != "," and headers.has_unnamed_row_names(header, head[position + 1 :], count):
         header = ["", *header]
     return header, itertools.chain(first_rows[position + 1 :], rows)
 

@@ -91,6 +91,7 @@ REFUSED = {
     '"","Freq"\n"x",3\n"y",4\n': "needs a name",
     "Sex,Frequency\nm,daily\nf,weekly\n": "Row 2.*'daily'.*--cases",
     '"a" "count"\n"x" 1\n': "Row 1.*--separator",
+    "Hair;count\nfair;12;0,4\ndark;18;0,6\n": "Row 2 has 3 fields",
     "a,a,count\nx,u,1\n": "'a' twice",
     "a,,count\nx,u,1\n": "holds 'u' has no name",
     "a,count,Freq\nx,1,2\n": "--count",
