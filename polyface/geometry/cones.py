@@ -65,7 +65,8 @@ class Cone:
         for name, vectors in self._summands():
             pieces.append(("+ " if pieces else "") + rf"\mathrm{{{name}}}\{{")
             for vector in vectors:
-                pieces += latex.wrapped(f"{written(vector)},".split(" "), latex.LINE_WIDTH / 2)
+                pieces += latex.vector(vector)
+                pieces[-1] += ","
             pieces[-1] = pieces[-1].removesuffix(",") + r"\}"
         return pieces or [r"\{0\}"]
 

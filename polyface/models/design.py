@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from polyface.models.model import Model
 
 _ROOM = 88  # characters across a page, in the small type of a table
+_ROW_ROOM = 40
+_COLUMN_ROOM = 30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,9 +52,9 @@ class DesignMatrix:
         model = self.model
         if not model.coordinates.uses_labels(notation):
             return _digits(self.row_cells), _digits(_with_zero(model))
-        columns = [Name(text.cell(labels), latex.cell(labels)) for labels in model.coordinates.labels()]
+        columns = [Name(text.cell(labels), _stacked(labels)) for labels in model.coordinates.labels()]
         labels = (model.labels(cell).values() for cell in self.row_cells)
-        rows = [Name(",".join(map(text.word, row)), r",\,".join(map(latex.label, row))) for row in labels]
+        rows = [Name(",".join(map(text.word, row)), r",\,\allowbreak".join(map(latex.label, row))) for row in labels]
         return rows, [Name("1", "1"), *columns]
 
     def to_frame(self, notation: Notation = "auto") -> pd.DataFrame:
@@ -71,20 +73,23 @@ class DesignMatrix:
     def latex(self, notation: Notation = "auto") -> str:
         """The matrix as tables, each with as many columns as fit the page."""
         rows, columns = self._headings(notation)
-        room = _ROOM - max(latex.width(row.latex) for row in rows)
+        widest = max(latex.width(row.latex) for row in rows)
+        room = _ROOM - min(widest, _ROW_ROOM)
+        first = "l" if widest <= _ROW_ROOM else rf">{{\raggedright}}p{{{_ROW_ROOM / _ROOM:.2f}\linewidth}}"
+        widths = [max(map(latex.width, column.latex.split(r"\\"))) + 3 for column in columns]
         panels: list[list[int]] = [[]]
         for column in range(len(columns)):
-            if panels[-1] and sum(latex.width(columns[at].latex) + 3 for at in [*panels[-1], column]) > room:
+            if panels[-1] and sum(widths[at] for at in [*panels[-1], column]) > room:
                 panels.append([])
             panels[-1].append(column)
         tables = (
             latex.table(
-                ["", *(f"${columns[at].latex}$" for at in panel)],
+                ["", *(_heading(columns[at].latex) for at in panel)],
                 (
                     [f"${row.latex}$", *(f"${x}$" for x in line)]
                     for row, line in zip(rows, self.entries[:, panel], strict=True)
                 ),
-                "l|" + "r" * len(panel),
+                first + "|" + "r" * len(panel),
             )
             for panel in limits.track(panels, "Writing the matrix")
         )
@@ -98,6 +103,16 @@ class DesignMatrix:
 
     def _repr_html_(self) -> str:
         return self.to_frame().to_html(max_rows=64, max_cols=40)
+
+
+def _stacked(labels: Mapping[str, str]) -> str:
+    """A column's cell, with a line for each variable, and one more for a level that would make it too wide."""
+    pairs = ((latex.label(variable), "{=}" + latex.label(level)) for variable, level in labels.items())
+    return r"\\".join(("" if latex.width("".join(pair)) <= _COLUMN_ROOM else r"\\").join(pair) for pair in pairs)
+
+
+def _heading(lines: str) -> str:
+    return rf"$\begin{{array}}[b]{{@{{}}r@{{}}}}{lines}\end{{array}}$" if r"\\" in lines else f"${lines}$"
 
 
 def _digits(cells: Iterable[Cell]) -> list[Name]:

@@ -4,6 +4,7 @@ Formulas use only what both pdflatex (with amsmath and amssymb) and Jupyter's Ma
 """
 
 import re
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 
@@ -23,8 +24,13 @@ _SYMBOLS = {
 }
 # Pairs such as -- and ?` would become ligatures, so they are kept apart too.
 _PIECES = re.compile("([" + re.escape("".join(_SYMBOLS)) + r"])|(?<=[-`',!?])(?=[-`',])")
-_UNSEEN = re.compile(r"\\(?:text|mathrm|mathbb|left|right|bigl|bigr|frac|[,;!])|[{}_^& ]")
-_COMMAND = re.compile(r"\\[a-zA-Z]+|\\.")
+_UNSEEN = r"\\(?:text|mathrm|mathbb|left|right|bigl|bigr|frac|allowbreak|[,;!])|[{}_^& ]"
+_TOKEN = re.compile(_UNSEEN + r"|(\\[a-zA-Z]+|\\?.)")
+_WORDS = re.compile(r"(?<=\\text\{)[^}]*")
+_STACK = re.compile(r"\\begin\{subarray\}\{l\}(.*?)\\end\{subarray\}")
+_SUBSCRIPT = re.compile(r"(?<!\\)_")
+_FIRST_WITHOUT_A_GLYPH = "\u0400"
+"""From Cyrillic on, a standalone document prints a character as its code point."""
 _DIGITS_IN_A_PIECE = 20
 _LEADING_DIGITS = re.compile(rf"[-+]? ?[0-9]{{{_DIGITS_IN_A_PIECE}}}(?=[0-9]{{10}})")
 
@@ -52,8 +58,9 @@ def prose(sentence: str) -> str:
 
 
 def cell(labels: Mapping[str, str]) -> str:
-    """A cell of a table or of one of its margins, for math mode."""
-    return r",\,".join(f"{label(variable)}{{=}}{label(level)}" for variable, level in labels.items())
+    """A cell of a table or of one of its margins, for math mode. One too long for a line is stacked."""
+    line = r",\,".join(pairs := [f"{label(variable)}{{=}}{label(level)}" for variable, level in labels.items()])
+    return line if width(line) < LINE_WIDTH else r"\begin{subarray}{l}" + r",\\".join(pairs) + r"\end{subarray}"
 
 
 def number(value: int | Fraction) -> list[str]:
@@ -65,13 +72,22 @@ def number(value: int | Fraction) -> list[str]:
     return [rf"\frac{{{top}}}{{{bottom}}}" if bottom else top]
 
 
+def vector(values: Iterable[int | Fraction]) -> list[str]:
+    """A vector or a point, as pieces between which a line may break.
+
+    >>> vector([1, Fraction(-1, 2)])
+    ['(1, -1/2)']
+    """
+    return textwrap.wrap(f"({', '.join(map(text.number, values))})", _DIGITS_IN_A_PIECE, break_on_hyphens=False)
+
+
 def form(row: Sequence[int], names: Sequence[str]) -> list[str]:
     """The terms of the affine form of a row, as pieces between which a line may break."""
     terms = text.signed_terms(zip(row, ["", *names], strict=True), times=r"\,")
-    return [piece for term in terms for piece in (_cut_number(term) if len(term) > LINE_WIDTH // 2 else [term])]
+    return [piece for term in terms for piece in cut_number(term)]
 
 
-def _cut_number(term: str) -> list[str]:
+def cut_number(term: str) -> list[str]:
     """A term, with a long coefficient in pieces."""
     pieces = []
     while leading := _LEADING_DIGITS.match(term):
@@ -82,9 +98,16 @@ def _cut_number(term: str) -> list[str]:
 
 def width(formula: str) -> float:
     """About how many characters wide a formula is set. Subscripts are smaller, and operators are spaced."""
-    main, _, subscripts = formula.partition("_")
-    main_size, small_size = (len(_COMMAND.sub("x", _UNSEEN.sub("", part))) for part in (main, subscripts))
-    return main_size + 0.8 * small_size + 0.7 * formula.count("m_") + 1.4 * len(re.findall("[-+] ", formula))
+    if r"\text" in formula:
+        formula = _WORDS.sub(lambda words: "x" * _letters(words[0]), formula)
+        formula = _STACK.sub(lambda stack: max(stack[1].split(r",\\"), key=width), formula)
+    parts = _SUBSCRIPT.split(formula, maxsplit=1)
+    main_size, *small_sizes = (sum(map(bool, _TOKEN.findall(part))) for part in parts)
+    return main_size + 0.8 * sum(small_sizes) + 0.7 * formula.count("m_") + 1.4 * len(re.findall("[-+] ", formula))
+
+
+def _letters(words: str) -> int:
+    return sum(len("[U+0400]") if letter >= _FIRST_WITHOUT_A_GLYPH else 1 for letter in words)
 
 
 def wrapped(pieces: Iterable[str], room: float = LINE_WIDTH) -> list[str]:

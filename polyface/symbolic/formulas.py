@@ -83,10 +83,11 @@ class Script:
         return [piece for term in terms for piece in self._broken(term)] if self.in_latex else terms
 
     def _broken(self, term: str) -> list[str]:
-        """A term, or its factors if it is too long for a line, as those in a table's labels can be."""
-        if len(term) < latex.LINE_WIDTH or latex.width(term) < latex.LINE_WIDTH / 2:
-            return [term]
-        return re.split(r"(?<=\})(?=\\,m_)", term)
+        """A term, in pieces if its coefficient or its factors' labels make it too long for a line."""
+        *digits, rest = latex.cut_number(term)
+        if len(rest) < latex.LINE_WIDTH or latex.width(rest) < latex.LINE_WIDTH / 2:
+            return [*digits, rest]
+        return [*digits, *re.split(r"(?<=\})(?=\\,m_)", rest)]
 
     def product(self, powers: Powers) -> list[str]:
         """A product; short factors are kept whole."""

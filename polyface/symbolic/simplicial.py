@@ -196,6 +196,7 @@ class SimplicialCones(Sequence[SimplicialCone]):
 
 def _latex_term(volume: exact.Rational, denominator: list[str]) -> list[str]:
     """A fraction; or, where that would not fit a line, pieces with a slash."""
-    if sum(map(latex.width, denominator)) < latex.LINE_WIDTH - 12:
-        return [rf"\frac{{{text.number(volume)}}}{{{' '.join(denominator)}}}"]
+    top = text.number(volume)
+    if max(len(top), sum(map(latex.width, denominator))) < latex.LINE_WIDTH - 12:
+        return [rf"\frac{{{top}}}{{{' '.join(denominator)}}}"]
     return [*latex.number(volume), r"\big/ \bigl(", *denominator[:-1], denominator[-1] + r"\bigr)"]

@@ -1,6 +1,6 @@
 import pytest
 
-from polyface import Model
+from polyface import Model, Polytope, characteristic_function
 from polyface.io.documents import latex_document
 from polyface.notation import latex, text
 from polyface.verification.theorems import verify
@@ -33,6 +33,34 @@ def test_facets_and_matrices_fit_the_page(typeset, model, notation):
     facets = model.polytope.facets()
     parts = [facets.latex(notation), facets.latex(notation, grouped=True), model.design_matrix().latex(notation)]
     assert typeset(latex_document("\n".join(parts))).count("≥") == 2 * len(facets)
+
+
+WORDY = {
+    "Highest educational qualification": ["none at all", "Upper secondary or vocational training"],
+    "Employment status last year": ["employed full time", "Unemployed and looking for work"],
+    "Region of usual residence": ["North", "Yorkshire and the Humber"],
+}
+SYMBOLIC = {"Age": ["<38", ">=38 & up"], "a_b": ["50%", "x^2~#$\\{}"], "Share": ['[é] "q"', "ß≥α--中"]}
+
+
+@pytest.mark.parametrize("levels", [WORDY, SYMBOLIC], ids=["wordy", "symbolic"])
+def test_long_labels_stay_on_the_page_in_every_form(typeset, levels):
+    model = Model([list(levels)], levels)
+    function, facets = characteristic_function(model), model.polytope.facets()
+    shown = [facets, model.design_matrix(), model.moebius_inverse(), model.polytope.lattice.face([0, 7])]
+    parts = [one.latex() for one in [*shown, function.cones(), function.cones()[0], function.expand()]]
+    assert "conv" in typeset(latex_document("\n".join([*parts, facets.latex(grouped=True)])))
+
+
+def test_long_numbers_stay_on_the_page_in_every_form(typeset):
+    polytope = Polytope.from_points([(0, 0), (10**120 + 1, 1), (3, 10**110), (-5, 10**70)])
+    function = characteristic_function(polytope)
+    shown = [function, function.cones(), function.cones()[1], polytope.lattice.face([3]).normal_cone()]
+    assert "cone" in typeset(latex_document("\n".join(one.latex() for one in shown)))
+
+
+def test_a_command_does_not_hide_the_width_of_the_letters_after_it():
+    assert latex.width(latex.label("≥ ten years")) == len("≥ ten years")
 
 
 def test_a_report_compiles(typeset):
