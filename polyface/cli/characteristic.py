@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from decimal import Decimal
 from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
@@ -55,7 +54,8 @@ def characteristic(
     ):
         if first is not None and second is not None:
             raise InputError(f"Give {names}, not both.")
-    polytope, echo, means = _read(source, [table for table in (at, towards) if table is not None], levels, reading)
+    tables = [table for table in (at, towards) if table is not None]
+    polytope, echo, notes, means = _read(source, tables, levels, reading)
     function = characteristic_function(polytope)
     # The formulas come first, so that one which is out of reach is refused at once.
     expansion = function.expand() if expand or form == "expanded" else None
@@ -64,24 +64,28 @@ def characteristic(
     y = means[towards] if towards is not None else None if towards_point is None else _point(towards_point, polytope)
     value, limit = function(m), None if y is None else function.boundary_limit(y, m)
     report = _Report(function, m, value, limit, expansion, formula, notation)
-    return Answer(json=report.json, text=lambda: f"{echo}\n{report.text()}", latex=report.latex)
+    return Answer(
+        json=lambda: report.to_json() | {"notes": notes},
+        text=lambda: "\n".join([echo, *notes, report.text()]),
+        latex=report.latex,
+    )
 
 
 def _read(
     source: str, tables: list[str], levels: list[str] | None, reading: inputs.Reading
-) -> tuple[Polytope, str, dict[str, Point]]:
-    """The polytope, what to tell the user about the input, and each table's t/N."""
+) -> tuple[Polytope, str, list[str], dict[str, Point]]:
+    """The polytope, what was read, the notes on the tables, and each table's t/N."""
     from polyface.models.model import Model
 
     if not tables:
         polytope, _, echo = polytope_inputs.read_source(source, levels, reading.encoding)
-        return polytope, echo, {}
+        return polytope, echo, [], {}
     if os.path.isfile(source):  # noqa: PTH113 (pathlib fails on a long model)
         raise InputError("A table goes with a model. For a polytope file, use --point or --towards-point.")
     read = {name: inputs.read_table(name, [source], levels, reading) for name in tables}
     model = Model(source, read[tables[0]].levels)
-    echo = "\n".join([inputs.echo(model), *(note for table in read.values() for note in table.notes)])
-    return model.polytope, echo, {name: model.mean(table) for name, table in read.items()}
+    notes = [note for table in read.values() for note in table.notes]
+    return model.polytope, inputs.echo(model), notes, {name: model.mean(table) for name, table in read.items()}
 
 
 def _point(written: str, polytope: Polytope) -> Point:
@@ -99,7 +103,7 @@ class _Report(NamedTuple):
     formula: Quotient | SimplicialCones | None
     notation: Notation
 
-    def json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         answer = {"dimension": len(self.m), "point": list(map(Fraction, self.m)), "value": self.value}
         if self.limit:
             answer["limit"] = vars(self.limit)
@@ -114,11 +118,14 @@ class _Report(NamedTuple):
         return self.expansion or self.function.short_form(or_cones=or_cones)
 
     def text(self) -> str:
+        import flint
+
         from polyface.geometry.cones import written
         from polyface.notation import text
 
         exactly = text.number(self.value)
-        about = f" (about {Decimal(self.value.numerator) / self.value.denominator:.6g})" if len(exactly) > 12 else ""
+        rounded = (flint.arb(self.value.numerator) / self.value.denominator).str(6, radius=False)
+        about = f" (about {rounded})" if len(exactly) > 12 else ""
         lines = [f"m = {written(self.m)}", f"J_C(m) = {exactly}{about}"]
         lines += [str(self.limit)] if self.limit else []
         lines += [self.expansion.summary + "."] if self.expansion else []
@@ -126,12 +133,11 @@ class _Report(NamedTuple):
         return "\n".join(lines if shown is None else [*lines, "", shown.text(self.notation)])
 
     def latex(self) -> str:
-        from polyface.geometry.cones import written
         from polyface.notation import latex
 
         shown = self._shown(or_cones=True)
         value = [
-            [r"\text{At } m =", *f"{written(self.m)}:".split(" ")],
+            [r"\text{At } m =", *latex.vector(self.m), r"\text{:}"],
             [r"\mathbb{J}_C(m) =", *latex.number(self.value)],
         ]
         parts = [] if shown is None else [shown.latex(self.notation)]

@@ -96,3 +96,13 @@ def test_refusals(cli, arguments, status, message):
     run = cli(*arguments)
     assert (run.status, run.out) == (status, "")
     assert message in run.err
+
+
+def test_a_value_of_a_million_digits_is_rounded_too(cli):
+    tiny = ",".join(["1e-9000"] * 120)
+    assert "(about 1.00000e+1080000)" in cli("characteristic", "[a]", "--levels", "a=121", "--point", tiny).out
+
+
+def test_json_has_the_notes_on_the_table(cli):
+    (note,) = cli("characteristic", "[x]", "--at", "full.csv", *JSON).json["notes"]
+    assert "Summed over: y" in note
