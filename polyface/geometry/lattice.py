@@ -157,7 +157,7 @@ class FaceLattice:
         return f"<An interval in the {whole}>" if self._ends else f"<The {whole}>"
 
     def _rows(self) -> list[tuple[str, str]]:
-        return [(str(d), f"{count:,}") for d, count in zip(self.dimensions[1:-1], self.f_vector(), strict=True)]
+        return [(str(d), text.grouped(count)) for d, count in zip(self.dimensions[1:-1], self.f_vector(), strict=True)]
 
     def __str__(self) -> str:
         return text.table(["Dimension", "Faces"], self._rows(), "rr")
@@ -190,7 +190,7 @@ def _counted(coatoms: list[int], levels: int) -> list[int]:
 
 def _simplex(dimension: int) -> tuple[int, ...]:
     """The binomial coefficients."""
-    limits.require("entries", dimension**2 // 64, "The f-vector of a simplex")
+    limits.require("entries", dimension**2 // 4, "Digit by digit, the f-vector of a simplex")
     counts = [dimension + 1]
     for size in range(2, dimension + 1):
         counts.append(counts[-1] * (dimension + 2 - size) // size)
@@ -201,5 +201,6 @@ def _positions(given: Iterable[Any], count: int, noun: str) -> int:
     positions = list(given)
     for position in positions:
         if not (isinstance(position, int | np.integer) and 0 <= position < count):
-            raise InputError(f"There is no {noun} at position {position!r}; the positions are 0 to {count - 1}.")
+            known = f"the positions are 0 to {count - 1}" if count else "the polytope has none"
+            raise InputError(f"There is no {noun} at position {position!r}; {known}.")
     return bitsets.bitset(map(operator.index, positions))

@@ -110,6 +110,11 @@ def test_sets_wider_than_a_word():
     assert [len(set(cross.lattice.faces(k))) for k in (1, 4)] == [expected[5], expected[2]]
 
 
+def test_a_simplex_whose_f_vector_would_fill_a_gigabyte_is_refused():
+    with pytest.raises(LimitError, match="f-vector of a simplex"):
+        Model("[abcdefghijklmnop]").polytope.lattice.f_vector()
+
+
 def test_a_simplex_is_counted_without_a_walk():
     assert Model("[abcdefg]").polytope.lattice.f_vector() == tuple(math.comb(128, k) for k in range(1, 128))
 
