@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 ADVICE = "Ask for its value at a point, or for the sum of cones (--form cones, or J.cones() in Python)."
 _SHORT_NUMERATOR = 300
 _SHORT_FORMS = 5000
+_EXPONENTS_PER_ENTRY = 2
+"""An entry is eight bytes, and about four copies of a numerator are held while it is summed."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -123,10 +125,13 @@ class LowestTerms:
     def _algebra(self) -> ProductAlgebra:
         return ProductAlgebra(self._polytope.ambient_dimension)
 
+    def _require_room_for_parts(self) -> None:
+        for part in self._parts:
+            self._require_room(monomial_count(*_variables_and_degree(part)), ADVICE)
+
     @cached_property
     def _part_numerators(self) -> list[Any]:
-        for part in self._parts:
-            require_terms(monomial_count(*_variables_and_degree(part)))
+        self._require_room_for_parts()
         return [self._algebra.cone_sum(part.function.dual, part.columns).polynomial for part in self._parts]
 
     @property
@@ -145,14 +150,20 @@ class LowestTerms:
     @cached_property
     def expanded(self) -> Expansion:
         """N multiplied out."""
-        has_factors = len(self._factors) > 1
-        require_terms(self._most_terms(), "Ask for the factored form (--form factored)." if has_factors else ADVICE)
+        self._require_room_for_parts()  # first, so that the factored form is advised only where it is in reach
+        self._require_room(self._most_terms(), "Ask for the factored form (--form factored).")
         numerator = self._algebra.one
         forms = [self._algebra.linear(form) for form, power in self._forms(1) for _ in range(power)]
         for polynomial in limits.track([*self._part_numerators, *forms], "Multiplying out"):
             numerator = numerator * polynomial
         whole = Polynomial(numerator)
         return Expansion(self._polytope, [(whole, 1)], self._forms(-1), numerator=whole)
+
+    def _require_room(self, terms: int, advice: str) -> None:
+        require_terms(terms, advice)
+        # FLINT gives each term a byte for every coordinate, used or not, and aborts the process when memory runs out.
+        exponents = terms * self._polytope.ambient_dimension
+        limits.require("entries", exponents // _EXPONENTS_PER_ENTRY, "Holding the numerator of J_C", advice)
 
     def _most_terms(self) -> int:
         """A bound on N's number of terms: factor by factor, or by its degree in all their variables."""

@@ -172,3 +172,10 @@ def test_latex_compiles_and_stays_on_the_page(typeset):
     ]
     page = typeset(latex_document("\n\n".join(formulas)))
     assert all(label in page for label in ("<38", "50%", "#&$"))
+
+
+@pytest.mark.parametrize("form", ["factored", "expanded"])
+def test_a_numerator_among_very_many_coordinates_is_refused(form):
+    function = characteristic_function(Model("[ab][bc][ac][z]", {"a": 2, "b": 2, "c": 3, "z": 1000}))
+    with pytest.raises(LimitError, match=r"Holding the numerator.*sum of cones"):
+        function.in_form(form)
