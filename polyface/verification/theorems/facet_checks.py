@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -26,13 +27,15 @@ def forms_are_margin_cells(model: Model, forms: Sequence[SymbolicForm]) -> Check
     name = "Forms (5.2) and (5.3)"
     cells = model.cell_array()
     table = np.array(sympy.symbols(f"p_:{len(cells)}"), dtype=object)
-    summands = {sympy.Integer(1): table}
+    summed = {sympy.Integer(1): np.ones(len(cells), dtype=bool)}
     for symbol, j in zip(coordinate_symbols(model.polytope), model.coordinates, strict=True):
-        summands[symbol] = table[_agreeing(cells, j, support(j))]
+        summed[symbol] = _agreeing(cells, j, support(j))
+    times = cache(lambda coefficient: table * coefficient)
     for form in limits.track(forms, "Symbolic margins"):
+        # One flat sum, in which everything cancels: sympy would spend far longer sorting each margin's terms.
         coefficients = form.expression.as_coefficients_dict().items()
-        terms = [coefficient * sympy.Add(*summands[symbol]) for symbol, coefficient in coefficients]
-        difference = sympy.Add(*terms, -sympy.Add(*table[_agreeing(cells, form.j0, form.generator)]))
+        terms = [times(coefficient)[summed[symbol]] for symbol, coefficient in coefficients]
+        difference = sympy.Add(*np.concatenate([*terms, times(-1)[_agreeing(cells, form.j0, form.generator)]]))
         if difference != 0:
             summary = f"{form.expression} is not its margin cell of a symbolic table."
             return Check.failed(name, summary, **_named(model, form), difference=str(difference))
