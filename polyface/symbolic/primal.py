@@ -94,7 +94,7 @@ class PrimalSum:
 
         Each pair of vectors is whole, and has its common denominator as an extra last entry of x.
         """
-        walls = self.pulling.walls[level.walls[pyramids]]
+        walls = exact.integer_matrix(self.pulling.walls[level.walls[pyramids]], self.pulling.walls.shape[1])
         apexes = self.pulling.rays[level.apexes[level.parents[pyramids]]]
         slacks, numerators, denominators = (column[pyramids] for column in heights)
         growth = max(map(exact.largest_entry, (apexes, numerators, denominators))) * exact.largest_entry(walls)

@@ -178,3 +178,11 @@ def test_the_race_obeys_the_limit_and_can_be_run_again():
     with limited(cones=100), pytest.raises(LimitError, match="cheaper decomposition"):
         cone(point)
     assert cone(point) == cone.primal(point)
+
+
+def test_small_walls_among_facets_past_64_bits():
+    a = 2**24
+    base = [(a, 1, 2), (-a, 3, 5), (7, a, 1), (2, -a, 11), (13, 1, a), (4, 17, -a)]
+    cone = polytope_function(Polytope.from_points([*((*point, 0) for point in base), (1, 2, 3, a + 1)]))
+    assert (cone.rays.dtype, cone.forms.dtype) == (np.int64, object)
+    assert cone.primal((1, 0, 0, 0, 1)) == cone.dual((1, 0, 0, 0, 1))
