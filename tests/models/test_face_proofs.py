@@ -4,7 +4,9 @@ import copy
 import json
 import subprocess
 import sys
+import time
 from fractions import Fraction
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -12,7 +14,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from polyface import InputError, Model
+from polyface import InputError, Model, limited
 from polyface import strategies as drawn
 from polyface.errors import DeadlineError, ProofError
 from polyface.geometry import exact
@@ -211,3 +213,17 @@ def test_a_deadline_inside_highs_is_not_taken_for_a_failed_proposal(monkeypatch)
     monkeypatch.setattr(programme.limits, "checkpoint", expired)
     with pytest.raises(DeadlineError):
         programme.propose(problem)
+
+
+def test_a_solver_that_is_slow_to_stop_is_not_left_running():
+    finished = []
+    solver = mock.Mock(run=lambda: finished.append(time.sleep(0.7)))
+    with pytest.raises(DeadlineError), limited(timeout=0.01):
+        programme._run(solver)
+    assert finished
+
+
+def test_a_large_programme_is_solved_in_a_child_process(monkeypatch):
+    monkeypatch.setattr(programme, "_SLOW_COLUMNS", 0)
+    monkeypatch.setattr(programme, "_run", None)
+    assert Model("[ab][bc][ac]").face_of([[[0, 1], [2, 1]], [[4, 1], [3, 0]]]).dimension == 5

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import threading
 from concurrent import futures
@@ -13,7 +14,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from polyface import isolation, limits
-from polyface.errors import ProofError
+from polyface.errors import DeadlineError, ProofError
 from polyface.geometry import exact
 from polyface.models.faces import lifting
 from polyface.models.faces.cliques import Array
@@ -21,6 +22,8 @@ from polyface.models.faces.cliques import Array
 _DENSE = 0.05
 _NOISE = 1e-9
 _POLL_SECONDS = 0.1
+_SLOW_COLUMNS = 30_000
+"""Past this, HiGHS's presolve takes seconds. It cannot be interrupted, so the programme goes to a child process."""
 
 
 class Programme(NamedTuple):
@@ -126,6 +129,11 @@ def _without_free_columns(programme: Programme) -> Basis | None:
 
 
 def _highs(programme: Programme) -> Basis | None:
+    slow = programme.matrix.shape[1] > _SLOW_COLUMNS
+    return isolation.run_in_child(_simplex, programme) if slow else _simplex(programme)
+
+
+def _simplex(programme: Programme) -> Basis | None:
     matrix = programme.matrix
     model = highspy.HighsLp()
     model.num_row_, model.num_col_ = matrix.shape
@@ -155,12 +163,15 @@ def _run(solver: Any) -> None:
     stop = threading.Event()
     solver.cbSimplexInterrupt.subscribe(lambda event: event.interrupt(stop.is_set()))
     with futures.ThreadPoolExecutor(1) as thread:
+        running = thread.submit(solver.run)
         try:
-            running = thread.submit(solver.run)
             while futures.wait([running], _POLL_SECONDS).not_done:
                 limits.checkpoint()
         finally:
             stop.set()
+            while not running.done():  # a solver that is left running would abort the interpreter as it exits
+                with contextlib.suppress(DeadlineError):
+                    futures.wait([running])
 
 
 def solve_with_cdd(programme: Programme) -> Optimum:
