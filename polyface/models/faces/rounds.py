@@ -12,6 +12,8 @@ from polyface.models.faces.weights import Weights
 _SLOW_PARAMETERS = 1200
 """Past this, single calls into LAPACK and FLINT take seconds, and only a child process can be stopped in time."""
 
+_NEARBY_LAYERS = 1.5
+
 _PATIENCE = 2
 """After this many rounds without progress, the guide is no longer relied on for the form."""
 
@@ -21,7 +23,10 @@ def play(cover: Cover, reached: Tables, possible: Tables, gap: int, setbacks: in
 
     Each of the `setbacks`, the rounds that did not, doubles the sample; so the last resort is to take all cells.
     """
-    draws = (3 * gap + 20) << setbacks  # 2d random vectors surround the origin of d-space only half the time
+    # 2d random vectors surround the origin of d-space only half the time. On a long tree the cliques of different
+    # draws recombine, so the draws need only close the part of the gap that lies within a few cliques' width.
+    width = sum(len(cover.cliques[number].variables) for number in possible) / len(possible)
+    draws = (int(3 * gap * min(1, _NEARBY_LAYERS * width / len(possible))) + 20) << setbacks
     arguments = cover, reached, possible, draws, setbacks >= _PATIENCE
     if sum(map(len, cover.parameters_in(possible).values())) > _SLOW_PARAMETERS:
         return isolation.run_in_child(_play, *arguments)
