@@ -39,8 +39,9 @@ def _symmetry_pays(cone: Configuration, direct: DoubleDescription) -> bool:
 
     The larger the group turns out to be, the sooner it is given up. Orbits may fit a limit that its rays pass.
     """
-    size = len(cone.rows)
-    if 4 * size**2 > limits.current().entries:
+    size, width = cone.rows.shape
+    # Two cuts of a simplicial cone cost little, while its group is huge and slow to find.
+    if size - width <= 2 or 4 * size**2 > limits.current().entries:
         return False
     with suppress(LimitError):
         if direct.finishes_within(direct_budget(size, math.inf)):

@@ -67,9 +67,9 @@ class DoubleDescription:
     def would_pass(self, budget: float) -> bool:
         """Whether the work is unfinished and looks set to pass a budget. Rows seldom get much cheaper.
 
-        With fewer rays than rows no other method could do better, whatever the budget.
+        With at most twice as many rays as rows no other method could do better, whatever the budget.
         """
-        worth_asking = self.rows_left > 0 and self.count > len(self._pending)
+        worth_asking = self.rows_left > 0 and self.count > 2 * (len(self._pending) + self._dimension)
         return worth_asking and self.work + self.rows_left * self._work_of_last_row // 2 > budget
 
     def finishes_within(self, budget: float) -> bool:
