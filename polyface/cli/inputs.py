@@ -93,21 +93,17 @@ def read_table(source: str, models: Sequence[str], levels: list[str] | None, rea
     Its ``notes`` say how it was read and which columns were summed over; every answer shows them.
     """
     from polyface.io import examples, tables
-    from polyface.models import pitfalls, syntax
-    from polyface.models.table import refuse_possible_counts
+    from polyface.models import syntax
 
     def named(columns: Sequence[str]) -> set[str]:
         return {name for one in models for term in syntax.parse_terms(one, columns, closed=True) for name in term}
 
-    table = tables.read_table(
+    return tables.read_table(
         examples.example_path(source.removeprefix(_EXAMPLE)) if source.startswith(_EXAMPLE) else source,
         variables=named,
         levels=declared_levels(levels),
         **asdict(reading),
     )
-    if any(map(syntax.uses_dot, models)):
-        refuse_possible_counts(pitfalls.likely_counts(table))
-    return table
 
 
 def echo(model: Model) -> str:

@@ -28,7 +28,7 @@ from polyface.models.levels import (
     natural_order,
 )
 from polyface.models.polytope import ModelPolytope
-from polyface.models.table import Table
+from polyface.models.table import Table, refuse_possible_counts
 from polyface.notation import latex, text
 from polyface.values import FrozenMap
 
@@ -84,6 +84,7 @@ class Model:
     constants: Mapping[str, str]
     variables: Variables
     generator_bits: tuple[int, ...]
+    _has_dot = False
 
     def __init__(self, terms: str | Iterable[Iterable[object] | str], levels: DeclaredLevels | None = None) -> None:
         declared = {} if levels is None else levels
@@ -94,6 +95,7 @@ class Model:
             declared = {str(variable): labels for variable, labels in declared.items()}
         if isinstance(terms, str):
             sets = syntax.parse_terms(terms, declared, closed=closed, summed=True)
+            self.__dict__["_has_dot"] = "." in terms and syntax.uses_dot(terms)
         else:
             sets = syntax.listed_terms(terms)
         named = set().union(*sets)
@@ -279,6 +281,10 @@ class Model:
     def aligned(self, data: Any) -> Table:
         """A table, DataFrame or array as a `Table` with just this model's variables and levels, in their order."""
         table = self._as_table(data)
+        if self._has_dot and table.possible_counts:
+            from polyface.models.pitfalls import likely_counts  # loads pandas, as reading such a table did
+
+            refuse_possible_counts(likely_counts(table))
         # A constant column is named by the model too, so it is no doubtful count column.
         table = table.margin([*self.variables, *(name for name in self.constants if name in table.levels)])
         for name, label in self.constants.items():

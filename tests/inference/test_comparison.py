@@ -6,6 +6,7 @@ import math
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 import pytest
 import sympy
 from hypothesis import given, settings
@@ -269,3 +270,12 @@ def test_html_escapes_labels():
 def test_bad_comparisons_are_refused_by_name(models, options, message):
     with pytest.raises(InputError, match=message):
         compare(HABERMAN, models, **options)
+
+
+def test_a_dot_never_takes_an_unknown_count_column_for_a_variable():
+    frame = pd.DataFrame({"a": list("xxyy"), "b": list("uvuv"), "n": [10, 20, 30, 7]})
+    table = Table.from_frame(frame)
+    with pytest.raises(InputError, match="'n' is not named"):
+        compare(frame, [".^2", "."])
+    with pytest.raises(InputError, match="'n' is not named"):
+        Model(".^2", table.levels).face_of(table)
