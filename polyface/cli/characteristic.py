@@ -120,13 +120,13 @@ class _Report(NamedTuple):
     def text(self) -> str:
         import flint
 
-        from polyface.geometry.cones import written
         from polyface.notation import text
+        from polyface.notation.text import vector
 
         exactly = text.number(self.value)
         rounded = (flint.arb(self.value.numerator) / self.value.denominator).str(6, radius=False)
         about = f" (about {rounded})" if len(exactly) > 12 else ""
-        lines = [f"m = {written(self.m)}", f"J_C(m) = {exactly}{about}"]
+        lines = [f"m = {vector(self.m)}", f"J_C(m) = {exactly}{about}"]
         lines += [str(self.limit)] if self.limit else []
         lines += [self.expansion.summary + "."] if self.expansion else []
         shown = self._shown(or_cones=False)

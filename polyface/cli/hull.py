@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import textwrap
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -13,8 +12,6 @@ from polyface.cli.running import Answer, command
 if TYPE_CHECKING:
     from polyface.geometry.polytope import Polytope
     from polyface.io.polytope_files import PolytopeFile
-
-_DIGITS_IN_A_PIECE = 20
 
 
 @command(latex=True, hull=True)
@@ -65,7 +62,7 @@ def _text(polytope: Polytope) -> str:
         f"{text.counted(len(polytope.facets()), 'facet')}, {text.counted(len(polytope.equations()), 'equation')}"
     )
     sections = {
-        "Vertices": "\n".join(f"({', '.join(map(text.number, vertex))})" for vertex in polytope.vertices()),
+        "Vertices": "\n".join(map(text.vector, polytope.vertices())),
         "Facets": polytope.facets().text(),
         "Equations": "\n".join(f"{text.form(equation, names)} = 0" for equation in polytope.equations()),
     }
@@ -73,15 +70,11 @@ def _text(polytope: Polytope) -> str:
 
 
 def _latex(polytope: Polytope) -> str:
-    from polyface.notation import latex, text
+    from polyface.notation import latex
 
     names = [name.latex for name in polytope.coordinate_names()]
     vertices = [
-        [
-            polytope.vertex_name(index).latex + " = (",
-            *textwrap.wrap(", ".join(map(text.number, vertex)), _DIGITS_IN_A_PIECE, break_on_hyphens=False),
-            ")",
-        ]
+        [polytope.vertex_name(index).latex + " =", *latex.vector(vertex)]
         for index, vertex in enumerate(polytope.vertices())
     ]
     equations = [[*latex.form(equation, names), "= 0"] for equation in polytope.equations()]

@@ -88,8 +88,8 @@ def _counted(faces: FaceLattice) -> Answer:
 
 
 def _listed(faces: FaceLattice, dimension: int, notation: Notation) -> Answer:
-    from polyface.geometry.cones import written
     from polyface.notation import latex, text
+    from polyface.notation.text import vector
 
     if dimension not in faces.dimensions:
         raise InputError(f"--dimension must be from {faces.dimensions[0]} to {faces.dimensions[-1]}; got {dimension}.")
@@ -104,7 +104,7 @@ def _listed(faces: FaceLattice, dimension: int, notation: Notation) -> Answer:
         positions = " ".join(map(str, face.vertex_indices))
         if dimension:
             return positions
-        return f"{positions}: {polytope.vertex_name(int(positions), notation).text} = {written(face.vertices()[0])}"
+        return f"{positions}: {polytope.vertex_name(int(positions), notation).text} = {vector(face.vertices()[0])}"
 
     def each(write: Callable[[Face], Any]) -> list[Any]:
         return list(map(write, limits.track(found, "Writing faces")))

@@ -205,6 +205,8 @@ def _statuses() -> Iterator[None]:
         fail(error, Status.BAD_INPUT)
     except (LimitError, DeadlineError) as error:
         fail(error, Status.PAST_A_LIMIT)
+    except RecursionError:
+        fail("The input is nested more deeply than Python can follow.", Status.PAST_A_LIMIT)
     except KeyboardInterrupt:
         fail("Interrupted.", Status.INTERRUPTED)
     except Exception as error:

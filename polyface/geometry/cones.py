@@ -56,7 +56,7 @@ class Cone:
         return [(name, vectors) for name, vectors in (("cone", self.rays), ("span", self.lines)) if vectors]
 
     def __str__(self) -> str:
-        summands = (f"{name}({', '.join(map(written, vectors))})" for name, vectors in self._summands())
+        summands = (f"{name}({', '.join(map(text.vector, vectors))})" for name, vectors in self._summands())
         return " + ".join(summands) or "{0}"
 
     def latex_pieces(self) -> list[str]:
@@ -76,11 +76,6 @@ class Cone:
 
     def _repr_latex_(self) -> str:
         return self.latex()
-
-
-def written(vector: Iterable[exact.Rational]) -> str:
-    """A vector or a point, such as (1, -1/2)."""
-    return f"({', '.join(map(text.number, vector))})"
 
 
 def _opposite(vectors: Vectors) -> Vectors:

@@ -180,7 +180,7 @@ class Table:
             if strays := [labels[level] for level in occupied if labels[level] not in position]:
                 raise InputError(
                     f"The table has the level {strays[0]!r} of {variable!r}, where the model has "
-                    f"{levels[variable]}. Build the model with the table's levels: Model(..., table.levels)."
+                    f"{levels[variable]}. Declare them all with --levels, or use Model(..., table.levels)."
                 )
             cells[:, axis] = np.array([position[labels[level]] for level in occupied], dtype=np.int64)[rows]
         table = Table.from_rows({variable: levels[variable] for variable in self.levels}, cells, self.counts)

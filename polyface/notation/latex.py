@@ -78,7 +78,7 @@ def vector(values: Iterable[int | Fraction]) -> list[str]:
     >>> vector([1, Fraction(-1, 2)])
     ['(1, -1/2)']
     """
-    return textwrap.wrap(f"({', '.join(map(text.number, values))})", _DIGITS_IN_A_PIECE, break_on_hyphens=False)
+    return textwrap.wrap(text.vector(values), _DIGITS_IN_A_PIECE, break_on_hyphens=False)
 
 
 def form(row: Sequence[int], names: Sequence[str]) -> list[str]:

@@ -19,6 +19,11 @@ def number(value: int | Fraction) -> str:
     return str(flint.fmpq(int(value.numerator), int(value.denominator)))
 
 
+def vector(values: Iterable[int | Fraction]) -> str:
+    """A vector or a point, such as (1, -1/2)."""
+    return f"({', '.join(map(number, values))})"
+
+
 def grouped(count: int) -> str:
     """A whole number with commas between its thousands, unless it is too long for them to help."""
     return f"{count:,}" if count < 10**30 else number(count)

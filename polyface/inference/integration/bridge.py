@@ -16,17 +16,14 @@ import math
 
 import numpy as np
 from scipy import optimize, special
-from threadpoolctl import ThreadpoolController
 
-from polyface import limits
+from polyface import blas, limits
 from polyface.errors import InputError
 from polyface.inference.integration.chains import CHAINS, VARIATE_STEPS, Chains, Frame, gibbs_steps
 from polyface.inference.integration.dirichlet import FIT_ITERATIONS, fit_log_dirichlet
 from polyface.inference.integration.integrand import Integrand
 from polyface.inference.integration.tree import Floats
 
-_LIBRARIES = ThreadpoolController()
-"""BLAS is held to one thread. The products are small, and on a busy machine its threads mostly wait for each other."""
 _QUANTILE = float(special.stdtrit(CHAINS - 1, 0.995))
 _BLOCK_ENTRIES = 2**16
 """The size of the arrays that are worked on at once, so that they stay in the processor's cache."""
@@ -43,7 +40,7 @@ class BridgeIntegral:
         self._rng = rng
         self._rows, self._dimension = integrand.tree.size, integrand.dimension
         self._require_room(integrand)
-        with _LIBRARIES.limit(limits=1):
+        with blas.one_thread():
             self._chains = Chains(integrand, rng)
             self._chains.warm_up()
             self._fit_reference(integrand.total)
@@ -124,7 +121,7 @@ class BridgeIntegral:
     def extend(self, steps: float) -> None:
         """Do about this much more work."""
         sweeps = math.ceil(steps / self._round_steps)
-        with _LIBRARIES.limit(limits=1):
+        with blas.one_thread():
             for done in limits.track(range(0, sweeps, _LEAST_SWEEPS), "Integrating"):
                 self._sample(min(_LEAST_SWEEPS, sweeps - done))
 

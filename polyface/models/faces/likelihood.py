@@ -13,8 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, sparse
 
-from polyface import limits
-from polyface.models.faces import blas
+from polyface import blas, limits
 from polyface.models.faces.cliques import Array
 from polyface.models.faces.cover import Cover, Tables
 

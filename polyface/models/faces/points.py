@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from polyface import limits
-from polyface.models.faces import blas, guides, pools, weights, witnesses
+from polyface import blas, limits
+from polyface.models.faces import guides, pools, weights, witnesses
 from polyface.models.faces.cover import Cover, Tables
 from polyface.models.faces.weights import Weights
 

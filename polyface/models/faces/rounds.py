@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from polyface import isolation, limits
-from polyface.models.faces import blas, guides, pools, witnesses
+from polyface import blas, isolation, limits
+from polyface.models.faces import guides, pools, witnesses
 from polyface.models.faces.cover import Cover, Tables
 from polyface.models.faces.weights import Weights
 

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from polyface import limits
-from polyface.models.faces import blas, pools, rounds, spans, witnesses
+from polyface import blas, limits
+from polyface.models.faces import pools, rounds, spans, witnesses
 from polyface.models.faces.cover import Cover, Tables
 from polyface.models.faces.weights import Weights, added, stacked
 

@@ -12,10 +12,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from polyface import isolation, limits
+from polyface import blas, isolation, limits
 from polyface.geometry import exact
 from polyface.geometry.exact import IntMatrix
-from polyface.models.faces import blas
 from polyface.models.faces.cliques import Array, Clique
 from polyface.models.faces.cover import Cover, Tables
 
