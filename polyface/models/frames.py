@@ -13,7 +13,7 @@ from polyface import limits
 from polyface.errors import InputError, unknown_name
 from polyface.models import pitfalls
 from polyface.models.columns import Column, DecimalMark, is_count_name, label
-from polyface.models.levels import DeclaredLevels, declared_labels, natural_order
+from polyface.models.levels import DeclaredLevels, SettledLevels, declared_labels, natural_order
 from polyface.models.table import Table, refuse_possible_counts
 from polyface.notation import text
 
@@ -80,7 +80,7 @@ def tabulate(
     table = replace(table, possible_counts=tuple(name for name in possible if name in kept))
     for name in pitfalls.likely_counts(table) if variables is None else ():
         notes.append(f"Each row is read as one case, and {name!r} as a variable. If it holds the counts, give count=.")
-    return replace(table, notes=tuple(notes))
+    return replace(table, levels=SettledLevels(labels, summed), notes=tuple(notes))
 
 
 def _with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:

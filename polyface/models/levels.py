@@ -21,6 +21,11 @@ DeclaredLevels = Mapping[str, int | Iterable[object]]
 class SettledLevels(FrozenMap[str, tuple[str, ...]]):
     """The levels of a table or of a model. They need no checking, and a model on them has no other variables."""
 
+    def __init__(self, labels: Levels, summed: Sequence[str] = ()) -> None:
+        super().__init__(labels)
+        self.summed = tuple(summed)
+        """The columns that were summed over when the table was read."""
+
 
 def natural_order(labels: Iterable[str]) -> list[str]:
     """Labels as people sort them: numbers by value, and otherwise x2 before x10.

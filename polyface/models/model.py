@@ -16,7 +16,7 @@ from polyface import limits
 from polyface.errors import InputError, unknown_name
 from polyface.geometry import bitsets, exact
 from polyface.geometry.exact import Point, Rational
-from polyface.models import structure, syntax
+from polyface.models import alignment, structure, syntax
 from polyface.models.coordinates import Coordinates
 from polyface.models.levels import (
     Cell,
@@ -28,7 +28,7 @@ from polyface.models.levels import (
     natural_order,
 )
 from polyface.models.polytope import ModelPolytope
-from polyface.models.table import Table, refuse_possible_counts
+from polyface.models.table import Table
 from polyface.notation import latex, text
 from polyface.values import FrozenMap
 
@@ -94,7 +94,7 @@ class Model:
         if not closed:  # names are strings, as in the terms; a graph's are often numbers
             declared = {str(variable): labels for variable, labels in declared.items()}
         if isinstance(terms, str):
-            sets = syntax.parse_terms(terms, declared, closed=closed, summed=True)
+            sets = syntax.parse_terms(terms, declared, closed=closed, summed=getattr(declared, "summed", ()))
             self.__dict__["_has_dot"] = "." in terms and syntax.uses_dot(terms)
         else:
             sets = syntax.listed_terms(terms)
@@ -280,29 +280,7 @@ class Model:
 
     def aligned(self, data: Any) -> Table:
         """A table, DataFrame or array as a `Table` with just this model's variables and levels, in their order."""
-        table = self._as_table(data)
-        if self._has_dot and table.possible_counts:
-            from polyface.models.pitfalls import likely_counts  # loads pandas, as reading such a table did
-
-            refuse_possible_counts(likely_counts(table))
-        # A constant column is named by the model too, so it is no doubtful count column.
-        table = table.margin([*self.variables, *(name for name in self.constants if name in table.levels)])
-        for name, label in self.constants.items():
-            if table.levels.get(name, (label,)) != (label,):
-                raise InputError(f"The model gives {name!r} one level, but the table has {table.levels[name]}.")
-        table = table.margin(self.variables)
-        if table.levels == self.levels:
-            return table
-        return table.relevelled(self.levels)
-
-    def _as_table(self, data: Any) -> Table:
-        if isinstance(data, Table):
-            return data
-        if hasattr(data, "columns"):
-            return Table.from_frame(
-                data, variables=[*self.variables, *(name for name in self.constants if name in data)]
-            )
-        return Table.from_array(data, self.levels)
+        return alignment.aligned(self, data, has_dot=self._has_dot)
 
     def margins(self, data: Any) -> tuple[Rational, ...]:
         """t (2.18): for each j in J, the count of the margin cell that j names."""

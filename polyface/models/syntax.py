@@ -44,10 +44,12 @@ def _parser() -> lark.Lark:
     return lark.Lark(_GRAMMAR, parser="lalr")
 
 
-def parse_terms(source: str, known: Collection[str] = (), *, closed: bool = False, summed: bool = False) -> list[Term]:
+def parse_terms(
+    source: str, known: Collection[str] = (), *, closed: bool = False, summed: Collection[str] = ()
+) -> list[Term]:
     """The terms of a model, given the variables that are known; if `closed`, as a table's are, there are no others.
 
-    If the table may have been `summed` over the variables that a formula takes out of its dot, those need not be known.
+    A formula may also take out of its dot the columns that were `summed` over when the table was read.
 
     >>> sorted("".join(sorted(term)) for term in parse_terms("(a + b + c)^2 - a:c"))
     ['a', 'ab', 'b', 'bc', 'c']
@@ -70,9 +72,7 @@ def parse_terms(source: str, known: Collection[str] = (), *, closed: bool = Fals
     if formula is not tree:
         _refuse_response(tree, known)
     terms, strays = _formula_terms(formula, known)
-    if strays and summed and uses_dot(source):
-        strays &= Term().union(*_formula_terms(formula, [*known, *strays])[0])
-    if strays:  # removing what is not there does nothing, so a misspelt name would leave the wrong model
+    if strays := strays.difference(summed):  # removing what is not there does nothing, so a slip would go unseen
         raise unknown_name("variable", min(strays), sorted(Term(known).union(*terms)))
     return list(terms)
 

@@ -72,7 +72,9 @@ def test_bad_models_name_their_fault(source, cause):
         Model(source)
 
 
-@pytest.mark.parametrize("source", ["Class*Survivd", "[Class,survived]", "[survived][Class]", ".^2 - Age:Survivd"])
+@pytest.mark.parametrize(
+    "source", ["Class*Survivd", "[Class,survived]", "[survived][Class]", ".^2 - Age:Survivd", ". - Survivd"]
+)
 def test_a_misspelt_variable_suggests_the_nearest(source):
     with pytest.raises(InputError, match="Did you mean 'Survived'"):
         Model(source, example_table().levels)
