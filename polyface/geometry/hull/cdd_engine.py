@@ -9,6 +9,7 @@ import cdd.gmp
 from polyface import isolation, limits
 from polyface.geometry import exact
 from polyface.geometry.exact import IntMatrix
+from polyface.geometry.hull.row_order import insertion_order
 
 _QUICK = 10**6
 """A bound on rays × entries × words of a number, within which cdd returns in under a second."""
@@ -51,7 +52,8 @@ def _within_memory(rows: IntMatrix) -> IntMatrix:
 def _extreme_rays(rows: IntMatrix) -> IntMatrix:
     # The first column is cdd's constant term. Of its answer, a row that starts with 1 is the apex, given only when
     # there is no ray; and rays come as fractions at any scale. A pointed cone has no `lin_set`.
-    matrix = cdd.gmp.matrix_from_array([[0, *row] for row in rows.tolist()], rep_type=cdd.RepType.INEQUALITY)
-    generators = cdd.gmp.copy_generators(cdd.gmp.polyhedron_from_matrix(matrix)).array
+    ordered = [[0, *row] for row in insertion_order(rows).tolist()]
+    matrix = cdd.gmp.matrix_from_array(ordered, rep_type=cdd.RepType.INEQUALITY)
+    generators = cdd.gmp.copy_generators(cdd.gmp.polyhedron_from_matrix(matrix, cdd.RowOrderType.MIN_INDEX)).array
     limits.require("facets", len(generators), "The hull")
     return exact.integer_matrix([exact.primitive(row[1:]) for row in generators if not row[0]], rows.shape[1])
