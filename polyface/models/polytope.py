@@ -13,6 +13,7 @@ from polyface.geometry import exact, hull
 from polyface.geometry.exact import IntMatrix
 from polyface.geometry.forms import AffineForm
 from polyface.geometry.polytope import FacetMeaning, Polytope
+from polyface.models.facet_bound import refuse_too_many_facets
 from polyface.models.levels import strides
 from polyface.models.margins import margin_facets
 from polyface.notation import latex, names, text
@@ -67,7 +68,9 @@ class ModelPolytope(Polytope):
     def _facet_rows(self) -> IntMatrix:
         model = self.model
         if len(model.prime_parts) == 1 and not model.is_saturated:
-            return hull.extreme_rays(self.vertex_rows)
+            vertices = self.vertex_rows
+            refuse_too_many_facets(model)
+            return hull.extreme_rays(vertices)
         width = model.dimension + 1
         count = self.margin_facet_count
         limits.require("facets", count, "The polytope")

@@ -6,6 +6,7 @@ from polyface import limits
 from polyface.errors import LimitError
 from polyface.geometry.facets import Facets
 from polyface.geometry.polytope import Polytope
+from polyface.models.facet_bound import refuse_too_many_facets
 from polyface.models.families import cycle_inequalities, is_binary_cycle
 from polyface.models.model import Model
 from polyface.verification import characteristic_checks as characteristic
@@ -57,6 +58,7 @@ def verify(model: Model) -> Verification:
 def _other_facets(model: Model, unsplit: Polytope, margins: set[tuple[int, ...]]) -> tuple[Facets | None, str]:
     """The facets that Theorem 5.1 does not cover, or why the hull is out of reach."""
     try:
+        refuse_too_many_facets(model)
         hull = unsplit.facets()
     except LimitError as error:
         return None, str(error)
