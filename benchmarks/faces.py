@@ -23,6 +23,7 @@ _OUTSIDE = {
     "NLTCS, all three-way terms": ("nltcs.csv", ".^3"),
 }
 _GRIDS = [(5, 10, 10), (5, 100, 10), (5, 100, 6), (5, 100, 30), (8, 8, 10), (10, 10, 10)]
+_ROUNDS = 7
 
 
 def _problem(case: Case) -> tuple[Model, Table]:
@@ -115,20 +116,22 @@ def run(options: Options) -> list[Section]:
     return [_listed(cases, peers), _unlisted(peers["4x4 grid, 10 cases"])]
 
 
-def _figures(case: Case) -> tuple[Measurement, list[object]]:
-    ours, again, fitted = measure(locate, case), measure(recheck, case, repeats=1), measure(fit, case, repeats=1)
+def _follow_ups(case: Case, ours: Measurement) -> list[object]:
+    again, fitted = measure(recheck, case, repeats=1), measure(fit, case, repeats=1)
     if again.result != ours.result["size"] or not fitted.result:
         raise AssertionError(f"{case}: the certificate gives another size, or the fit did not converge")
-    return ours, [f"{ours.result['bytes'] / 1000:.0f} kB", again, fitted]
+    return [f"{ours.result['bytes'] / 1000:.0f} kB", again, fitted]
 
 
 def _listed(cases: dict[str, Case], peers: dict[str, Measurement]) -> Section:
     rows, ratios = [], {}
     for name, case in cases.items():
-        (ours, more), peer = _figures(case), peers[name]
+        ours, peer = measure(locate, case), peers[name]
         if peer.finished and peer.result != ours.result["size"]:
             raise AssertionError(f"{name}: the plain programme finds {peer.result} cells, not {ours.result['size']}")
-        rows.append([name, "{k} of {n}".format(**ours.result), ours, peer, speedup(ours, peer), *more])
+        rows.append(
+            [name, "{k} of {n}".format(**ours.result), ours, peer, speedup(ours, peer), *_follow_ups(case, ours)]
+        )
         ratios[name] = peer.cpu / ours.cpu
     return Section(
         "Tables that can be listed",
@@ -144,22 +147,25 @@ def _listed(cases: dict[str, Case], peers: dict[str, Measurement]) -> Section:
 
 def _unlisted(small_plain: Measurement) -> Section:
     libraries = measure(idle).megabytes
-    measured = {grid: _figures(list(grid)) for grid in _GRIDS}
-    first, _ = measured[_GRIDS[0]]
+    # A shared machine's speed drifts by half, so times that are to be divided by one another take turns.
+    rounds = [[measure(locate, list(grid), repeats=1) for grid in _GRIDS] for _ in range(_ROUNDS)]
+    medians = [sorted(runs, key=lambda run: run.cpu)[_ROUNDS // 2] for runs in zip(*rounds, strict=True)]
+    ratios = np.array([[run.cpu / runs[0].cpu for run in runs] for runs in rounds]).T
     rows = [
         [
             "{}x{}, {} cases".format(*grid),
             "{k} of {n}".format(**ours.result),
             ours,
-            f"{ours.cpu / first.cpu:.1f}",
+            f"{np.median(ratio):.1f} ({ratio.min():.1f} to {ratio.max():.1f})",
             f"{ours.megabytes:.0f} MB ({ours.megabytes - libraries:.1f})",
-            *more,
+            *_follow_ups(list(grid), ours),
         ]
-        for grid, (ours, more) in measured.items()
+        for grid, ours, ratio in zip(_GRIDS, medians, ratios, strict=True)
     ]
     return Section(
         "Tables too large to list",
-        "Binary grids with uniformly random cases, from 2^50 to 2^500 cells. For scale, the plain programme takes "
+        f"Binary grids with uniformly random cases, from 2^50 to 2^500 cells. They take turns for {_ROUNDS} rounds; "
+        "times and ratios are medians, with the ratios' range. For scale, the plain programme takes "
         f"{small_plain} on the 4x4 grid. Memory is the process's peak; in brackets is its excess over that of a "
         f"process that has only loaded the libraries and solved a 3x3 grid ({libraries:.0f} MB).",
         ["grid", "dimension", "polyface", "times the first row", "memory", "certificate", "recheck", "fit"],

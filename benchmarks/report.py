@@ -69,6 +69,6 @@ def draw(ratios: dict[str, float], path: Path) -> None:
     colours = ["tab:blue" if ratio >= 1 else "tab:red" for ratio in ratios.values()]
     axes.barh(list(ratios), [ratio - 1 for ratio in ratios.values()], left=1, color=colours)
     axes.axvline(1, color="black", linewidth=0.8)
-    axes.set(xscale="log", xlabel="peer's CPU time / polyface's (at least, where the peer was stopped)")
+    axes.set(xscale="log", xlabel="peer's CPU time / polyface's\n(at least, where the peer was stopped)")
     axes.invert_yaxis()
     figure.savefig(path, dpi=100)
