@@ -11,7 +11,7 @@ from polyface.errors import InputError
 from polyface.geometry import exact
 from polyface.models import syntax
 from polyface.models.model import Model
-from polyface.models.table import Table
+from polyface.models.table import Table, has_labels
 from polyface.notation import text
 
 TOLERANCE = 0.005
@@ -68,7 +68,7 @@ def _table(data: Any, models: Sequence[Model | str]) -> Table:
 
     if isinstance(data, Table):
         return data
-    if hasattr(data, "columns"):
+    if has_labels(data):
         return Table.from_frame(data, variables=named)
     return Table.from_array(data, models[0].levels if isinstance(models[0], Model) else None)
 

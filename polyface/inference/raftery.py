@@ -22,7 +22,7 @@ from polyface.errors import InputError, LimitError
 from polyface.inference.arguments import FLOAT_RANGE, first_empty_cell, table_and_models
 from polyface.inference.integration.tree import Floats
 from polyface.models.model import Model
-from polyface.models.table import Table
+from polyface.models.table import Table, has_labels
 
 _BLOCK = 2048
 
@@ -62,9 +62,7 @@ def _log_factor(data: Any, model: Any, *, jeffreys: bool) -> float:
     if isinstance(model, Model | str):
         table, (model,) = table_and_models(data, [model])
         return _for_model(table, model, jeffreys)
-    table = (
-        data if isinstance(data, Table) else (Table.from_frame if hasattr(data, "columns") else Table.from_array)(data)
-    )
+    table = data if isinstance(data, Table) else (Table.from_frame if has_labels(data) else Table.from_array)(data)
     counts = _counts(table, table.to_array().ravel("F"), jeffreys)
     return _for_contrasts(counts + jeffreys / 2, _checked_contrasts(model, len(counts)), jeffreys)
 

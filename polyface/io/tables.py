@@ -63,8 +63,9 @@ def read_table(
     notes = list(source.notes)
     try:
         header, body = _header_and_body(source, variables, count, notes)
+        frame = _frame(header, body, source.separator)
         table = frames.tabulate(
-            _frame(header, body, source.separator),
+            frame,
             variables=variables,
             count=count,
             cases=cases,
@@ -76,6 +77,8 @@ def read_table(
     except InputError as error:
         # The cause may be how the file was read, as when a name has an accent and the encoding is another.
         raise InputError("\n".join([str(error), *notes])) from None
+    if blank := frame.index[-1] - frame.index[0] + 1 - len(frame):  # each may be a case with no label at all
+        notes.append(f"Skipped {text.counted(int(blank), 'blank row')} among the data.")
     return replace(table, notes=(*notes, *table.notes))
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from polyface.errors import InputError
-from polyface.models.table import Table, refuse_possible_counts
+from polyface.models.table import Table, has_labels, refuse_possible_counts
 
 if TYPE_CHECKING:
     from polyface.models.model import Model
@@ -30,6 +30,6 @@ def aligned(model: Model, data: Any, *, has_dot: bool) -> Table:
 def _as_table(model: Model, data: Any) -> Table:
     if isinstance(data, Table):
         return data
-    if hasattr(data, "columns"):
+    if has_labels(data):
         return Table.from_frame(data, variables=[*model.variables, *(name for name in model.constants if name in data)])
     return Table.from_array(data, model.levels)

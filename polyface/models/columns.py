@@ -20,6 +20,11 @@ from polyface.models.table import exact_count
 
 DecimalMark = Literal[".", ","]
 
+MISSING_MARKS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "<NA>")
+
+_NO_COUNT = re.compile(r"\W*|[<≤]=? ?[0-9]+|none|nil|missing|suppressed|n\.a\.|x", re.IGNORECASE)
+"""What else stands for an empty, unknown or suppressed cell: a dash or dot, <5, and some words."""
+
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"))
 _COUNT_LIKE = re.compile(r"\+?[.,]?[0-9][0-9.,'’ /]*([eE][-+]?[0-9]+)?")
 _SPELLINGS = {
@@ -90,10 +95,10 @@ class Column:
 
     @cached_property
     def could_be_counts(self) -> bool:
-        """Whether at least half of the entries are numbers; a slip or two must not disguise a count column."""
+        """Whether at least half of the entries are numbers. Neither slips nor empty cells may disguise the counts."""
         numeric = self.where([looks_like_count(entry) for entry in self.labels]).sum()
-        filled = self.where([bool(entry) for entry in self.labels]).sum()
-        return self.categories is None and bool(0 < filled <= 2 * numeric)
+        empty = self.where([entry in MISSING_MARKS or bool(_NO_COUNT.fullmatch(entry)) for entry in self.labels]).sum()
+        return self.categories is None and bool(0 < len(self.codes) - empty <= 2 * numeric)
 
     def counts(self, decimal: DecimalMark | None, *, point_is_usual: bool) -> NDArray[Any]:
         """Each row's exact count.

@@ -22,7 +22,7 @@ Selection = Iterable[str] | Callable[[Sequence[str]], Iterable[str]]
 
 
 def tabulate(
-    frame: pd.DataFrame,
+    frame: "pd.DataFrame | pd.Series[Any]",
     *,
     variables: Selection | None,
     count: str | None,
@@ -83,11 +83,17 @@ def tabulate(
     return replace(table, levels=SettledLevels(labels, summed), notes=tuple(notes))
 
 
-def _with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
+def _with_index_as_columns(frame: "pd.DataFrame | pd.Series[Any]") -> pd.DataFrame:
     """A named index holds variables, as after groupby; one of distinct words holds row names, as in a file."""
+    if isinstance(frame, pd.Series):
+        if None in frame.index.names:
+            raise InputError(
+                "A Series is read as counts, and its index must name the variables: call its rename_axis(). "
+                "If each entry is one case, call its to_frame()."
+            )
+        frame = frame.to_frame("count")
     if not isinstance(frame, pd.DataFrame):
-        advice = " Call its to_frame()." if isinstance(frame, pd.Series) else ""
-        raise InputError(f"A table needs a DataFrame, not a {type(frame).__name__}.{advice}")
+        raise InputError(f"A table needs a DataFrame, not a {type(frame).__name__}.")
     if not len(frame):
         raise InputError("A table needs at least one row of data.")
     if named := [level for level, name in enumerate(frame.index.names) if name is not None]:

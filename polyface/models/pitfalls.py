@@ -12,13 +12,12 @@ from numpy.typing import NDArray
 
 from polyface.errors import InputError
 from polyface.geometry.exact import Rational
-from polyface.models.columns import Column, looks_like_count
+from polyface.models.columns import MISSING_MARKS, Column, looks_like_count
 from polyface.models.table import RESHAPE_ADVICE, Table
 
 _NO_NAME = re.compile(r"|Unnamed: 0|\.\.\.1")
 _TOTAL = re.compile(r"(grand |sub-?)?(totale?s?|sum(me|ma)?|gesamt(summe|ergebnis)?|insgesamt|totaal):?", re.IGNORECASE)
 _OTHER_TOTAL = re.compile(r"\(?all\)?|overall|both sexes|all .*|total .*|.* total", re.IGNORECASE)
-_MISSING = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "<NA>")
 _MOST_STRAY_ROWS = 3
 _MOST_ROWS_LAID_OUT_WIDE = 200
 
@@ -107,11 +106,11 @@ def doubtful_labels(variable: str, labels: Sequence[str]) -> Iterator[str]:
             how = "are the same number" if isinstance(key, float) else how
             yield f"The labels {' and '.join(map(repr, group))} of {variable!r} {how}; they count as distinct levels."
     for entry in labels:
-        if entry in _MISSING or _TOTAL.fullmatch(entry):
-            meaning = "a missing value" if entry in _MISSING else "a total"
+        if entry in MISSING_MARKS or _TOTAL.fullmatch(entry):
+            meaning = "a missing value" if entry in MISSING_MARKS else "a total"
             yield f"The label {entry!r} of {variable!r} counts as a level, not as {meaning}."
     words = [group[0] for key, group in alike.items() if isinstance(key, str)]
-    if len(words) == 1 and len(alike) > 2 and words[0] not in _MISSING and not any(map(str.isdecimal, words[0])):
+    if len(words) == 1 and len(alike) > 2 and words[0] not in MISSING_MARKS and not any(map(str.isdecimal, words[0])):
         yield f"Among the numbers of {variable!r} is the label {words[0]!r}; it counts as a level."
 
 

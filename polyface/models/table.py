@@ -30,6 +30,11 @@ RESHAPE_ADVICE = (
 )
 
 
+def has_labels(data: object) -> bool:
+    """Whether data is a DataFrame or a Series, rather than an array; pandas is too slow to import just to ask."""
+    return hasattr(data, "columns") or hasattr(data, "to_frame")
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Table:
     """A contingency table. Build one with `from_frame`, `from_array`, `from_counts` or `polyface.read_table`.
@@ -91,6 +96,11 @@ class Table:
 
         `levels` gives each axis's labels, or only the variables' names; by default they are a, b, c and so on.
         """
+        if has_labels(counts):
+            raise InputError(
+                f"Reading a {type(counts).__name__} as an array would ignore its labels. Use Table.from_frame, after "
+                "stack() if it is a cross-tabulation; or call its to_numpy() if only the positions matter."
+            )
         array = counts if isinstance(counts, np.ndarray) else np.array(counts, dtype=object)
         variables = [chr(ord("a") + axis) for axis in range(array.ndim)] if levels is None else list(levels)
         if not len(set(variables)) == len(variables) == array.ndim:
@@ -104,7 +114,7 @@ class Table:
 
     @staticmethod
     def from_frame(
-        frame: pd.DataFrame,
+        frame: pd.DataFrame | pd.Series[Any],
         *,
         variables: Selection | None = None,
         count: str | None = None,
@@ -113,7 +123,7 @@ class Table:
         drop_missing: bool = False,
         decimal: DecimalMark | None = None,
     ) -> Table:
-        """From a DataFrame with a count column, or with one row per case.
+        """From a DataFrame with a count column or one row per case, or from a Series of counts with a named index.
 
         Parameters
         ----------

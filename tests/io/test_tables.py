@@ -134,7 +134,7 @@ def test_a_case_is_never_taken_for_the_header(read):
     ("content", "note"),
     [
         ("Survey, spring\n" + CASES, "Row 2 ('a', 'b') shares no label"),
-        (CASES + "\nSource: census, 2020\n", "Row 7 ('Source: census', '2020') shares no label"),
+        (CASES + "Source: census, 2020\n", "Row 6 ('Source: census', '2020') shares no label"),
         ("x,u\nx,v\ny,u\ny,v\n", "add a header"),
         (CASES + "NA,u\n", "not as a missing value"),
         (CASES + "x.,u\n", "look alike"),
@@ -168,6 +168,33 @@ def test_counts_are_exact(read):
 
 def test_short_utf8_is_not_taken_for_another_encoding(read):
     assert read("a,count\n≥38,1\n<38,2").levels["a"] == ("<38", "≥38")
+
+
+def test_short_windows_text_is_not_taken_for_ebcdic(read):
+    content = "Income,Sex,count\r\n£0–£10,F,3\r\n£10–£20,F,4\r\n£0–£10,M,1\r\n£10–£20,M,2\r\n"
+    assert read(content.encode("cp1252")) == read(content)
+
+
+@pytest.mark.parametrize("mark", ["NA", "-", ".", "", "–", "<5", "*", "None"])
+def test_mostly_empty_cells_do_not_disguise_a_count_column(read, mark):
+    content = f"a,b,n\nx,u,12\nx,v,{mark}\ny,u,{mark}\ny,v,{mark}\n"
+    with pytest.raises(InputError, match=r"'n'.*--count.*--cases"):
+        read(content, variables=["a", "b"])
+
+
+def test_cases_with_no_label_at_all_are_counted(read):
+    assert read("a,b\nx,u\n,\ny,v\nx,v\n,\ny,u\n").notes == ("Skipped 2 blank rows among the data.",)
+
+
+def test_a_series_is_read_by_its_labels():
+    cases = pd.DataFrame({"a": list("yyyx"), "b": list("uvuu")})
+    assert Model("[a]", {"a": ["x", "y"]}).aligned(cases["a"].value_counts()).to_array().tolist() == [1, 3]
+    assert Table.from_frame(cases.value_counts()) == Table.from_frame(cases)
+    assert Table.from_frame(pd.crosstab(cases["a"], cases["b"]).stack()) == Table.from_frame(cases)
+    with pytest.raises(InputError, match="rename_axis"):
+        Table.from_frame(cases["a"])
+    with pytest.raises(InputError, match="ignore its labels"):
+        Table.from_array(cases["a"].value_counts(), {"a": ["x", "y"]})
 
 
 def test_an_unknown_count_column_is_never_summed_over(read):
@@ -216,8 +243,6 @@ def test_the_index_and_the_column_names_of_a_frame():
     assert Table.from_frame(cases.set_axis(["Ann", "Bo", "Cy"])) == Table.from_frame(cases)
     with pytest.raises(InputError, match="laid out wide"):
         Table.from_frame(pd.DataFrame([[9, 3], [2, 8]], index=["fair", "dark"], columns=["Blue", "Brown"]))
-    with pytest.raises(InputError, match="to_frame"):
-        Table.from_frame(cases.value_counts())
     with pytest.raises(InputError, match="from_frame"):
         read_table(cases)
 
