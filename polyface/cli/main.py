@@ -1,6 +1,7 @@
 """The ``polyface`` command."""
 
 import os
+from typing import Annotated
 
 import typer
 
@@ -26,6 +27,22 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,  # rich would read the model [ab] as markup
 )
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"polyface {version('polyface')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")] = False,
+) -> None:
+    pass
+
 
 # Command modules import the mathematics inside their functions, so that --help is instant.
 for command in (

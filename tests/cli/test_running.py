@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from importlib.metadata import version
 from pathlib import Path
 
 import psutil
@@ -20,6 +21,10 @@ def test_help_imports_nothing_heavy():
     imported = {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
     assert "facets" in run.stdout
     assert not imported & {"numpy", "pandas", "sympy", "scipy", "numba", "flint", "cdd", "igraph", "lark", "highspy"}
+
+
+def test_the_version(cli):
+    assert cli("--version").out == f"polyface {version('polyface')}\n"
 
 
 def test_facets_as_json(cli):
