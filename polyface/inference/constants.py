@@ -16,7 +16,7 @@ from polyface.inference.gluing import Piece, pieces_of
 from polyface.inference.integration.integrand import Integrand
 from polyface.inference.integration.sums import LogSum, combined, log_integral
 from polyface.models.faces import locate_point
-from polyface.models.model import Model
+from polyface.models.model import Model, require_model
 from polyface.models.table import Table
 
 Method = Literal["auto", "sample"]
@@ -56,6 +56,7 @@ def log_normalising_constant(
     ----------
     Letac and Massam (2012), Annals of Statistics 40, 861-890, section 2.3 and (5.5).
     """
+    require_model(model)
     if method not in get_args(Method):
         raise unknown_name("method", method, get_args(Method))
     alpha, seed = arguments.checked_alpha(alpha), arguments.checked_seed(seed)

@@ -7,7 +7,7 @@ from typing import Any
 
 from polyface import limits
 from polyface.errors import InputError
-from polyface.models.model import Model
+from polyface.models.model import Model, require_model
 from polyface.notation import latex
 from polyface.notation.names import Name, Notation
 from polyface.symbolic.factors import SparseForm, model_factors
@@ -32,6 +32,7 @@ def normalising_constant_formula(model: Model) -> ConstantFormula:
     ----------
     Letac and Massam (2012), Annals of Statistics 40, 861-890, Theorem 5.2.
     """
+    require_model(model)
     if not model.is_decomposable:
         raise InputError(f"{model} is not decomposable, so I(m, α) has no closed form; it is integrated numerically.")
     return ConstantFormula(model)

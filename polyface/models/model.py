@@ -44,6 +44,12 @@ def _positions(bits: int) -> tuple[int, ...]:
     return tuple(bitsets.members(bits))
 
 
+def require_model(given: object) -> None:
+    """Refuse what is easily passed in a model's place: its formula, or the table."""
+    if not isinstance(given, Model):
+        raise InputError(f'The model must be a Model, such as Model("[ab][bc]", levels); got a {type(given).__name__}.')
+
+
 class PrimePart(NamedTuple):
     """A part that cannot be split further, and the variables that it shares with the parts before it."""
 

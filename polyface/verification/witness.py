@@ -16,7 +16,7 @@ from polyface.geometry.forms import AffineForm
 from polyface.geometry.polytope import homogenised
 from polyface.models.coordinates import Support, subsets
 from polyface.models.margins import margin_facets
-from polyface.models.model import Model
+from polyface.models.model import Model, require_model
 from polyface.models.structure import running_order
 from polyface.notation import latex, text
 from polyface.notation.names import Notation
@@ -120,6 +120,7 @@ def margin_witness(model: Model) -> MarginWitness:
     ----------
     Letac and Massam (2012), the conjecture after Corollary 5.1.
     """
+    require_model(model)
     if model.is_decomposable:
         raise InputError(f"{model} is decomposable, so by Corollary 5.1 its margin inequalities are all its facets.")
     core, terms = _core(model.generator_bits)

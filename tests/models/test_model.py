@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 
-from polyface import InputError, LimitError, Model, Table, strategies
+from polyface import InputError, LimitError, Model, Table, facet_orbits, fit, strategies, verify
 from polyface.models.margins import margin_facets
 
 wide_models = strategies.models(max_variables=7, max_levels=2, max_cells=128)
@@ -117,6 +117,12 @@ def test_data_that_does_not_fit_is_refused():
         Model("[ab]").mean(np.ones((3, 2)))
     with pytest.raises(InputError, match="empty"):
         Model("[ab]").mean(np.zeros((2, 2)))
+
+
+@pytest.mark.parametrize("call", [lambda given: fit(given, [[1, 2], [3, 4]]), verify, facet_orbits])
+def test_a_formula_in_place_of_a_model_is_refused(call):
+    with pytest.raises(InputError, match=r"must be a Model.*got a str"):
+        call("[a][b]")
 
 
 def test_margins_past_64_bits():

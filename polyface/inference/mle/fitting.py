@@ -18,7 +18,7 @@ from polyface.models.faces.cover import Cover, Tables
 from polyface.models.faces.facial_set import labelled_frame
 from polyface.models.faces.likelihood import EPSILON, Likelihood, maximise
 from polyface.models.faces.report import amount
-from polyface.models.model import Model
+from polyface.models.model import Model, require_model
 from polyface.models.table import Table
 from polyface.notation import latex, text
 
@@ -157,6 +157,7 @@ def fit(
     ----------
     Fienberg and Rinaldo (2012), Annals of Statistics 40, 996-1023.
     """
+    require_model(model)
     return fit_on(locate_face(model, data, method=method, structural_zeros=structural_zeros))
 
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from polyface.geometry import exact
 from polyface.models.families import is_binary_cycle
-from polyface.models.model import Model
+from polyface.models.model import Model, require_model
 from polyface.models.monomials import Monomial, Polynomial, level_classes, polynomial_of, support, variables_of
 from polyface.notation import text
 from polyface.values import FrozenMap
@@ -50,6 +50,7 @@ def classify_facet(model: Model, facet: Sequence[int]) -> FacetKind:
     >>> classify_facet(model, (1, -1, -1, -1, -1, 1, 1, 1, 1, 1)).description
     'lift of a cycle inequality from a,b,c with 2x2x2 levels'
     """
+    require_model(model)
     polynomial = polynomial_of(model, exact.primitive(exact.point(facet, model.dimension + 1)))
     variables = variables_of(polynomial)
     levels = FrozenMap({model.variables[v]: len(classes) for v, classes in level_classes(model, polynomial).items()})

@@ -12,7 +12,7 @@ from polyface.files import PathLike
 from polyface.geometry import bitsets, hull
 from polyface.geometry.forms import AffineForm
 from polyface.models.families import cycle_inequality, is_binary_cycle
-from polyface.models.model import Model
+from polyface.models.model import Model, require_model
 from polyface.models.monomials import form_of, polynomial_of, variables_of
 from polyface.models.orbits.kinds import Kind
 from polyface.models.orbits.listing import FacetOrbit, FacetOrbits
@@ -52,6 +52,7 @@ def facet_orbits(
     m_ab >= 0    # 16 facets: margin a=1,b=1
     m_a + m_b - m_ab - m_ad - m_bc + m_cd >= 0    # 8 facets: cycle inequality on a,b,c,d
     """
+    require_model(model)
     group = SymmetryGroup(model)
     with hull.using_engine(engine):
         orbits = [*_margin_orbits(group), *_other_orbits(group, checkpoint, executor)]

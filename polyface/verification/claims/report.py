@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, get_args
 from polyface import limits
 from polyface.errors import InputError
 from polyface.files import PathLike
-from polyface.models.model import Model
+from polyface.models.model import Model, require_model
 from polyface.models.orbits import facet_orbits
 from polyface.models.symmetry import SymmetryGroup
 from polyface.notation import latex, text
@@ -59,6 +59,7 @@ def check_claims(
     The list is not complete. It lacks 2 facets, in 1 orbit:
     m_b - m_ab >= 0    # 2 of 4 missing: margin a=0,b=1
     """
+    require_model(model)
     listed = list(as_claims(model, claims))
     if not listed and not complete:
         raise InputError("There is no claim to check.")

@@ -8,7 +8,7 @@ from polyface.geometry.facets import Facets
 from polyface.geometry.polytope import Polytope
 from polyface.models.facet_bound import refuse_too_many_facets
 from polyface.models.families import cycle_inequalities, is_binary_cycle
-from polyface.models.model import Model
+from polyface.models.model import Model, require_model
 from polyface.verification import characteristic_checks as characteristic
 from polyface.verification.checks import Check
 from polyface.verification.theorems import facet_checks
@@ -30,6 +30,7 @@ def verify(model: Model) -> Verification:
     >>> print(report["Theorem 5.1(3)"])
     Theorem 5.1(3): passed. The vertices on each form span a face of dimension 5, so it is a facet.
     """
+    require_model(model)
     forms = symbolic_forms(model)
     checks = [
         facet_checks.forms_are_margin_cells(model, forms),
