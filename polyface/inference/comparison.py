@@ -153,8 +153,8 @@ class Comparison(Sequence[Score]):
 
     def bayes_factor(self, first: int, second: int) -> BayesFactor:
         """The Bayes factor between the models at two positions. Two errors add up, so its tolerance is √2 times."""
-        if not all(-len(self) <= position < len(self) for position in (first, second)):
-            raise InputError(f"The positions run from 0 to {len(self) - 1}; got {first} and {second}.")
+        if not all(position in range(-len(self), len(self)) for position in (first, second)):
+            raise InputError(f"Give two models' positions, from 0 to {len(self) - 1}; got {first} and {second}.")
         return BayesFactor(self[first], self[second], self.alpha, self.tolerance * math.sqrt(2))
 
     @cached_property
