@@ -5,7 +5,7 @@ It has no grammar to speak of: any line before ``begin`` or after ``end`` that i
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from polyface import limits
@@ -23,6 +23,7 @@ _NUMBER_TYPES = ("integer", "rational", "real")
 _WORTH_A_NOTE = ("maximize", "minimize", "project", "eliminate", "extract", "voronoi", "preprojection", "nonnegative")
 _COMMENT = re.compile(r"(?:^|\s)(?!\*+\s+\d+\s+(?:integer|rational|real)\b)[*#].*", re.IGNORECASE)
 _LRS_REMARK = re.compile(r"\s*(?:[VF]#\d|slack ineq)")
+_LRS_BANNER = "*lrs:"
 _COUNT = re.compile(r"[0-9]{1,15}")
 
 
@@ -55,7 +56,7 @@ def parse_matrix(source: str) -> Matrix:
     >>> parse_matrix("V-representation\nbegin\n***** 2 real\n1 0.1\n1 2\nend").rows
     ((1, Fraction(1, 10)), (1, 2))
     """
-    before, inside, after = _sections(list(_lines(source)))
+    before, inside, after = _sections(_without_abandoned_runs(_lines(source)))
     count, width, data = _size(inside)
     rows, lines = _rows(data, count, width)
     options = [*before, *after]
@@ -79,6 +80,8 @@ def _lines(source: str) -> Iterator[Line]:
     """The lines that have words. A keyword that shares its line with what follows gets a line of its own."""
     for number, line in enumerate(re.split(r"\r\n?|\n", source.replace("−", "-")), 1):
         limits.checkpoint()
+        if line.startswith(_LRS_BANNER):
+            yield Line(number, [_LRS_BANNER])
         words = [] if _LRS_REMARK.match(line) else _COMMENT.sub("", line).lower().split()
         if len(words) > 1 and words[0] in _REPRESENTATIONS and words[1] in ("begin", *_LINEARITY):
             yield Line(number, [words.pop(0)])
@@ -88,6 +91,23 @@ def _lines(source: str) -> Iterator[Line]:
             yield from (Line(number, words[:-1]), Line(number, ["end"]))
         elif words:
             yield Line(number, words)
+
+
+def _without_abandoned_runs(lines: Iterable[Line]) -> list[Line]:
+    """When its integers overflow, lrs breaks off in mid-matrix, prints its banner, and starts again with wider ones."""
+    kept: list[Line] = []
+    unfinished, restart = False, None
+    for line in lines:
+        if line.words == [_LRS_BANNER]:
+            restart = len(kept) if unfinished else None
+            continue
+        if line.words == ["begin"]:
+            del kept[: restart or 0]
+            unfinished, restart = True, None
+        elif line.words[0] == "end":
+            unfinished, restart = False, None
+        kept.append(line)
+    return kept
 
 
 def _sections(lines: list[Line]) -> tuple[list[Line], list[Line], list[Line]]:

@@ -58,6 +58,15 @@ def test_cdd_and_lrs_convert_what_we_write_to_the_same_polytope(program, name, r
     assert_same(through(polytope, name, command, result), polytope)
 
 
+@installed("lrs")
+@pytest.mark.parametrize(("name", "result"), [("sample.ine", "sample.ext"), ("sample.ext", "sample.ine")])
+@settings(max_examples=20)
+@given(polytopes)
+@example(Polytope.from_points([(1, -3, "1/3"), (-5, "2/3", -4), (0, 0, -4), (0, 1, "1/2"), (0, "2/3", -4)]))
+def test_what_lrs_prints_is_read_even_if_it_starts_again(name, result, polytope):
+    assert_same(through(polytope, name, ["sh", "-c", f"lrs {name} > {result}"], result), polytope)
+
+
 @installed("scdd_gmp")
 def test_cdd_finds_our_empty_set_empty():
     assert through(EMPTY, "sample.ine", ["scdd_gmp", "sample.ine"], "sample.ext").dimension == -1
