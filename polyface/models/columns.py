@@ -25,6 +25,9 @@ MISSING_MARKS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "<NA>")
 _NO_COUNT = re.compile(r"\W*|[<≤]=? ?[0-9]+|none|nil|missing|suppressed|n\.a\.|x", re.IGNORECASE)
 """What else stands for an empty, unknown or suppressed cell: a dash or dot, <5, and some words."""
 
+_ANNOTATION = re.compile(r" ?(%|[*†‡]+|\([0-9.,]+ ?%?\))$")
+"""What follows a count in a printed table, as in 12 (5.3%) or 12*; and a share's percent sign."""
+
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"))
 _COUNT_LIKE = re.compile(r"\+?[.,]?[0-9][0-9.,'’ /]*([eE][-+]?[0-9]+)?")
 _SPELLINGS = {
@@ -96,7 +99,7 @@ class Column:
     @cached_property
     def could_be_counts(self) -> bool:
         """Whether at least half of the entries are numbers. Neither slips nor empty cells may disguise the counts."""
-        numeric = self.where([looks_like_count(entry) for entry in self.labels]).sum()
+        numeric = self.where([looks_like_count(_ANNOTATION.sub("", entry)) for entry in self.labels]).sum()
         empty = self.where([entry in MISSING_MARKS or bool(_NO_COUNT.fullmatch(entry)) for entry in self.labels]).sum()
         return self.categories is None and bool(0 < len(self.codes) - empty <= 2 * numeric)
 

@@ -182,6 +182,12 @@ def test_mostly_empty_cells_do_not_disguise_a_count_column(read, mark):
         read(content, variables=["a", "b"])
 
 
+@pytest.mark.parametrize("annotation", [" (5.3%)", " (5,3)", "%", "*"])
+def test_annotations_do_not_disguise_a_count_column(read, annotation):
+    with pytest.raises(InputError, match=r"'n'.*--count.*--cases"):
+        read("a;b;n\n" + "".join(f"{row}{annotation}\n" for row in ("x;u;12", "x;v;0", "y;u;3")), variables=["a", "b"])
+
+
 def test_cases_with_no_label_at_all_are_counted(read):
     assert read("a,b\nx,u\n,\ny,v\nx,v\n,\ny,u\n").notes == ("Skipped 2 blank rows among the data.",)
 
