@@ -188,6 +188,12 @@ def test_annotations_do_not_disguise_a_count_column(read, annotation):
         read("a;b;n\n" + "".join(f"{row}{annotation}\n" for row in ("x;u;12", "x;v;0", "y;u;3")), variables=["a", "b"])
 
 
+def test_a_footnote_after_a_blank_row_is_pointed_out(read):
+    blank, footnote = read(CASES + "\nSource: census, 2020\n").notes
+    assert blank == "Skipped 1 blank row among the data."
+    assert "Row 7 ('Source: census', '2020') shares no label" in footnote
+
+
 def test_cases_with_no_label_at_all_are_counted(read):
     assert read("a,b\nx,u\n,\ny,v\nx,v\n,\ny,u\n").notes == ("Skipped 2 blank rows among the data.",)
 
