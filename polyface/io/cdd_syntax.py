@@ -5,7 +5,7 @@ It has no grammar to speak of: any line before ``begin`` or after ``end`` that i
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from polyface import limits
@@ -93,21 +93,20 @@ def _lines(source: str) -> Iterator[Line]:
             yield Line(number, words)
 
 
-def _without_abandoned_runs(lines: Iterable[Line]) -> list[Line]:
+def _without_abandoned_runs(lines: Iterator[Line]) -> list[Line]:
     """When its integers overflow, lrs breaks off in mid-matrix, prints its banner, and starts again with wider ones."""
     kept: list[Line] = []
-    unfinished, restart = False, None
+    begun, restart = False, 0
     for line in lines:
         if line.words == [_LRS_BANNER]:
-            restart = len(kept) if unfinished else None
+            restart = len(kept) if begun else 0
             continue
         if line.words == ["begin"]:
-            del kept[: restart or 0]
-            unfinished, restart = True, None
-        elif line.words[0] == "end":
-            unfinished, restart = False, None
+            kept, begun, restart = kept[restart:], True, 0
         kept.append(line)
-    return kept
+        if begun and line.words[0] == "end":  # a finished matrix is never dropped, whatever follows
+            break
+    return kept + [line for line in lines if line.words != [_LRS_BANNER]]
 
 
 def _sections(lines: list[Line]) -> tuple[list[Line], list[Line], list[Line]]:

@@ -71,6 +71,7 @@ def test_each_spelling_gives_its_polytope(saved, contents, vertices):
         (SIDES + "linearity 1 4", "Line 7: linearity names row 4"),
         ("H-representation\nV-representation\n" + SIDES, "says both"),
         (SIDES + SIDES, "Line 8 starts a second matrix"),
+        (SIDES + "begin\n***** 3 rational\n*lrs:lrslib\n" + SIDES, "starts a second matrix"),
         (SIDES + "*lrs:lrslib\n" + SIDES, "Line 9 starts a second matrix"),
         ("begin\n***** 3 rational\n0 1 0\n*lrs:lrslib (128bit)\n", "cut short"),
         ("V-representation\n" + CORNERS.replace("1 1 0", "0 1 0"), "unbounded: line 5 .* ray"),
