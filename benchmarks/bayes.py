@@ -18,7 +18,7 @@ from polyface import (
     log_normalising_constant,
     read_table,
 )
-from polyface.inference import gammas
+from polyface.inference.bayes import gammas
 
 
 def run(options: Options) -> list[Section]:

@@ -12,7 +12,7 @@ WARM_UP = "(a + b + c + d + e)^2"
 
 def whole_census(variables: int, levels: int, workers: int):
     from polyface import census
-    from polyface.executors import open_executor
+    from polyface.runtime.executors import open_executor
 
     def work():
         with tempfile.TemporaryDirectory() as folder, open_executor(workers=workers) as executor:

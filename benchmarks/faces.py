@@ -12,8 +12,8 @@ from scipy import sparse
 from benchmarks.harness import Measurement, measure
 from benchmarks.report import Options, Section, speedup
 from polyface import Model, Table, read_table
-from polyface.inference.mle import fit_on
-from polyface.models.faces import recheck_face
+from polyface.inference.fit import fit_on
+from polyface.models.face_certificate import recheck_face
 
 Case = list[Any]
 """``[rows, columns, cases]`` for a binary grid with random cases, or ``[path, formula]``."""

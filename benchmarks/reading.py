@@ -12,7 +12,7 @@ LABELS = np.array(["never", "sometimes", "often"])
 
 
 def read(path: str):
-    from polyface.io.tables import read_table
+    from polyface.tables.reading import read_table
 
     return lambda: read_table(path).total
 

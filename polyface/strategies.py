@@ -21,14 +21,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from polyface import exact
 from polyface.errors import InputError, import_extra
-from polyface.geometry import exact
-from polyface.geometry.exact import IntMatrix, Point
-from polyface.geometry.forms import AffineForm
+from polyface.exact import IntMatrix, Point
+from polyface.exact.forms import AffineForm
 from polyface.geometry.polytope import Polytope
 from polyface.models.graphs import cliques_of
 from polyface.models.model import Model
-from polyface.models.table import Table
+from polyface.tables.table import Table
 from polyface.verification.witness import margin_witness
 
 if TYPE_CHECKING:

@@ -8,8 +8,9 @@ from contextlib import contextmanager
 import psutil
 import pytest
 
-from polyface import DeadlineError, InputError, LimitError, Model, files, limited, limits
-from polyface.isolation import run_in_child
+from polyface import DeadlineError, InputError, LimitError, Model, limited, limits
+from polyface.runtime import files
+from polyface.runtime.isolation import run_in_child
 
 
 def test_a_limit_holds_only_inside_its_block():

@@ -13,7 +13,7 @@ from polyface.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
     from polyface.models.model import Model
-    from polyface.models.table import Table
+    from polyface.tables.table import Table
 
 ModelArgument = Annotated[
     str, typer.Argument(metavar="MODEL", help="Brackets such as [ab][bc] or [Hair,Eye][Sex], or an R formula.")
@@ -76,8 +76,8 @@ def declared_levels(settings: list[str] | None) -> dict[str, int | list[str]]:
 
 def read_model(source: str, levels: list[str] | None) -> Model:
     """A model without a table: its variables are in natural order, and binary unless declared."""
-    from polyface.models.levels import natural_order
     from polyface.models.model import Model
+    from polyface.tables.levels import natural_order
 
     declared = declared_levels(levels)
     model = Model(source, {variable: declared[variable] for variable in natural_order(declared)})
@@ -92,13 +92,14 @@ def read_table(source: str, models: Sequence[str], levels: list[str] | None, rea
 
     Its ``notes`` say how it was read and which columns were summed over; every answer shows them.
     """
-    from polyface.io import examples, tables
     from polyface.models import syntax
+    from polyface.tables import examples
+    from polyface.tables.reading import read_table
 
     def named(columns: Sequence[str]) -> set[str]:
         return {name for one in models for term in syntax.parse_terms(one, columns, closed=True) for name in term}
 
-    return tables.read_table(
+    return read_table(
         examples.example_path(source.removeprefix(_EXAMPLE)) if source.startswith(_EXAMPLE) else source,
         variables=named,
         levels=declared_levels(levels),

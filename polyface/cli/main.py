@@ -6,18 +6,18 @@ from typing import Annotated
 import typer
 
 from polyface.cli import (
-    census,
-    characteristic,
-    check,
-    compare,
-    export,
-    face,
-    facets,
-    hull,
-    lattice,
-    model,
-    recheck,
-    verify,
+    census_command,
+    characteristic_command,
+    check_command,
+    compare_command,
+    export_command,
+    face_command,
+    facets_command,
+    hull_command,
+    lattice_command,
+    model_command,
+    recheck_command,
+    verify_command,
 )
 
 app = typer.Typer(
@@ -46,20 +46,20 @@ def _options(
 
 # Command modules import the mathematics inside their functions, so that --help is instant.
 for command in (
-    face.face,
-    compare.compare,
-    model.model,
-    facets.facets,
-    lattice.lattice,
-    characteristic.characteristic,
-    verify.verify,
-    check.check,
-    recheck.recheck,
-    census.census,
-    hull.hull,
-    export.export,
+    face_command.face,
+    compare_command.compare,
+    model_command.model,
+    facets_command.facets,
+    lattice_command.lattice,
+    characteristic_command.characteristic,
+    verify_command.verify,
+    check_command.check,
+    recheck_command.recheck,
+    census_command.census,
+    hull_command.hull,
+    export_command.export,
 ):
-    settings = check.CONTEXT_SETTINGS if command is check.check else None
+    settings = check_command.CONTEXT_SETTINGS if command is check_command.check else None
     app.command(no_args_is_help=True, context_settings=settings)(command)
 
 

@@ -18,11 +18,12 @@ from typing import Annotated, Any, Literal, NoReturn, get_type_hints
 
 import typer
 
-from polyface import files, limits
+from polyface import limits
 from polyface.cli import paths
 from polyface.cli.inputs import Reading
 from polyface.cli.progress import terminal_progress
 from polyface.errors import DeadlineError, InputError, LimitError, MissingExtraError
+from polyface.runtime import files
 
 
 class Status(IntEnum):
@@ -148,7 +149,7 @@ def _written(answer: Answer, format: str, standalone: bool) -> str:
         return answer.text()
     if answer.latex is None:
         raise InputError("This answer has no formula to write as LaTeX; use --format text or json.")
-    from polyface.io.documents import latex_document
+    from polyface.notation.documents import latex_document
 
     return latex_document(answer.latex()) if standalone else answer.latex()
 

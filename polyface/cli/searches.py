@@ -27,7 +27,7 @@ def executor_for(
     if not spread:
         yield None
         return
-    from polyface.executors import open_executor
+    from polyface.runtime.executors import open_executor
 
     with open_executor(workers=workers, scheduler=scheduler) as executor:
         yield executor

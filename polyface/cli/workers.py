@@ -1,4 +1,4 @@
-"""The options of commands that spread their work; pass them to `polyface.executors.open_executor`."""
+"""The options of commands that spread their work; pass them to `polyface.runtime.executors.open_executor`."""
 
 from typing import Annotated
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from polyface.geometry import exact
+from polyface import exact
 from polyface.notation import latex, text
 
 Vectors = tuple[tuple[int, ...], ...]

@@ -6,7 +6,7 @@ Both rest on one fact: the facets of a face are the largest of its intersections
 import numpy as np
 from numpy.typing import NDArray
 
-from polyface.geometry.compiled import kernel, popcount
+from polyface.runtime.compiled import kernel, popcount
 
 Integers = NDArray[np.int64]
 

@@ -12,8 +12,8 @@ import numpy as np
 
 from polyface import limits
 from polyface.errors import InputError, LimitError, ProofError
-from polyface.geometry import bitsets, words
-from polyface.geometry.faces import Face, Incidences, spanned
+from polyface.exact import bitsets, words
+from polyface.geometry.face import Face, Incidences, spanned
 from polyface.geometry.polytope import Polytope
 from polyface.notation import latex, text
 

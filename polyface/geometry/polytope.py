@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from polyface import limits
+from polyface import exact, limits
 from polyface.errors import InputError, LimitError
-from polyface.geometry import bitsets, exact, hull
-from polyface.geometry.exact import IntMatrix, Point
-from polyface.geometry.facets import Facets
-from polyface.geometry.forms import AffineForm
+from polyface.exact import IntMatrix, Point, bitsets
+from polyface.exact.forms import AffineForm
+from polyface.geometry import hull
+from polyface.geometry.facet_list import Facets
 from polyface.notation import latex, names, text
 from polyface.notation.names import Name, Notation
 
 if TYPE_CHECKING:
-    from polyface.geometry.faces import Face
+    from polyface.geometry.face import Face
     from polyface.geometry.lattice import FaceLattice
 
 _BLOCK_ENTRIES = 2**22

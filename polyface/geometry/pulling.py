@@ -18,9 +18,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from polyface import limits
-from polyface.geometry import exact, words
-from polyface.geometry.exact import IntMatrix
+from polyface import exact, limits
+from polyface.exact import IntMatrix, words
 
 Indices = NDArray[np.intp]
 

@@ -14,8 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyface import limits
-from polyface.geometry import face_kernels, words
-from polyface.geometry.words import Words
+from polyface.exact import words
+from polyface.exact.words import Words
+from polyface.geometry import face_kernels
 
 _BATCH_WORDS = 2**16
 _SLICE = 3 * 10**7

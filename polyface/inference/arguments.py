@@ -6,13 +6,12 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any
 
-from polyface import limits
+from polyface import exact, limits
 from polyface.errors import InputError
-from polyface.geometry import exact
 from polyface.models import syntax
 from polyface.models.model import Model
-from polyface.models.table import Table, has_labels
 from polyface.notation import text
+from polyface.tables.table import Table, has_labels
 
 TOLERANCE = 0.005
 """The default half-width of the 99% interval of a logarithm."""

@@ -8,10 +8,9 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from polyface import limits
+from polyface import exact, limits
 from polyface.errors import InputError
-from polyface.geometry import exact
-from polyface.geometry.exact import Point, Rational
+from polyface.exact import Point, Rational
 from polyface.notation import text
 
 Representation = Literal["H", "V"]

@@ -3,10 +3,10 @@
 import os
 
 from polyface.errors import InputError
-from polyface.files import PathLike
-from polyface.io.decoding import read_text
+from polyface.facets.claims import Claim, parse_claims
 from polyface.models.model import Model
-from polyface.verification.claims import Claim, parse_claims
+from polyface.runtime.decoding import read_text
+from polyface.runtime.files import PathLike
 
 
 def read_claims(path: PathLike, model: Model, *, encoding: str | None = None) -> list[Claim]:

@@ -4,12 +4,11 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from polyface import limits
+from polyface import exact, limits
 from polyface.errors import InputError
-from polyface.files import PathLike
-from polyface.geometry import exact
-from polyface.io.sheets import open_sheet
-from polyface.models.columns import DecimalMark, label
+from polyface.runtime.files import PathLike
+from polyface.tables.columns import DecimalMark, label
+from polyface.tables.sheets import open_sheet
 
 
 def read_contrasts(

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal, cast, get_args
 
-from polyface import files, limits
+from polyface import limits
 from polyface.errors import InputError, unknown_name
-from polyface.geometry.exact import Point, Rational
+from polyface.exact import Point, Rational
 from polyface.geometry.polytope import Polytope, dehomogenised
+from polyface.models.marginal_polytope import ModelPolytope
 from polyface.models.model import Model
-from polyface.models.polytope import ModelPolytope
 from polyface.notation import text
+from polyface.runtime import files
 
 FileType = Literal["ine", "ext", "in"]
 """cdd's and lrs's inequalities, their vertices, or Normaliz's vertices."""

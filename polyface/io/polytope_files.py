@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from polyface.errors import InputError
-from polyface.files import PathLike
-from polyface.geometry.exact import Point
+from polyface.exact import Point
 from polyface.geometry.polytope import Polytope
 from polyface.io.cdd_syntax import Matrix, Representation, parse_matrix
-from polyface.io.decoding import read_text
+from polyface.runtime.decoding import read_text
+from polyface.runtime.files import PathLike
 
 _ONLY_POLYTOPES = "Only polytopes are supported: every row of a V-representation must be a point, which starts with 1."
 

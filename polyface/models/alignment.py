@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from polyface.errors import InputError
-from polyface.models.table import Table, has_labels, refuse_possible_counts
+from polyface.tables.table import Table, has_labels, refuse_possible_counts
 
 if TYPE_CHECKING:
     from polyface.models.model import Model
@@ -15,7 +15,7 @@ def aligned(model: Model, data: Any, *, has_dot: bool) -> Table:
     """The work of `Model.aligned`. A formula that `has_dot` may have taken in a count column without naming it."""
     table = _as_table(model, data)
     if has_dot and table.possible_counts:
-        from polyface.models.pitfalls import likely_counts  # loads pandas, as reading such a table did
+        from polyface.tables.pitfalls import likely_counts  # loads pandas, as reading such a table did
 
         refuse_possible_counts(likely_counts(table))
     # A constant column is named by the model too, so it is no doubtful count column.

@@ -8,13 +8,12 @@ from functools import cached_property
 
 import numpy as np
 
-from polyface import limits
-from polyface.geometry import bitsets, exact
-from polyface.geometry.exact import IntMatrix, Point, Rational
-from polyface.geometry.forms import AffineForm
-from polyface.models.levels import Cell, Levels, strides
+from polyface import exact, limits
+from polyface.exact import IntMatrix, Point, Rational, bitsets
+from polyface.exact.forms import AffineForm
 from polyface.notation import names
 from polyface.notation.names import Name, Notation
+from polyface.tables.levels import Cell, Levels, strides
 
 Support = tuple[int, ...]
 """Positions of variables, in increasing order."""

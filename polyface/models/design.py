@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from polyface import limits
-from polyface.geometry.exact import IntMatrix
+from polyface.exact import IntMatrix
 from polyface.models.coordinates import subsets
-from polyface.models.levels import Cell
 from polyface.notation import latex, names, text
 from polyface.notation.names import Name, Notation
+from polyface.tables.levels import Cell
 
 if TYPE_CHECKING:
     import pandas as pd

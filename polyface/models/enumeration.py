@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from polyface import limits
 from polyface.errors import InputError, unknown_name
-from polyface.geometry.bitsets import bitset, members
+from polyface.exact.bitsets import bitset, members
 from polyface.models.model import Model
 
 LevelCounts = int | Sequence[int] | Mapping[str, int]

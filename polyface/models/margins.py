@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from polyface.errors import InputError
-from polyface.geometry.forms import AffineForm
-from polyface.models.levels import level_position
+from polyface.exact.forms import AffineForm
+from polyface.tables.levels import level_position
 
 if TYPE_CHECKING:
     from polyface.models.model import Model

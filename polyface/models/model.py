@@ -12,13 +12,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
-from polyface import limits
+from polyface import exact, limits
 from polyface.errors import InputError, unknown_name
-from polyface.geometry import bitsets, exact
-from polyface.geometry.exact import Point, Rational
-from polyface.models import alignment, structure, syntax
+from polyface.exact import Point, Rational, bitsets
+from polyface.junction import structure
+from polyface.models import alignment, syntax
 from polyface.models.coordinates import Coordinates
-from polyface.models.levels import (
+from polyface.models.marginal_polytope import ModelPolytope
+from polyface.notation import latex, text
+from polyface.tables.levels import (
     Cell,
     DeclaredLevels,
     Levels,
@@ -27,14 +29,13 @@ from polyface.models.levels import (
     level_position,
     natural_order,
 )
-from polyface.models.polytope import ModelPolytope
-from polyface.models.table import Table
-from polyface.notation import latex, text
+from polyface.tables.table import Table
 from polyface.values import FrozenMap
 
 if TYPE_CHECKING:
+    from polyface.models.data_face import DataFace
     from polyface.models.design import DesignMatrix
-    from polyface.models.faces import DataFace, Method
+    from polyface.models.locating import Method
 
 Variables = tuple[str, ...]
 
@@ -306,7 +307,7 @@ class Model:
         self, data: Any, *, method: Method = "auto", structural_zeros: Iterable[Mapping[str, object]] = ()
     ) -> DataFace:
         """The face that holds a table's t/N in its relative interior; see `polyface.models.faces.locate_face`."""
-        from polyface.models.faces import locate_face
+        from polyface.models.locating import locate_face
 
         return locate_face(self, data, method=method, structural_zeros=structural_zeros)
 
@@ -314,7 +315,7 @@ class Model:
         self, point: Iterable[Any], *, method: Method = "auto", structural_zeros: Iterable[Mapping[str, object]] = ()
     ) -> DataFace:
         """The face that holds a rational point m in its relative interior."""
-        from polyface.models.faces import locate_point
+        from polyface.models.locating import locate_point
 
         return locate_point(self, point, method=method, structural_zeros=structural_zeros)
 

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from polyface.geometry.forms import AffineForm
+from polyface.exact.forms import AffineForm
 
 if TYPE_CHECKING:
     from polyface.models.coordinates import Support

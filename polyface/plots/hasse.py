@@ -9,14 +9,15 @@ import igraph
 import numpy as np
 from numpy.typing import NDArray
 
-from polyface import files, limits
+from polyface import limits
 from polyface.errors import import_extra
-from polyface.geometry.faces import Face
+from polyface.geometry.face import Face
 from polyface.geometry.lattice import FaceLattice
 from polyface.geometry.polytope import Polytope
 from polyface.models.model import Model
 from polyface.notation.names import Notation
 from polyface.plots import saving
+from polyface.runtime import files
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

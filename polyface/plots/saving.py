@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from polyface import files
 from polyface.errors import import_extra, unknown_name
+from polyface.runtime import files
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

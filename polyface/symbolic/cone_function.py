@@ -11,9 +11,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from polyface import limits
-from polyface.geometry import exact
-from polyface.geometry.exact import IntMatrix, Rational
+from polyface import exact, limits
+from polyface.exact import IntMatrix, Rational
 from polyface.geometry.polytope import vanishing, with_maximal_rows
 from polyface.geometry.pulling import Puller
 from polyface.symbolic.dual import DualSum

@@ -13,8 +13,7 @@ import flint
 import numpy as np
 from numpy.typing import NDArray
 
-from polyface import limits
-from polyface.geometry import exact
+from polyface import exact, limits
 from polyface.geometry.pulling import Level, Pulling
 
 Objects = NDArray[Any]

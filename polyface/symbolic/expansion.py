@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 import flint
 import numpy as np
 
-from polyface import limits
-from polyface.geometry import exact
+from polyface import exact, limits
 from polyface.symbolic.dual import DualSum
 from polyface.symbolic.factors import SparseForm, sparse
 

@@ -16,7 +16,8 @@ import numpy as np
 
 from polyface import limits
 from polyface.errors import InputError, LimitError
-from polyface.geometry import bitsets, hull
+from polyface.exact import bitsets
+from polyface.geometry import hull
 from polyface.geometry.polytope import Polytope
 from polyface.models.coordinates import Coordinates
 from polyface.models.model import Model

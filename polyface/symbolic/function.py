@@ -13,11 +13,11 @@ import numpy as np
 
 from polyface import limits
 from polyface.errors import InputError, LimitError, unknown_name
-from polyface.geometry.exact import Point
-from polyface.geometry.faces import mean
+from polyface.exact import Point
+from polyface.geometry.face import mean
 from polyface.geometry.polytope import Polytope, homogenised
+from polyface.models.marginal_polytope import ModelPolytope
 from polyface.models.model import Model
-from polyface.models.polytope import ModelPolytope
 from polyface.notation import latex, text
 from polyface.notation.names import Notation
 from polyface.symbolic.cone_function import AlongFace

@@ -16,9 +16,8 @@ from fractions import Fraction
 import flint
 import numpy as np
 
-from polyface import limits
-from polyface.geometry import exact
-from polyface.geometry.exact import IntMatrix
+from polyface import exact, limits
+from polyface.exact import IntMatrix
 from polyface.geometry.pulling import Heights, Indices, Level, Pulling
 
 _FACTORS_AT_ONCE = 2**17

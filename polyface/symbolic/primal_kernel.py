@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from polyface.geometry.compiled import kernel
+from polyface.runtime.compiled import kernel
 
 Integers = NDArray[np.int64]
 

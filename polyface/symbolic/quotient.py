@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from polyface import limits
-from polyface.geometry.facets import Facets
+from polyface.geometry.facet_list import Facets
 from polyface.geometry.polytope import Polytope
 from polyface.notation import text
 from polyface.notation.names import Notation

@@ -11,10 +11,9 @@ from typing import Any, overload
 
 import numpy as np
 
-from polyface import limits
+from polyface import exact, limits
 from polyface.errors import InputError
-from polyface.geometry import exact
-from polyface.geometry.forms import AffineForm
+from polyface.exact.forms import AffineForm
 from polyface.geometry.polytope import Polytope
 from polyface.geometry.pulling import Puller, Pulling
 from polyface.notation import latex, names, text

@@ -7,12 +7,12 @@ from functools import partial
 from typing import Any, Literal, get_args
 
 from polyface.errors import ProofError, unknown_name
-from polyface.files import PathLike
 from polyface.models.enumeration import LevelCounts, all_models
 from polyface.models.margins import margin_facets
 from polyface.models.model import Model
 from polyface.notation import latex, text
-from polyface.notation.tables import html_table
+from polyface.notation.inequalities import html_table
+from polyface.runtime.files import PathLike
 from polyface.verification.checks import Check
 from polyface.verification.sweep import Outcome, Sweep, sweep
 from polyface.verification.witness import margin_witness

@@ -10,10 +10,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from polyface import limits
-from polyface.geometry import exact
-from polyface.geometry.exact import Point
-from polyface.geometry.faces import Face
+from polyface import exact, limits
+from polyface.exact import Point
+from polyface.geometry.face import Face
 from polyface.geometry.polytope import Polytope, dehomogenised
 from polyface.geometry.pulling import Puller
 from polyface.models.model import Model

@@ -11,8 +11,8 @@ from typing import IO, Any, get_args
 
 from polyface import limits
 from polyface.errors import InputError
-from polyface.files import PathLike
 from polyface.models.model import Model
+from polyface.runtime.files import PathLike
 from polyface.values import FrozenMap
 from polyface.verification.checks import Check, Status
 

@@ -9,13 +9,14 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from polyface import executors, limits
+from polyface import limits
 from polyface.errors import InputError, LimitError
-from polyface.files import PathLike
 from polyface.geometry import hull
 from polyface.models.enumeration import LevelCounts, all_models
 from polyface.models.model import Model
 from polyface.notation import text
+from polyface.runtime import executors
+from polyface.runtime.files import PathLike
 from polyface.verification.checks import Check
 from polyface.verification.conjectures import Conjecture, Trial
 from polyface.verification.fingerprints import fingerprint

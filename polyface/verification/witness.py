@@ -8,16 +8,15 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Literal
 
-from polyface import limits
+from polyface import exact, limits
 from polyface.errors import InputError
-from polyface.geometry import bitsets, exact
-from polyface.geometry.exact import Point, Rational
-from polyface.geometry.forms import AffineForm
+from polyface.exact import Point, Rational, bitsets
+from polyface.exact.forms import AffineForm
 from polyface.geometry.polytope import homogenised
+from polyface.junction.structure import running_order
 from polyface.models.coordinates import Support, subsets
 from polyface.models.margins import margin_facets
 from polyface.models.model import Model, require_model
-from polyface.models.structure import running_order
 from polyface.notation import latex, text
 from polyface.notation.names import Notation
 from polyface.verification.checks import Check

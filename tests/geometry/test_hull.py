@@ -13,9 +13,9 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from polyface import Model, limited
+from polyface import Model, exact, limited
 from polyface.errors import DeadlineError, InputError, LimitError
-from polyface.geometry import exact, hull
+from polyface.geometry import hull
 from polyface.geometry.hull import cdd_engine, direct_engine
 from polyface.strategies import models
 

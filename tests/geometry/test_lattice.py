@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from polyface import InputError, LimitError, Model, Polytope, limited, strategies
-from polyface.geometry import exact, words
+from polyface import InputError, LimitError, Model, Polytope, exact, limited, strategies
+from polyface.exact import words
 from polyface.geometry.walk import estimated_size
 
 polytopes = strategies.rational_polytopes(max_dimension=4, full_dimensional=False) | strategies.models(

@@ -12,14 +12,14 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from polyface import Model, limited
+from polyface import Model, exact, limited
 from polyface.errors import InputError
-from polyface.executors import open_executor
-from polyface.geometry import exact, hull
+from polyface.geometry import hull
 from polyface.geometry.hull import cdd_engine, early_stop, flips, symmetric_engine
 from polyface.geometry.hull.direct_engine import DoubleDescription
 from polyface.geometry.hull.known_rays import KnownRays
 from polyface.geometry.symmetry import Configuration
+from polyface.runtime.executors import open_executor
 from polyface.strategies import nondecomposable_models
 
 K5 = Model(list(combinations("abcde", 2))).polytope.vertex_rows

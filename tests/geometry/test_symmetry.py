@@ -8,13 +8,12 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from sympy import combinatorics
 
-from polyface import Model
+from polyface import Model, exact
 from polyface.errors import ProofError
-from polyface.geometry import exact
 from polyface.geometry.symmetry import Configuration, PermutationGroup
 from polyface.geometry.symmetry.canonical import Canonicaliser, as_vectors
 from polyface.geometry.symmetry.groups import orbit_labels
-from polyface.geometry.symmetry.listing import orbit
+from polyface.geometry.symmetry.images import orbit
 from polyface.strategies import models
 
 generating_sets = st.integers(1, 12).flatmap(lambda n: st.lists(st.permutations(range(n)), min_size=1, max_size=3))

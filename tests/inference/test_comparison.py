@@ -13,13 +13,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from polyface import InputError, LimitError, Model, Table, example_table, limited, strategies
-from polyface.inference import gammas
-from polyface.inference.batch import glued_sums
-from polyface.inference.comparison import bayes_factor, compare
-from polyface.inference.constants import log_normalising_constant
-from polyface.inference.degrees import effective_degrees_of_freedom
-from polyface.inference.graphs import all_decomposable_models
-from polyface.inference.mle import fit
+from polyface.inference.bayes import gammas
+from polyface.inference.bayes.batch import glued_sums
+from polyface.inference.bayes.comparison import bayes_factor, compare
+from polyface.inference.bayes.constants import log_normalising_constant
+from polyface.inference.bayes.degrees import effective_degrees_of_freedom
+from polyface.inference.fit import fit
+from polyface.inference.search.decomposable import all_decomposable_models
 from polyface.verification import degree_checks
 from polyface.verification.degree_checks import check_effective_degrees_of_freedom
 

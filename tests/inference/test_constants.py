@@ -12,11 +12,11 @@ from scipy import integrate
 
 from polyface import InputError, LimitError, Model, Table, limited, strategies
 from polyface.errors import DeadlineError
-from polyface.inference import gammas
-from polyface.inference.constants import log_normalising_constant
-from polyface.inference.estimates import Estimate
-from polyface.inference.formula import normalising_constant_formula
-from polyface.io.documents import latex_document
+from polyface.inference.bayes import gammas
+from polyface.inference.bayes.closed_form import normalising_constant_formula
+from polyface.inference.bayes.constants import log_normalising_constant
+from polyface.inference.bayes.estimates import Estimate
+from polyface.notation.documents import latex_document
 from polyface.symbolic import characteristic_function
 
 TRIANGLE = Model("[ab][bc][ac]")

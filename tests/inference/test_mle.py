@@ -10,11 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from polyface import InputError, LimitError, Model, Table, example_table
+from polyface import InputError, LimitError, Model, Table, exact, example_table
 from polyface import strategies as drawn
-from polyface.geometry import exact
-from polyface.inference.mle import fit, fit_on, fitted_table
-from polyface.models.faces import likelihood, locate_point
+from polyface.inference.fit import fit, fit_on, fitted_table
+from polyface.junction import likelihood
+from polyface.models.locating import locate_point
 
 models = drawn.models() | drawn.nondecomposable_models()
 sparse_cases = drawn.paired(models, drawn.sparse_tables)

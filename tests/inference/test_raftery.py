@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from polyface import InputError, Model, Table, strategies
-from polyface.geometry import exact
-from polyface.inference.comparison import compare
-from polyface.inference.raftery import raftery_log_bayes_factor, spiegelhalter_smith_log_bayes_factor
+from polyface import InputError, Model, Table, exact, strategies
+from polyface.inference.bayes.comparison import compare
+from polyface.inference.bayes.raftery import raftery_log_bayes_factor, spiegelhalter_smith_log_bayes_factor
 
 
 def contrasts_of(model):

@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from polyface import InputError, Model
-from polyface.models.families import cycle_inequalities, is_binary_cycle
+from polyface.models.cycles import cycle_inequalities, is_binary_cycle
 from polyface.models.margins import margin_facets
 
 

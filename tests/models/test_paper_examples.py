@@ -5,7 +5,7 @@ import sympy
 
 from polyface import Model, Table
 from polyface.models.margins import margin_cells
-from polyface.verification.theorems.forms import symbolic_forms
+from polyface.verification.theorems.margin_forms import symbolic_forms
 
 
 def digits(cells):

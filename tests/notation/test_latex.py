@@ -1,8 +1,8 @@
 import pytest
 
 from polyface import Model, Polytope, characteristic_function
-from polyface.io.documents import latex_document
 from polyface.notation import latex, text
+from polyface.notation.documents import latex_document
 from polyface.verification.theorems import verify
 
 ODD_LABELS = ["<38", "a_b", "50%", "R&D", "#1", "$5", "{x}", "a|b", "a--b", "é", "α", r"\input{secret}", "x^2~", "[1]"]

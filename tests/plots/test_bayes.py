@@ -3,8 +3,8 @@
 import pytest
 
 from polyface import Table
-from polyface.inference.comparison import bayes_factor
-from polyface.plots.bayes import plot_bayes_factors
+from polyface.inference.bayes.comparison import bayes_factor
+from polyface.plots.factor_curves import plot_bayes_factors
 
 
 def test_the_curve_meets_its_asymptote_and_labels_stay_text(tmp_path):

@@ -9,7 +9,7 @@ import sympy
 from hypothesis import given, settings
 
 from polyface import InputError, LimitError, Model, Polytope, limited, strategies
-from polyface.io.documents import latex_document
+from polyface.notation.documents import latex_document
 from polyface.symbolic import characteristic_function
 
 FORMS = ["factored", "expanded", "cones"]

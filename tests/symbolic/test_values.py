@@ -11,8 +11,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
 
-from polyface import InputError, LimitError, Model, Polytope, limited, strategies
-from polyface.geometry import exact
+from polyface import InputError, LimitError, Model, Polytope, exact, limited, strategies
 from polyface.geometry.polytope import homogenised
 from polyface.symbolic import characteristic_function, primal, tangent_factor
 from polyface.symbolic.cone_function import ConeFunction

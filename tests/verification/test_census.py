@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from polyface import Model, using_engine
-from polyface.io.documents import latex_document
+from polyface.notation.documents import latex_document
 from polyface.verification import census as census_module
 from polyface.verification.census import census, check_conjecture
 from polyface.verification.witness import margin_witness

@@ -8,11 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from polyface import InputError, Model, example_table, limited, strategies
-from polyface.geometry import exact
-from polyface.models.families import cycle_inequality
+from polyface import InputError, Model, exact, example_table, limited, strategies
+from polyface.facets.claims import check_claims
+from polyface.models.cycles import cycle_inequality
 from polyface.verification.certificates import certificate_of, claim_proofs, recheck, save_certificate
-from polyface.verification.claims import check_claims
 
 STORED = Path(__file__).parent / "certificates"
 MODELS = strategies.models(max_variables=4, max_cells=24) | strategies.nondecomposable_models(max_cells=32)

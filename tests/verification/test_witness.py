@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 
 from polyface import AffineForm, InputError, Model, strategies
+from polyface.models.cycles import cycle_inequalities
 from polyface.models.enumeration import all_models
-from polyface.models.families import cycle_inequalities
 from polyface.models.margins import margin_facets
 from polyface.verification.witness import margin_witness
 

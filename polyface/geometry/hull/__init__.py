@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
 
+from polyface import exact
 from polyface.errors import InputError, unknown_name
-from polyface.files import PathLike
-from polyface.geometry import exact
-from polyface.geometry.exact import IntMatrix
+from polyface.exact import IntMatrix
 from polyface.geometry.hull import cdd_engine
-from polyface.geometry.hull.orbits import RayOrbit, as_symmetries, partition
+from polyface.geometry.hull.ray_orbits import RayOrbit, as_symmetries, partition
 from polyface.geometry.symmetry import Configuration, PermutationGroup
+from polyface.runtime.files import PathLike
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

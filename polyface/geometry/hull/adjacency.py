@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from polyface.geometry.compiled import kernel, popcount, subroutine
 from polyface.geometry.hull.elimination import Integers
+from polyface.runtime.compiled import kernel, popcount, subroutine
 
 FIRST, END, SKIP = range(3)
 """A node's columns: its range of rays, and the next node that is not below it. Nodes are stored in preorder."""

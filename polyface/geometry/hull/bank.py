@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from polyface import files
 from polyface.errors import InputError
-from polyface.files import PathLike
 from polyface.geometry.hull.elimination import Integers
 from polyface.geometry.hull.known_rays import KnownRays
 from polyface.geometry.symmetry import Configuration
 from polyface.geometry.symmetry.groups import Permutation
+from polyface.runtime import files
+from polyface.runtime.files import PathLike
 
 _FORMAT = "polyface hull checkpoint"
 _VERSION = 1

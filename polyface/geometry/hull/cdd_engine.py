@@ -6,10 +6,10 @@ import resource
 import cdd
 import cdd.gmp
 
-from polyface import isolation, limits
-from polyface.geometry import exact
-from polyface.geometry.exact import IntMatrix
+from polyface import exact, limits
+from polyface.exact import IntMatrix
 from polyface.geometry.hull.row_order import insertion_order
+from polyface.runtime import isolation
 
 _QUICK = 10**6
 """A bound on rays × entries × words of a number, within which cdd returns in under a second."""

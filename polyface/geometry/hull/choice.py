@@ -4,17 +4,16 @@ import math
 from concurrent.futures import Executor
 from contextlib import suppress
 
-from polyface import limits
+from polyface import exact, limits
 from polyface.errors import LimitError
-from polyface.files import PathLike
-from polyface.geometry import exact
-from polyface.geometry.compiled import thread_count
 from polyface.geometry.hull.direct_engine import DoubleDescription
 from polyface.geometry.hull.elimination import Integers, small
 from polyface.geometry.hull.known_rays import KnownRays
 from polyface.geometry.hull.row_order import insertion_order
 from polyface.geometry.hull.symmetric_engine import decompose, direct_budget
 from polyface.geometry.symmetry import Configuration
+from polyface.runtime.compiled import thread_count
+from polyface.runtime.files import PathLike
 
 _FACE_ROWS = 256
 

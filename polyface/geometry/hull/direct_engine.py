@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyface import limits
-from polyface.geometry.compiled import kernel
 from polyface.geometry.hull import adjacency
 from polyface.geometry.hull.elimination import Integers, combine, dot, dual_basis, largest_safe_entry
+from polyface.runtime.compiled import kernel
 
 _SLICE = 10**7
 """The work between two returns to Python. A unit is about one comparison of two words, a nanosecond or so."""

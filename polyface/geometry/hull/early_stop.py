@@ -26,7 +26,7 @@ from polyface.geometry.hull.known_rays import KnownRays
 from polyface.geometry.hull.simplex import some_ray
 from polyface.geometry.symmetry.canonical import Canonicaliser
 from polyface.geometry.symmetry.groups import Level, orbit_labels
-from polyface.geometry.symmetry.listing import orbit
+from polyface.geometry.symmetry.images import orbit
 
 Flags = NDArray[np.bool_]
 

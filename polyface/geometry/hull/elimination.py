@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyface import limits
-from polyface.geometry.compiled import kernel, subroutine
-from polyface.geometry.exact import IntMatrix
+from polyface.exact import IntMatrix
+from polyface.runtime.compiled import kernel, subroutine
 
 Integers = NDArray[np.int64]
 

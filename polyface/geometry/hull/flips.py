@@ -16,13 +16,12 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from polyface import limits
+from polyface import exact, limits
 from polyface.errors import LimitError
-from polyface.geometry import exact
-from polyface.geometry.compiled import kernel
 from polyface.geometry.hull.direct_engine import DoubleDescription
 from polyface.geometry.hull.elimination import Integers, dual_basis, largest_safe_entry, small
 from polyface.geometry.symmetry.canonical import Canonicaliser, as_vectors
+from polyface.runtime.compiled import kernel
 
 _LARGEST_SLACK = 2**30
 _BLOCK_ENTRIES = 2**18

@@ -9,13 +9,12 @@ from itertools import islice
 
 import numpy as np
 
-from polyface import limits
-from polyface.geometry import exact
+from polyface import exact, limits
 from polyface.geometry.hull.elimination import Integers, small
 from polyface.geometry.hull.flips import slacks_of
 from polyface.geometry.symmetry import Configuration, PermutationGroup
 from polyface.geometry.symmetry.canonical import Canonicaliser, as_vectors
-from polyface.geometry.symmetry.listing import orbit
+from polyface.geometry.symmetry.images import orbit
 
 _BLOCK_ENTRIES = 2**16
 _PARTS_A_TURN = 32

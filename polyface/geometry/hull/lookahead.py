@@ -1,8 +1,8 @@
 """The compiled part of the early stop: which rows, if they were tight too, would settle a face at once."""
 
-from polyface.geometry.compiled import kernel, popcount, subroutine
 from polyface.geometry.hull.elimination import Integers
 from polyface.geometry.hull.simplex import find_ray
+from polyface.runtime.compiled import kernel, popcount, subroutine
 
 OPEN, SETTLED, HAS_RAY = range(3)
 

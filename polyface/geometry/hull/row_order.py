@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from polyface.geometry.exact import IntMatrix
+from polyface.exact import IntMatrix
 
 
 def insertion_order(rows: IntMatrix) -> IntMatrix:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from polyface.geometry.compiled import kernel
 from polyface.geometry.hull.elimination import Integers, dot, extend_basis, largest_safe_entry, pivot
+from polyface.runtime.compiled import kernel
 
 _HOPELESS = 10**9
 

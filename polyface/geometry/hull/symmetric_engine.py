@@ -17,9 +17,7 @@ from itertools import islice
 
 import numpy as np
 
-from polyface import executors, limits
-from polyface.files import PathLike
-from polyface.geometry.compiled import thread_count
+from polyface import limits
 from polyface.geometry.hull import flips
 from polyface.geometry.hull.bank import Bank
 from polyface.geometry.hull.direct_engine import DoubleDescription
@@ -28,6 +26,9 @@ from polyface.geometry.hull.elimination import Integers, small
 from polyface.geometry.hull.known_rays import KnownRays, incidence
 from polyface.geometry.hull.simplex import some_ray
 from polyface.geometry.symmetry import Configuration, PermutationGroup
+from polyface.runtime import executors
+from polyface.runtime.compiled import thread_count
+from polyface.runtime.files import PathLike
 
 Steps = Generator[None, None, None]
 

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyface import limits
-from polyface.geometry.compiled import kernel, subroutine
 from polyface.geometry.symmetry.groups import PermutationGroup, Permutations, Vectors, orbit_labels
 from polyface.geometry.symmetry.linear import Colours, mixed
+from polyface.runtime.compiled import kernel, subroutine
 
 Points = NDArray[np.int32]
 

@@ -16,9 +16,8 @@ import flint
 import numpy as np
 from numpy.typing import NDArray
 
-from polyface import limits
-from polyface.geometry import exact
-from polyface.geometry.exact import IntMatrix
+from polyface import exact, limits
+from polyface.exact import IntMatrix
 from polyface.geometry.symmetry.groups import Level, Permutation, PermutationGroup, orbit_labels
 
 Colours = NDArray[np.uint32]

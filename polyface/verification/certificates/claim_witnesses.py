@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from polyface import limits
+from polyface.facets.claims import ClaimReport, ClaimVerdict
+from polyface.facets.claims.contact import Contact
 from polyface.models.model import Model
 from polyface.models.monomials import Monomial, Polynomial, polynomial_of
 from polyface.notation import text
-from polyface.verification.claims import ClaimReport, ClaimVerdict
-from polyface.verification.claims.contact import Contact
 
 VERSION = 1
 _JSON_INTEGERS = 2**53

@@ -10,17 +10,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from polyface import files
 from polyface.errors import InputError, ProofError
-from polyface.models.faces import certificate as faces
+from polyface.facets.claims import ClaimReport
+from polyface.models import face_certificate as faces
 from polyface.notation import text
-from polyface.notation.tables import html_table
+from polyface.notation.inequalities import html_table
+from polyface.runtime import files
 from polyface.verification.certificates import claim_witnesses
 from polyface.verification.certificates.claim_proofs import prove_claims
-from polyface.verification.claims import ClaimReport
 
 if TYPE_CHECKING:
-    from polyface.models.faces import DataFace
+    from polyface.models.data_face import DataFace
 
 
 def certificate_of(subject: ClaimReport | DataFace) -> dict[str, Any]:

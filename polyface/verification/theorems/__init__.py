@@ -4,16 +4,16 @@ from collections.abc import Callable
 
 from polyface import limits
 from polyface.errors import LimitError
-from polyface.geometry.facets import Facets
+from polyface.geometry.facet_list import Facets
 from polyface.geometry.polytope import Polytope
+from polyface.models.cycles import cycle_inequalities, is_binary_cycle
 from polyface.models.facet_bound import refuse_too_many_facets
-from polyface.models.families import cycle_inequalities, is_binary_cycle
 from polyface.models.model import Model, require_model
 from polyface.verification import characteristic_checks as characteristic
 from polyface.verification.checks import Check
 from polyface.verification.theorems import facet_checks
-from polyface.verification.theorems.forms import symbolic_forms
-from polyface.verification.theorems.report import Verification
+from polyface.verification.theorems.margin_forms import symbolic_forms
+from polyface.verification.theorems.theorem_report import Verification
 
 
 def verify(model: Model) -> Verification:

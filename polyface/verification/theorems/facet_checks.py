@@ -9,15 +9,14 @@ import numpy as np
 import sympy
 from numpy.typing import NDArray
 
-from polyface import limits
-from polyface.geometry import exact
-from polyface.geometry.forms import AffineForm
+from polyface import exact, limits
+from polyface.exact.forms import AffineForm
 from polyface.geometry.polytope import Polytope
 from polyface.models.model import Model
 from polyface.notation.text import counted
 from polyface.symbolic.simplicial import coordinate_symbols
 from polyface.verification.checks import Check
-from polyface.verification.theorems.forms import SymbolicForm, support
+from polyface.verification.theorems.margin_forms import SymbolicForm, support
 
 IN_THE_HULL = "Theorem 5.1 against the hull"
 

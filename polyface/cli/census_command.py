@@ -1,0 +1,58 @@
+"""``polyface census``."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from polyface.cli import inputs
+from polyface.cli.running import Answer, Status, command
+from polyface.cli.workers import SchedulerOption, WorkersOption
+from polyface.errors import InputError
+
+
+@command(latex=True, hull=True)
+def census(
+    variables: Annotated[int, typer.Option("--variables", metavar="N", help="The number of variables: a, b, c...")],
+    levels: Annotated[
+        list[str] | None,
+        typer.Option("--levels", metavar="3|3,2,2|a=3", help="Numbers of levels: for all, for each, or by name."),
+    ] = None,
+    method: Annotated[
+        Literal["auto", "facets", "witness"],
+        typer.Option("--method", help="auto enumerates facets up to 32 cells, and builds witnesses past that."),
+    ] = "auto",
+    listed: Annotated[bool, typer.Option("--list", help="Show each model; in JSON, with its evidence.")] = False,
+    journal: Annotated[
+        Path | None, typer.Option("--journal", metavar="FILE", help="Append results here, and resume from it.")
+    ] = None,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
+) -> Answer:
+    """Test on every model that only decomposable ones have no facets but margin cells."""
+    from polyface.notation import text
+    from polyface.runtime.executors import open_executor
+    from polyface.verification.census import census
+
+    counts = _level_counts(levels)
+    with open_executor(workers=workers, scheduler=scheduler) as executor:
+        result = census(variables, counts, method=method, journal=journal, executor=executor)
+    shown = result.sweep.outcomes if listed else ()
+    rows = ((str(model), check.summary) for model, check in shown)
+    return Answer(
+        json=lambda: result.to_json() | ({"models": [outcome.to_json() for outcome in shown]} if listed else {}),
+        text=lambda: (text.table(("Model", "Result"), rows, "ll") + "\n\n" if listed else "") + str(result),
+        latex=result.latex,
+        status=Status.FALSE_CLAIM if result.counterexamples else Status.DONE,
+    )
+
+
+def _level_counts(settings: list[str] | None) -> int | list[int] | dict[str, int]:
+    given = ",".join(settings or ["2"])
+    try:
+        if "=" in given:
+            return {name: int(count) for name, count in inputs.assignments("--levels", [given]).items()}
+        counts = list(map(int, given.split(",")))
+    except ValueError:
+        raise InputError(f"--levels takes numbers of levels, as in 3, or 3,2,2, or a=3,b=4; got {given!r}.") from None
+    return counts if len(counts) > 1 else counts[0]

@@ -1,0 +1,70 @@
+"""``polyface check``."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from polyface.cli import inputs, searches
+from polyface.cli.running import Answer, Status, command
+from polyface.cli.workers import SchedulerOption, WorkersOption
+from polyface.errors import InputError, unknown_name
+from polyface.runtime.files import written_whole
+
+CONTEXT_SETTINGS = {"ignore_unknown_options": True}
+"""A claim may begin with a minus sign. The command must have no one-letter options, which would be picked out of it."""
+
+
+@command(latex=True, hull=True)
+def check(
+    context: typer.Context,
+    source: inputs.ModelArgument,
+    claims: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="CLAIM", help="Linear inequalities in m[a=1,b=0], m_110 or m_ab, each in quotes."),
+    ] = None,
+    files: Annotated[
+        list[Path] | None, typer.Option("--file", metavar="FILE", help="Claims, one a line; # starts a comment.")
+    ] = None,
+    complete: Annotated[bool, typer.Option("--complete", help="Also show the facets that are missing.")] = False,
+    up_to_symmetry: Annotated[bool, typer.Option("--up-to-symmetry", help="Each claim stands for its orbit.")] = False,
+    certificate: Annotated[
+        Path | None, typer.Option("--certificate", metavar="FILE", help="Save the proofs, for polyface recheck.")
+    ] = None,
+    levels: inputs.LevelsOption = None,
+    notation: inputs.NotationOption = "auto",
+    encoding: Annotated[str | None, typer.Option("--encoding", metavar="NAME", help="The files' encoding.")] = None,
+    checkpoint: searches.CheckpointOption = None,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
+) -> Answer:
+    """Tell whether each inequality is a facet, a lower face, slack or violated."""
+    from polyface.facets.claims import check_claims
+    from polyface.io.claim_files import read_claims
+    from polyface.verification.certificates import save_certificate
+
+    for argument in [source, *(claims or ())]:
+        if argument.startswith("--") and argument[2:].partition("=")[0].replace("-", "").isalpha():
+            options = [name for option in context.command.params for name in option.opts if name.startswith("--")]
+            raise unknown_name("option", argument.partition("=")[0], options)
+    if not (claims or files or complete):
+        raise InputError("There is no claim to check. Give some, each in quotes, or a --file of them.")
+    model = inputs.read_model(source, levels)
+    listed = [claims or [], *(read_claims(file, model, encoding=encoding) for file in files or ())]
+    with (
+        # Opened first, so that a path that cannot be written is found before the work is done.
+        written_whole(certificate) if certificate else nullcontext() as draft,
+        searches.executor_for("--complete", complete, checkpoint, workers, scheduler) as executor,
+    ):
+        report = check_claims(
+            model, listed, complete=complete, up_to_symmetry=up_to_symmetry, checkpoint=checkpoint, executor=executor
+        )
+        if draft:
+            save_certificate(report, draft)
+    return Answer(
+        json=report.to_json,
+        text=lambda: f"{inputs.echo(model)}\n\n{report.text(notation)}",
+        latex=lambda: report.latex(notation),
+        status=Status.DONE if report.holds else Status.FALSE_CLAIM,
+    )

@@ -1,0 +1,111 @@
+"""Exact linear algebra.
+
+An `IntMatrix` is a numpy array of int64 while its entries are small, and of Python integers otherwise.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import flint
+import numpy as np
+from numpy.typing import NDArray
+
+from polyface.exact.rationals import FLOAT_BOUND
+
+IntMatrix = NDArray[Any]
+
+INT64_BOUND = 2**62
+"""Entries below this size stay in int64, with room for one sum or difference."""
+
+
+def largest_entry(matrix: IntMatrix) -> int:
+    """The largest absolute value, or 0 if there is none."""
+    return max(int(matrix.max(initial=0)), -int(matrix.min(initial=0)))
+
+
+def integer_matrix(rows: Sequence[Sequence[int]] | IntMatrix, width: int) -> IntMatrix:
+    """Rows of integers as an `IntMatrix`."""
+    matrix = (rows if isinstance(rows, np.ndarray) else np.array(rows, dtype=object)).reshape(len(rows), width)
+    return matrix.astype(np.int64 if largest_entry(matrix) < INT64_BOUND else object, copy=False)
+
+
+def product(left: IntMatrix, right: IntMatrix) -> IntMatrix:
+    """The matrix product, in the fastest arithmetic that a bound on its entries proves exact."""
+    bound = max(largest_entry(left), 1) * max(largest_entry(right), 1) * max(left.shape[-1], 1)
+    if bound < FLOAT_BOUND:
+        return (left.astype(np.float64) @ right.astype(np.float64)).astype(np.int64)
+    kind = np.int64 if bound < INT64_BOUND else object
+    return left.astype(kind) @ right.astype(kind)
+
+
+def primitive_rows(matrix: IntMatrix) -> IntMatrix:
+    """Each row divided by the greatest common divisor of its entries."""
+    divisors = np.maximum(np.abs(np.gcd.reduce(matrix, axis=1, initial=0)), 1)
+    return integer_matrix(matrix // divisors[:, None], matrix.shape[1])
+
+
+def sorted_rows(matrix: IntMatrix) -> IntMatrix:
+    """The rows in lexicographic order."""
+    if matrix.dtype == object or not matrix.size:
+        return integer_matrix(sorted(matrix.tolist()), matrix.shape[1])
+    # Rows of big-endian unsigned numbers sort as byte strings, many times faster than by columns.
+    shifted = matrix - matrix.min()
+    keys = np.ascontiguousarray(shifted, dtype=np.min_scalar_type(shifted.max()).newbyteorder(">"))
+    return matrix[np.argsort(keys.view(f"S{keys.itemsize * keys.shape[1]}").ravel())]
+
+
+def to_flint(matrix: IntMatrix) -> flint.fmpz_mat:
+    """The same matrix for FLINT."""
+    return flint.fmpz_mat(*matrix.shape, matrix.ravel().tolist())
+
+
+def from_flint(matrix: flint.fmpz_mat) -> IntMatrix:
+    """FLINT's matrix as an `IntMatrix`."""
+    entries = np.array([int(entry) for entry in matrix.entries()], dtype=object)
+    return integer_matrix(entries.reshape(matrix.nrows(), matrix.ncols()), matrix.ncols())
+
+
+def _with_the_same_kernel(matrix: IntMatrix) -> flint.fmpz_mat:
+    """A tall matrix's Gram matrix has its kernel, and is much smaller."""
+    rows, columns = matrix.shape
+    return to_flint(product(matrix.T, matrix) if rows > 2 * columns else matrix)
+
+
+def rank(matrix: IntMatrix) -> int:
+    """The rank over the rationals."""
+    return _with_the_same_kernel(matrix).rank() if matrix.size else 0
+
+
+def _echelon(matrix: IntMatrix) -> tuple[IntMatrix, list[int]]:
+    """A multiple of the reduced row echelon form, without its zero rows, and its pivot columns."""
+    if not matrix.size:
+        return matrix[:0], []
+    reduced, _, size = _with_the_same_kernel(matrix).rref()
+    rows = from_flint(reduced)[:size]
+    return rows, (rows != 0).argmax(axis=1).tolist()
+
+
+def echelon(matrix: IntMatrix) -> IntMatrix:
+    """The reduced row echelon form, in primitive rows with positive pivots: the one basis of this row space."""
+    rows, pivots = _echelon(matrix)
+    return primitive_rows(-rows if pivots and rows[0, pivots[0]] < 0 else rows)
+
+
+def pivot_columns(matrix: IntMatrix) -> list[int]:
+    """The first columns, from the left, that span all the columns."""
+    return _echelon(matrix)[1]
+
+
+def kernel(matrix: IntMatrix) -> IntMatrix:
+    """Primitive rows that span the right kernel: one for each column that is no pivot, positive there.
+
+    >>> kernel(np.array([[1, 1, 0], [0, 2, 2]])).tolist()
+    [[1, -1, 1]]
+    """
+    rows, pivots = _echelon(matrix)
+    free = sorted(set(range(matrix.shape[1])) - set(pivots))
+    scale = rows[0, pivots[0]] if pivots else 1
+    basis = np.zeros((len(free), matrix.shape[1]), dtype=rows.dtype)
+    basis[range(len(free)), free] = scale
+    basis[:, pivots] = -rows[:, free].T
+    return primitive_rows(basis if scale > 0 else -basis)

@@ -1,0 +1,103 @@
+"""The search for the moves and the form that settle a face. Nothing here is trusted: `proof` checks what it finds.
+
+Two sets close in on the facial set: the cells *reached* by moves, and those that no form has ruled out, which are
+still *possible*. They need not meet. Once their dimensions agree, the possible cells are the facial set.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from polyface import limits
+from polyface.faces import pools, rounds, witnesses
+from polyface.junction import spans
+from polyface.junction.cover import Cover, Tables
+from polyface.junction.weights import Weights, added, stacked
+from polyface.runtime import blas
+
+WINDOW_LAYERS = 6
+"""The first windows are about this many times as long as a clique has variables."""
+
+
+class Search:
+    """The state of one search, which `run` finishes."""
+
+    def __init__(self, cover: Cover, reached: Tables, possible: Tables) -> None:
+        self._cover = cover
+        self._reached = {number: table.copy() for number, table in reached.items()}
+        self._possible = dict(possible)
+        self._moves: list[Weights] = []
+
+    @blas.one_thread()
+    def run(self) -> tuple[list[Weights], Weights]:
+        """The moves, in order, and the form. Blocks meet in margins that the data fix, so each is settled alone."""
+        forms = [self._settle(block) for block in limits.track(self._cover.blocks, "Locating the face")]
+        return self._moves, added(*forms)
+
+    def _settle(self, block: list[int]) -> Weights:
+        """Sweep a long block with windows, which double whenever they fail to halve the gap; then take it whole."""
+        form: Weights = {}
+        length = WINDOW_LAYERS * sum(len(self._cover.cliques[n].variables) for n in block) // len(block)
+        setbacks, gap = 0, self._gap(block)
+        while gap:
+            possible = _on(self._possible, block)
+            # Windows take whole cliques, so the larger those are, the longer a block must be for windows to pay.
+            if length * max(2, pools.size(possible) / len(block) / pools.SMALL_POOL) < len(block):
+                cut = self._sweep(block, length)
+            else:
+                move, cut = rounds.play(self._cover, _on(self._reached, block), possible, gap, setbacks)
+                self._follow(move)
+            if cut:
+                self._possible |= self._cover.tight(self._cover.minimised(cut, possible)[1])
+                form = stacked(form, cut)
+            gap, before = self._gap(block), gap
+            length *= 2 if 2 * gap > before else 1
+            setbacks += gap == before
+        return form
+
+    def _undecided(self, piece: Iterable[int]) -> int:
+        return sum(int((self._possible[number] & ~self._reached[number]).sum()) for number in piece)
+
+    def _gap(self, block: list[int]) -> int:
+        """By how much the dimensions of the two sets differ."""
+        if not self._undecided(block):
+            return 0
+        outer, inner = (spans.rank(self._cover, _on(cells, block)) for cells in (self._possible, self._reached))
+        return outer - inner
+
+    def _follow(self, move: Weights) -> None:
+        gained = {n: [i for i in table if not self._reached[n][i]] for n, table in move.items()}
+        if any(gained.values()):
+            self._moves.append(move)
+            for number, cells in gained.items():
+                self._reached[number][cells] = True
+
+    def _sweep(self, block: list[int], length: int) -> Weights:
+        """Look for moves, and then for forms, that lie inside small windows of the tree."""
+        for window in limits.track(self._windows(block, length), "Moves along the junction tree"):
+            reached, pool = _on(self._reached, window), _on(self._possible, window)
+            self._follow(witnesses.move_and_form(self._cover, reached, pool, sealed=True)[0])
+        forms = [
+            witnesses.move_and_form(self._cover, _on(self._reached, window), _on(self._possible, window))[1]
+            for window in limits.track(self._windows(block, length), "Forms along the junction tree")
+        ]
+        return added(*forms)
+
+    def _windows(self, block: list[int], length: int) -> Iterator[list[int]]:
+        """Connected pieces of `length` cliques, such that each undecided clique is well inside one of them."""
+        members, served = set(block), set()
+        for centre in block:
+            if centre in served or not self._undecided([centre]):
+                continue
+            window = [centre]
+            for number in window:
+                neighbours = [self._cover.parents[number], *self._cover.children[number]]
+                window += [other for other in neighbours if other in members and other not in window]
+                if len(window) >= length:
+                    break
+            served.update(window[: 1 + 2 * length // 3])
+            yield sorted(window)
+
+
+def _on(cells: Tables, piece: Iterable[int]) -> Tables:
+    return {number: cells[number] for number in piece}

@@ -1,0 +1,100 @@
+"""Where to look for witnesses among many cells, as told by the likelihood.
+
+A programme on a blind sample decides little, and its form is negative at many cells that it never saw. Newton's
+method sees all the cells for the price of a few passes along the tree. It only proposes: a form is rounded into the
+exact kernel and checked, and a sample goes to an exact programme.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg
+
+from polyface import exact
+from polyface.junction import spans
+from polyface.junction.cliques import Array
+from polyface.junction.cover import Cover, Tables
+from polyface.junction.likelihood import Likelihood, maximise
+from polyface.junction.weights import Weights, dealt
+
+_TOLERANCE = 1e-4
+_PRECISIONS = (4, 12, 32)
+"""Bits kept when a form is rounded. The coarse roundings come first, for their small numbers."""
+
+
+class _Kernel(NamedTuple):
+    """Exact forms as rows, the largest entry of each, and as columns the forms divided by those."""
+
+    forms: exact.IntMatrix
+    sizes: Array
+    scaled: Array
+
+
+class Guide:
+    """The form g that is 0 on the reached cells and makes the sum of exp(-g) over the possible cells least.
+
+    The weights exp(-g) are then a move, and positive on the facial set. Off it they die away, so g grows there; and
+    once the reached cells span the face, g is 0 on all of it.
+    """
+
+    def __init__(self, cover: Cover, reached: Tables, possible: Tables) -> None:
+        self._cover, self._reached, self._possible = cover, reached, possible
+        inner = Likelihood(cover, reached)
+        uniform = inner.at(np.zeros(inner.size)).marginals
+        self._directions: Array
+        if len(reached) == 1:  # the exact basis of a dense kernel is costly, and badly conditioned
+            last = inner.size - spans.rank(cover, reached) - 1
+            self._directions = linalg.eigh(inner.second_moments(uniform), subset_by_index=(0, last))[1]
+        else:
+            self._directions = linalg.qr(self._kernel.scaled, mode="economic")[0]
+        self._estimate, _ = maximise(Likelihood(cover, possible), inner.means(uniform), self._directions, _TOLERANCE)
+
+    @cached_property
+    def _kernel(self) -> _Kernel:
+        forms = spans.vanishing_forms(self._cover, self._reached)
+        sizes = np.abs(forms).max(axis=1).astype(object)
+        return _Kernel(forms, sizes, (forms / sizes[:, None]).astype(float).T)
+
+    def form(self) -> Weights:
+        """An exact form near g that rules out some cells, or none."""
+        cover, g = self._cover, -self._estimate.theta
+        parameters = cover.parameters_in(self._possible)
+        if cover.minimised(dealt(parameters, _whole(g, 30)), self._possible)[0] < -(2**26):
+            return {}  # g is plainly negative somewhere, so the moves must come first
+        forms, sizes, scaled = self._kernel
+        multipliers = linalg.lstsq(scaled, g, lapack_driver="gelsy")[0]
+        for bits in _PRECISIONS:
+            whole = _whole(multipliers, bits) << max(sizes).bit_length()
+            row = exact.product((2 * whole + sizes) // (2 * sizes), forms)
+            form = dealt(parameters, row // (math.gcd(*row) or 1))
+            lowest, slacks = cover.minimised(form, self._possible)
+            if lowest == 0 and any(slack[self._possible[number]].any() for number, slack in slacks.items()):
+                return form
+        return {}
+
+    def chances(self, random: np.random.Generator) -> Tables:
+        """Weights for drawing cells that a move can reach."""
+        chances = dict(self._estimate.marginals)
+        if len(chances) == 1:
+            # Cells in the span of the reached ones add nothing, and may be nearly all.
+            ((number, table),) = chances.items()
+            clique, form = self._cover.cliques[number], np.zeros(len(table))
+            form[clique.parameters] = self._directions @ random.normal(size=self._directions.shape[1])
+            chances[number] = table * (np.abs(clique.values(form)) > 1e-7) + table * 1e-9
+        return chances
+
+
+def _whole(vector: Array, bits: int) -> Array:
+    """The nearest integers to a vector times 2^bits."""
+    return np.array([round(math.ldexp(entry, bits)) for entry in vector], dtype=object)
+
+
+def distribution_at(cover: Cover, allowed: Tables, point: Sequence[int]) -> Tables:
+    """The model's clique probabilities that come nearest to having a homogenised point as their margins."""
+    target = np.array([min(max(point[column], 0), point[0]) / point[0] for column in cover.columns_in(allowed)])
+    return maximise(Likelihood(cover, allowed), target, tolerance=_TOLERANCE)[0].marginals

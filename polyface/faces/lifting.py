@@ -1,0 +1,112 @@
+"""Exact solutions of sparse integer systems, from a floating-point factorisation.
+
+Each step solves for the exact residual and gains some bits; continued fractions then find the rational solution,
+which is checked. The cost follows the size of the answer, and FLINT, which has only dense matrices, is not needed.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+
+from polyface import exact, limits
+from polyface.junction.cliques import Array
+
+Sparse = sparse.csc_array | sparse.csr_array
+
+_STEP_BITS = 24
+_SPARE_BITS = 16
+
+
+class Vector(NamedTuple):
+    """A rational vector, as Python integers over one positive denominator."""
+
+    numerators: Array
+    denominator: int
+
+    @classmethod
+    def of(cls, entries: Sequence[Fraction]) -> Vector:
+        """Fractions over their least common denominator."""
+        denominator = math.lcm(*(entry.denominator for entry in entries))
+        return cls(np.array([int(entry * denominator) for entry in entries], dtype=object), denominator)
+
+
+def times(matrix: Sparse, vector: Array) -> Array:
+    """The exact product of a sparse matrix of small integers and a vector of any."""
+    entries = sparse.coo_array(matrix)
+    if exact.largest_entry(vector) * max(int(np.abs(entries.data).sum()), 1) < exact.INT64_BOUND:
+        return (entries @ vector.astype(np.int64)).astype(object)
+    used = (vector != 0)[entries.col]
+    product = np.zeros(entries.shape[0], dtype=object)
+    np.add.at(product, entries.row[used], entries.data[used] * vector[entries.col[used]])
+    return product
+
+
+def solve_both_ways(matrix: sparse.csc_array, right: Array, left: Array) -> tuple[Vector, Vector] | None:
+    """The x with matrix x = right and the y with y matrix = left; None if floating point is too coarse for them.
+
+    >>> square = sparse.csc_array([[2, 1], [0, 3]])
+    >>> solve_both_ways(square, np.array([1, 1], dtype=object), np.array([2, 4], dtype=object))[0]
+    Vector(numerators=array([1, 1], dtype=object), denominator=3)
+    """
+    if not len(right):
+        return Vector(right, 1), Vector(left, 1)
+    try:
+        factors: Any = splu(matrix.astype(float))
+    except RuntimeError:  # singular
+        return None
+    # Hadamard's bound on the determinant, which every denominator divides.
+    bits = int(np.log2(matrix.multiply(matrix).sum(axis=0)).sum() / 2) + 1
+    x = _lifted(matrix, factors.solve, right, bits)
+    y = _lifted(matrix.T, lambda residual: factors.solve(residual, "T"), left, bits)
+    return None if x is None or y is None else (x, y)
+
+
+def _lifted(matrix: Sparse, roughly: Callable[[Array], Array], right: Array, bits: int) -> Vector | None:
+    # Throughout, matrix @ numerators + residual = right * 2^shift.
+    numerators, residual, shift = np.zeros(len(right), dtype=object), right, 0
+    attempt_at, error_bits = 2 * _SPARE_BITS, math.inf
+    while residual.any():
+        limits.checkpoint()
+        dropped = max(exact.largest_entry(residual).bit_length() - 60, 0)
+        estimate = roughly((residual >> dropped).astype(float))
+        size = math.frexp(np.abs(estimate).max())[1]
+        if not np.isfinite(estimate).all() or size + dropped - shift >= error_bits:
+            return None
+        error_bits = size + dropped - shift
+        if -error_bits >= attempt_at:
+            guess = _reconstructed(numerators, shift, -error_bits)
+            if guess and (times(matrix, guess.numerators) == right * guess.denominator).all():
+                return guess
+            if -error_bits > 2 * (bits + _SPARE_BITS):
+                return None
+            attempt_at = -error_bits * 3 // 2
+        step = np.rint(np.ldexp(estimate, _STEP_BITS - size)).astype(np.int64)
+        gain = _STEP_BITS - size - dropped
+        grown, lifted = max(gain, 0), max(-gain, 0)
+        numerators = (numerators << grown) + (step.astype(object) << lifted)
+        residual = (residual << grown) - ((matrix @ step).astype(object) << lifted)
+        shift += grown
+    return Vector(numerators, 1 << shift)
+
+
+def _reconstructed(numerators: Array, shift: int, accuracy: int) -> Vector | None:
+    """The vector with a small denominator that is within 2^-accuracy of numerators / 2^shift, if there is one."""
+    largest, scale, denominator = 1 << (accuracy - _SPARE_BITS) // 2, 1 << shift, 1
+    while denominator <= largest:
+        scaled = numerators * denominator
+        nearest = (2 * scaled + scale) >> (shift + 1)
+        off = np.flatnonzero(np.abs(scaled - (nearest << shift)) << accuracy > 2 * denominator * scale)
+        if not len(off):
+            return Vector(nearest, denominator)
+        factor = Fraction(scaled[off[0]], scale).limit_denominator(largest // denominator).denominator
+        if factor == 1:
+            break
+        denominator *= factor
+    return None

@@ -1,0 +1,1 @@
+"""Orbits of facets, and claims about facets."""

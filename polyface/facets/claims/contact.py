@@ -1,0 +1,150 @@
+"""Where a claim comes closest to failing: its minimum, and the dimension of the face on which it is tight.
+
+Only the claim's own variables W are searched. If it is tight on the set T of their cells, the face has the cells
+T × (any levels of the rest). For each set R of other variables in the model, call the *link* of R the sets S within W
+for which S ∪ R is in the model too. On the face, the columns of X fall into independent groups, one for each j with
+support R, and each group has the rank that the link's columns have on T.
+"""
+
+import functools
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from polyface import exact, limits
+from polyface.exact import IntMatrix, bitsets
+from polyface.junction.minimum import Minimisation, Step, eliminate, narrow_order, width
+from polyface.models.coordinates import Support
+from polyface.models.model import Model
+from polyface.models.monomials import Monomial, Polynomial, monomials, support, variables_of
+from polyface.runtime import isolation
+from polyface.tables.levels import Cell
+
+Link = tuple[int, ...]
+"""Columns of the model induced on the claim's variables."""
+
+_BLOCK_ENTRIES = 2**21
+_LARGEST_IN_PROCESS = 2**17
+
+
+class _Neighbourhood:
+    """What claims on the same variables share: the model induced on them, and the links."""
+
+    def __init__(self, model: Model, variables: Support) -> None:
+        self.model = model
+        self.variables = variables
+        self.place = {variable: position for position, variable in enumerate(variables)}
+        self.induced = model.restricted_to(model.variables[variable] for variable in variables)
+        self.order = narrow_order(self.induced.shape, self.induced.generator_bits)
+        self.width = width(self.induced.shape, eliminate(self.induced.generator_bits, self.order))
+
+    @cached_property
+    def links(self) -> dict[Link, list[Monomial]]:
+        """The columns of each link in the induced model, with every j on the other variables that has that link."""
+        columns = defaultdict(list)
+        for monomial in limits.track(monomials(self.model), "Sorting the parameters"):
+            inside = {self.place[v]: level for v, level in monomial if v in self.place}
+            outside = tuple(pair for pair in monomial if pair[0] not in self.place)
+            columns[outside].append(self.induced.coordinates.column(inside))
+        links = defaultdict(list)
+        for outside, link in columns.items():
+            links[tuple(sorted(link))].append(outside)
+        return links
+
+
+_neighbourhood = functools.lru_cache(maxsize=256)(_Neighbourhood)
+
+
+class Contact:
+    """How the hyperplane of a form lies against a model's polytope. All but the minimum is for a form that is tight."""
+
+    def __init__(self, model: Model, polynomial: Polynomial) -> None:
+        self._near = near = _neighbourhood(model, variables_of(polynomial))
+        shape = near.induced.shape
+        local = {tuple((near.place[v], level) for v, level in j): value for j, value in polynomial.items()}
+        # An order that suits the model keeps the spanning cells few; failing that, one that suits the claim will do.
+        sets = list({bitsets.bitset(support(monomial)) for monomial in local})
+        self._order = near.order if near.width <= limits.current().width else narrow_order(shape, sets)
+        self._search = Minimisation(shape, local, eliminate(sets, self._order))
+        self.minimum = self._search.minimum
+
+    @property
+    def order(self) -> list[int]:
+        """The order in which the claim's variables are eliminated."""
+        return [self._near.variables[variable] for variable in self._order]
+
+    def cell(self) -> Cell:
+        """A cell at which the minimum is reached."""
+        return self._whole(self._search.cell(), ())
+
+    def dimension(self) -> int:
+        """The dimension of the face."""
+        return sum(len(outsides) * self._rank(link) for link, outsides in self._near.links.items()) - 1
+
+    def independent_cells(self) -> Iterator[Cell]:
+        """Cells of the face whose vertices are an affine basis of it."""
+        for link, outsides in self._near.links.items():
+            for cell, outside in itertools.product(self._basis(link).tolist(), outsides):
+                yield self._whole(cell, outside)
+
+    def equations(self) -> Iterator[Polynomial]:
+        """A basis of the forms that vanish on the face."""
+        variables = self._near.variables
+        inside = [tuple((variables[v], level) for v, level in j) for j in monomials(self._near.induced)]
+        for link, outsides in self._near.links.items():
+            kernel = _apart(exact.kernel, self._gram(link)).tolist()
+            for row, outside in itertools.product(kernel, outsides):
+                yield {tuple(sorted(inside[column] + outside)): a for column, a in zip(link, row, strict=True) if a}
+
+    def _whole(self, levels: list[int], outside: Monomial) -> Cell:
+        given = dict([*zip(self._near.variables, levels, strict=True), *outside])
+        return tuple(given.get(variable, 0) for variable in range(len(self._near.model.shape)))
+
+    @cached_property
+    def _model_steps(self) -> list[Step]:
+        return eliminate(self._near.induced.generator_bits, self._order)
+
+    @cached_property
+    def _cells(self) -> IntMatrix:
+        return self._search.spanning_cells(self._model_steps)
+
+    def _rank(self, link: Link) -> int:
+        coordinates = self._near.induced.coordinates
+        tables = (tuple(sorted((variable, *context))) for variable, context in self._model_steps)
+        if len(link) == coordinates.size + 1 and all(table in coordinates.blocks for table in tables):
+            # Each spanning cell was the first in some cell of a step's table, and those are margins of the model.
+            return len(self._cells)
+        return _apart(exact.rank, self._gram(link))
+
+    def _design_blocks(self, cells: IntMatrix, link: Link) -> Iterator[IntMatrix]:
+        coordinates = self._near.induced.coordinates
+        step = max(_BLOCK_ENTRIES // (coordinates.size + 1), 1)
+        for start in limits.track(range(0, len(cells), step), "Spanning the claim's face"):
+            yield coordinates.design_rows(cells[start : start + step])[:, link]
+
+    def _gram(self, link: Link) -> IntMatrix:
+        """X'X over the spanning cells and a link's columns, which has the rank and the kernel of X there."""
+        limits.require("entries", len(link) ** 2, "The rank of the claim's face")
+        blocks = self._design_blocks(self._cells, link)
+        return functools.reduce(np.add, (exact.product(rows.T, rows) for rows in blocks))
+
+    def _basis(self, link: Link) -> IntMatrix:
+        """Spanning cells whose rows are a basis in a link's columns, drawn a few at a time from outside the span."""
+        design_rows = self._near.induced.coordinates.design_rows
+        basis, rest = self._cells[:0], self._cells
+        while len(rest):
+            drawn = np.vstack([basis, rest[:: max(len(rest) // (2 * len(link)), 1)]])
+            basis = drawn[_apart(exact.pivot_columns, design_rows(drawn)[:, link].T)]
+            normals = _apart(exact.kernel, design_rows(basis)[:, link]).T
+            outside = [exact.product(rows, normals).any(axis=1) for rows in self._design_blocks(rest, link)]
+            rest = rest[np.concatenate(outside)]
+        return basis
+
+
+def _apart(function: Callable[[IntMatrix], Any], matrix: IntMatrix) -> Any:
+    """FLINT cannot be interrupted, so a large matrix goes to a child process."""
+    return isolation.run_in_child(function, matrix) if matrix.size > _LARGEST_IN_PROCESS else function(matrix)

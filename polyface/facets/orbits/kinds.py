@@ -1,0 +1,78 @@
+"""What kind of inequality a facet is."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from polyface import exact
+from polyface.models.cycles import is_binary_cycle
+from polyface.models.model import Model, require_model
+from polyface.models.monomials import Monomial, Polynomial, level_classes, polynomial_of, support, variables_of
+from polyface.notation import text
+from polyface.values import FrozenMap
+
+Kind = Literal["margin", "cycle", "lift", "other"]
+
+
+class FacetKind(NamedTuple):
+    """A facet's kind, and a few words on it in the model's own names.
+
+    Attributes
+    ----------
+    name
+        ``margin`` for a margin cell (Theorem 5.1); ``cycle`` for (5.9) on some binary variables; ``lift`` for any
+        other facet that leaves a variable out or treats two levels alike; and ``other`` for the rest.
+    levels
+        The variables on which the facet depends, with the number of classes of levels that it tells apart.
+    is_cycle
+        Whether it is (5.9) once the levels of each class are merged.
+    """
+
+    name: Kind
+    levels: Mapping[str, int]
+    is_cycle: bool
+    description: str
+
+    def latex(self) -> str:
+        """The kind in a word or two, for text mode."""
+        if self.name != "lift":
+            return self.name
+        return (
+            "lift of a cycle" if self.is_cycle else "lift from $" + r"\times".join(map(str, self.levels.values())) + "$"
+        )
+
+
+def classify_facet(model: Model, facet: Sequence[int]) -> FacetKind:
+    """The kind of a form that is known to be a facet. It is read off the coefficients, so it costs nothing.
+
+    For a form that may be no facet, take the `kind` of its verdict from `check_claims`.
+
+    >>> model = Model("[ab][bc][ac]", {"c": 3})
+    >>> classify_facet(model, (1, -1, -1, -1, -1, 1, 1, 1, 1, 1)).description
+    'lift of a cycle inequality from a,b,c with 2x2x2 levels'
+    """
+    require_model(model)
+    polynomial = polynomial_of(model, exact.primitive(exact.point(facet, model.dimension + 1)))
+    variables = variables_of(polynomial)
+    levels = FrozenMap({model.variables[v]: len(classes) for v, classes in level_classes(model, polynomial).items()})
+    # A facet is also one of any smaller model that has its terms, so Theorems 5.1 and 5.3 tell what it is.
+    if variables in model.coordinates.blocks:
+        return FacetKind("margin", levels, False, f"margin {text.cell(_margin_cell(model, polynomial))}")
+    terms = [[model.variables[variable] for variable in support(monomial)] for monomial in polynomial]
+    is_cycle = is_binary_cycle(Model(terms, levels))
+    names = ",".join(map(text.word, levels))
+    if any(count < len(model.levels[variable]) for variable, count in levels.items()):
+        lift = "lift of a cycle inequality" if is_cycle else "lift"
+        shape = "x".join(map(str, levels.values()))
+        return FacetKind("lift", levels, is_cycle, f"{lift} from {names} with {shape} levels")
+    if is_cycle:
+        return FacetKind("cycle", levels, is_cycle, f"cycle inequality on {names}")
+    if len(variables) < len(model.variables):
+        return FacetKind("lift", levels, is_cycle, f"lift from {names}")
+    return FacetKind("other", levels, is_cycle, "other")
+
+
+def _margin_cell(model: Model, polynomial: Polynomial) -> dict[str, str]:
+    """In (5.2) and (5.3), the shortest term has just the cell's levels that are not baselines."""
+    shortest: Monomial = min(polynomial, key=len)
+    named = ((model.variables[variable], dict(shortest).get(variable, 0)) for variable in variables_of(polynomial))
+    return {name: model.levels[name][level] for name, level in named}

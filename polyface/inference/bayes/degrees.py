@@ -1,0 +1,34 @@
+"""Effective degrees of freedom, which need only the empty cells of some margins."""
+
+from typing import Any
+
+from polyface.errors import InputError
+from polyface.inference.arguments import table_and_models
+from polyface.models.model import Model
+from polyface.tables.table import Table
+
+
+def effective_degrees_of_freedom(data: Any, first: Model | str, second: Model | str) -> int:
+    """d_EDF of two decomposable models: as α → 0, the first wins if it is negative and the second if it is positive.
+
+    For ``[abc]`` and ``[ab][bc]`` it is Steck and Jaakkola's (4.4). It equals k_1 - k_2 (Propositions 4.1 and 4.2).
+
+    Examples
+    --------
+    >>> effective_degrees_of_freedom([[3, 0], [0, 2]], "[ab]", "[a][b]")
+    -1
+
+    References
+    ----------
+    Letac and Massam (2012), Annals of Statistics 40, 861-890, section 4.3.
+    """
+    table, models = table_and_models(data, [first, second])
+    return _occupied_cells(table, models[0]) - _occupied_cells(table, models[1])
+
+
+def _occupied_cells(table: Table, model: Model) -> int:
+    """Those of the cliques, less those of each separator as often as it occurs. The empty separator has one cell."""
+    if not model.is_decomposable:
+        raise InputError(f"d_EDF is defined for decomposable models, and {model} is not one; use the face dimensions.")
+    in_cliques = sum(len(table.margin(clique).counts) for clique in model.cliques)
+    return in_cliques - sum(times * len(table.margin(shared).counts) for shared, times in model.separators.items())

@@ -1,0 +1,106 @@
+"""The compiled loops. The last axis of every array runs over chains or draws, so that each loop is vectorised."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from polyface.junction.tree import Floats, Rows
+from polyface.runtime.compiled import kernel
+
+
+@njit(fastmath={"contract"})
+def _decay(x: float) -> float:
+    """exp(x) for x <= 0, to within 1e-13. Unlike the C library's, it can be vectorised."""
+    y = (x if x > -40.0 else -40.0) * (1 / 64)
+    y = 1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * (1 / 120 + y * (1 / 720 + y * (1 / 5040)))))))
+    for _ in range(6):
+        y *= y
+    return y
+
+
+@kernel
+def _log_sum(logs: Floats, rows: Rows, sums: Floats, result: Floats) -> None:
+    """log Σ exp over some rows, into `result`; `sums` is room to work in."""
+    columns = logs.shape[1]
+    for c in range(columns):
+        result[c], sums[c] = -np.inf, 0.0
+    for row in rows:
+        entries = logs[row]
+        for c in range(columns):
+            result[c] = entries[c] if entries[c] > result[c] else result[c]
+    for row in rows:
+        entries = logs[row]
+        for c in range(columns):
+            sums[c] += _decay(entries[c] - result[c])
+    for c in range(columns):
+        result[c] += math.log(sums[c])
+
+
+@kernel
+def _add(logs: Floats, rows: Rows, sign: float, shift: Floats) -> None:
+    for row in rows:
+        entries = logs[row]
+        for c in range(len(shift)):
+            entries[c] += sign * shift[c]
+
+
+@kernel
+def log_sum_exp(logs: Floats) -> Floats:
+    """log Σ exp of each column."""
+    result = np.empty(logs.shape[1])
+    _log_sum(logs, np.arange(len(logs)), np.empty_like(result), result)
+    return result
+
+
+@kernel
+def log_partition(logs: Floats, members: Rows, starts: Rows) -> Floats:
+    """log L for each column of potentials, by a tree's `collection`. It spoils the potentials."""
+    sums, level = np.empty(logs.shape[1]), np.empty(logs.shape[1])
+    for at in range(0, len(starts) - 1, 2):
+        _log_sum(logs, members[starts[at] : starts[at + 1]], sums, level)
+        _add(logs, members[starts[at + 1] : starts[at + 2]], 1.0, level)
+    return level
+
+
+@kernel
+def redraw_margins(logs: Floats, members: Rows, starts: Rows, draws: Floats) -> None:
+    """A tree's `sweep` of Gibbs steps: each margin cell is scaled so that its logarithm is the next of the draws."""
+    sums, level = np.empty(logs.shape[1]), np.empty(logs.shape[1])
+    drawn = 0
+    for at in range(0, len(starts) - 1, 2):
+        rows, receivers = members[starts[at] : starts[at + 1]], members[starts[at + 1] : starts[at + 2]]
+        _log_sum(logs, rows, sums, level)
+        _add(logs, receivers, 1.0, level)
+        if not len(receivers):
+            for c in range(len(level)):
+                level[c] -= draws[drawn, c]
+            drawn += 1
+        _add(logs, rows, -1.0, level)
+
+
+@kernel
+def _moved(logs: Floats, axis: Floats, step: Floats, result: Floats) -> None:
+    for row in range(len(logs)):
+        old, new, rise = logs[row], result[row], axis[row]
+        for c in range(len(step)):
+            new[c] = old[c] + step[c] * rise
+
+
+@kernel
+def step_along(
+    logs: Floats, members: Rows, starts: Rows, axes: Floats, slopes: Floats, steps: Floats, allowances: Floats
+) -> None:
+    """Metropolis steps along each axis in turn. One is kept if log L - <θ, t/N> rises by less than its allowance."""
+    proposed = logs.copy()
+    level = log_partition(proposed, members, starts)
+    for axis in range(len(axes)):
+        step = steps[axis]
+        _moved(logs, axes[axis], step, proposed)
+        new_level = log_partition(proposed, members, starts)
+        for c in range(len(step)):
+            if new_level[c] - level[c] - step[c] * slopes[axis] < allowances[axis, c]:
+                level[c] = new_level[c]
+            else:
+                step[c] = 0.0
+        _moved(logs, axes[axis], step, logs)

@@ -1,0 +1,1 @@
+"""The models among which a Bayes factor chooses."""

@@ -1,0 +1,1 @@
+"""Chordal covers of a model, and the passes along their junction trees."""

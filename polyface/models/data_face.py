@@ -1,0 +1,150 @@
+"""The face that holds the data."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from polyface import exact
+from polyface.exact.forms import AffineForm
+from polyface.faces import proof, zeros
+from polyface.geometry.facet_list import Facets
+from polyface.geometry.polytope import homogenised
+from polyface.junction import spans, weights
+from polyface.junction.cover import Cover, Pattern, Tables
+from polyface.models import face_report
+from polyface.models.face_certificate import FaceCertificate
+from polyface.models.facial_set import FacialSet, labels_of
+from polyface.models.remaining import RemainingPolytope
+from polyface.tables.table import Table
+
+if TYPE_CHECKING:
+    from polyface.models.model import Model
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DataFace:
+    """The face of a model's polytope that holds a table's t/N, or a given point, in its relative interior.
+
+    With structural zeros, the polytope is the hull of the remaining cells.
+
+    Attributes
+    ----------
+    table
+        The data, summed onto the model's variables; None for a point.
+    facial_set
+        The cells whose vertices lie on the face: those that some table with the same margins occupies.
+    certificate
+        Its proof, which has been checked.
+    """
+
+    table: Table | None
+    facial_set: FacialSet
+    certificate: FaceCertificate
+
+    @property
+    def model(self) -> Model:
+        """The model."""
+        return self.facial_set.model
+
+    @property
+    def point(self) -> exact.Point:
+        """The point m that was located: t/N for a table."""
+        return self.model.mean(self.table) if self.certificate.point is None else self.certificate.point
+
+    @property
+    def dimension(self) -> int:
+        """k, the dimension of the face, and so the number of free parameters of the extended MLE."""
+        return self.certificate.dimension
+
+    @cached_property
+    def polytope_dimension(self) -> int:
+        """n, the dimension of the polytope; structural zeros may bring it below the model's."""
+        if not self.certificate.zeros:
+            return self.model.dimension
+        return self.dimension if self.mle_exists else spans.dimension(self._cover, self._allowed)
+
+    @cached_property
+    def cell_count(self) -> int:
+        """The number of cells that are no structural zeros."""
+        return self._cover.count(self._allowed) if self.certificate.zeros else self.model.cell_count
+
+    @property
+    def mle_exists(self) -> bool:
+        """Whether the face is the whole polytope."""
+        return self.certificate.mle_exists
+
+    @property
+    def df(self) -> int:
+        """The degrees of freedom of G², corrected for the face: its cells, less 1, less its dimension."""
+        return self.facial_set.size - 1 - self.dimension
+
+    @property
+    def nominal_df(self) -> int:
+        """The degrees of freedom that there would be if the MLE existed."""
+        return self.cell_count - 1 - self.polytope_dimension
+
+    def facets(self) -> Facets:
+        """The facets through the face. Unless the MLE exists, this needs all the facets of the polytope."""
+        if self.mle_exists:
+            return Facets(self.model.polytope, exact.integer_matrix([], self.model.dimension + 1))
+        return facets_through(self._cover, self.certificate.zeros, self.point)
+
+    def exposing_form(self) -> AffineForm:
+        """An affine form that is 0 on the facial set, and positive on every other vertex."""
+        form = weights.stacked(zeros.empty_margins_form(self._cover, self.facial_set.tables), self.certificate.form)
+        return AffineForm.primitive(weights.row_of_form(self._cover, form))
+
+    # Why cells are missing from the facial set
+
+    def empty_margins(self) -> Iterator[dict[str, str]]:
+        """The model's margin cells that hold no count, by their labels; those that others imply may be left out."""
+        patterns = zeros.empty_margins(self._cover, self._allowed, self.facial_set.tables)
+        return (labels_of(self.model, pattern) for pattern in patterns)
+
+    def other_zeros(self) -> Iterator[dict[str, str]]:
+        """Cells, or patterns of them, that the margins force to 0 although no empty margin accounts for them."""
+        patterns = zeros.other_zeros(self._cover, self._outside_empty_margins, self.facial_set.tables)
+        return (labels_of(self.model, pattern) for pattern in patterns)
+
+    @property
+    def cells_outside_empty_margins(self) -> int:
+        """How many cells the facial set would have if empty margins were the only cause of zeros."""
+        return self._cover.count(self._outside_empty_margins)
+
+    @cached_property
+    def _outside_empty_margins(self) -> Tables:
+        return proof.outside_empty_margins(self._cover, self._allowed, self.facial_set.tables)
+
+    @cached_property
+    def _allowed(self) -> Tables:
+        return self._cover.allowed(self.certificate.zeros)
+
+    @property
+    def _cover(self) -> Cover:
+        return self.facial_set.cover
+
+    def __str__(self) -> str:
+        return face_report.as_text(self)
+
+    def latex(self) -> str:
+        """The explanation that `str` gives, as LaTeX paragraphs."""
+        return face_report.as_latex(self)
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(str(self))}</pre>"
+
+    def __repr__(self) -> str:
+        return f"<Face of dimension {self.dimension} of the polytope of {self.model}>"
+
+
+def facets_through(cover: Cover, structural_zeros: Sequence[Pattern], point: exact.Point) -> Facets:
+    """The facets that are 0 at a point of the polytope of the remaining cells."""
+    model = cover.model
+    polytope = RemainingPolytope(cover, structural_zeros) if structural_zeros else model.polytope
+    rows = polytope.facets().rows
+    homogeneous = exact.integer_matrix([homogenised(point, model.dimension)], model.dimension + 1)[0]
+    return Facets(polytope, rows[exact.product(rows, homogeneous) == 0])

@@ -1,0 +1,229 @@
+"""A model's group: permutations of each variable's levels, and of the variables where they keep the model."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections import defaultdict, deque
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from polyface import exact, limits
+from polyface.exact import IntMatrix, bitsets
+from polyface.exact.forms import AffineForm
+from polyface.models.monomials import Monomial, Polynomial, form_of, level_classes, polynomial_of, support, variables_of
+from polyface.notation import text
+from polyface.tables.levels import Cell, strides
+from polyface.values import FrozenMap
+
+if TYPE_CHECKING:
+    import igraph
+
+    from polyface.models.coordinates import Support
+    from polyface.models.model import Model
+
+Permutation = tuple[int, ...]
+"""The image of each position."""
+
+
+@dataclass(frozen=True)
+class Symmetry:
+    """A permutation of the cells. `moves` gives, for each variable that it touches, its image and its levels'."""
+
+    moves: Mapping[int, tuple[int, Permutation]]
+
+    def __call__(self, cell: Sequence[int]) -> Cell:
+        """The image of a cell."""
+        image = list(cell)
+        for variable, (target, levels) in self.moves.items():
+            image[target] = levels[cell[variable]]
+        return tuple(image)
+
+    def moved(self, polynomial: Polynomial) -> Polynomial:
+        """The form that has at each cell's image the value that this one has at the cell."""
+        image: defaultdict[Monomial, int] = defaultdict(int)
+        for monomial, coefficient in polynomial.items():
+            for factors in itertools.product(*itertools.starmap(self._indicator, monomial)):
+                term = tuple(sorted(pair for factor, _ in factors for pair in factor))
+                image[term] += coefficient * math.prod(sign for _, sign in factors)
+        return {monomial: coefficient for monomial, coefficient in image.items() if coefficient}
+
+    def _indicator(self, variable: int, level: int) -> list[tuple[Monomial, int]]:
+        """The terms of the image of a level's indicator. The baseline's is 1 less all the others."""
+        target, levels = self.moves.get(variable, (variable, range(level + 1)))
+        if levels[level]:
+            return [(((target, levels[level]),), 1)]
+        return [((), 1), *((((target, other),), -1) for other in range(1, len(levels)))]
+
+
+@dataclass(frozen=True)
+class SymmetryGroup:
+    """The symmetries of a model, which permute its cells, and so the vertices and the facets of its polytope.
+
+    Nothing here lists the cells, the group's elements or an orbit, unless it is asked to.
+
+    Examples
+    --------
+    >>> from polyface import Model
+    >>> group = SymmetryGroup(Model("[ab][bc][ac]"))
+    >>> group.order, group.orbit_size((1, -1, -1, -1, 1, 1, 1))
+    (48, 4)
+    >>> print(group)
+    48 symmetries: 8 permutations of levels, times 6 permutations of variables
+    """
+
+    model: Model
+
+    @property
+    def order(self) -> int:
+        """The number of symmetries."""
+        return self._level_order(range(len(self.model.shape))) * self._variable_order
+
+    @cached_property
+    def variable_permutations(self) -> tuple[Permutation, ...]:
+        """Generators of the permutations of variables that keep the model and the numbers of levels."""
+        graph, count = self._graph({}), len(self.model.shape)
+        return tuple(tuple(images[:count]) for images in _search(graph, "automorphism_group"))
+
+    @cached_property
+    def generators(self) -> tuple[Symmetry, ...]:
+        """Symmetries whose products are the whole group."""
+        return tuple(symmetries(self.model.shape, self.variable_permutations))
+
+    def orbit(self, form: Iterable[Any]) -> Iterator[AffineForm]:
+        """The images of an inequality, one by one, starting with itself."""
+        start = self._polynomial(form)
+        seen = {frozenset(start.items())}
+        waiting = deque([start])
+        while waiting:
+            yield form_of(self.model, polynomial := waiting.popleft())
+            variables = variables_of(polynomial)
+            for symmetry in self.generators:
+                limits.checkpoint()
+                if symmetry.moves.keys().isdisjoint(variables):
+                    continue
+                image = symmetry.moved(polynomial)
+                if (terms := frozenset(image.items())) not in seen:
+                    limits.require("facets", len(seen) + 1, "Listing the orbit")
+                    seen.add(terms)
+                    waiting.append(image)
+
+    def orbit_size(self, form: Iterable[Any]) -> int:
+        """How many images an inequality has: the order of the group over that of its stabiliser."""
+        polynomial = self._polynomial(form)
+        alike = itertools.chain.from_iterable(level_classes(self.model, polynomial).values())
+        stabiliser = _search(self._graph(polynomial), "count_automorphisms")
+        stabiliser *= math.prod(math.factorial(len(levels)) for levels in alike)
+        return self._level_order(variables_of(polynomial)) * self._variable_order // stabiliser
+
+    def orbit_key(self, form: Iterable[Any]) -> Hashable:
+        """A value that two inequalities share exactly when a symmetry takes one to the other. It is not for storing."""
+        graph = self._graph(self._polynomial(form))
+        canonical = graph.permute_vertices(_search(graph, "canonical_permutation"))
+        edges = np.array(sorted(canonical.get_edgelist()), dtype=np.int32)
+        return graph["palette"], tuple(canonical.vs["colour"]), edges.tobytes()
+
+    def __str__(self) -> str:
+        levels = text.counted(self.order // self._variable_order, "permutation")
+        variables = text.counted(self._variable_order, "permutation")
+        whole = text.counted(self.order, "symmetry", "symmetries")
+        return f"{whole}: {levels} of levels, times {variables} of variables"
+
+    def _polynomial(self, form: Iterable[Any]) -> Polynomial:
+        return polynomial_of(self.model, exact.primitive(exact.point(form, self.model.dimension + 1)))
+
+    def _level_order(self, variables: Iterable[int]) -> int:
+        return math.prod(math.factorial(self.model.shape[variable]) for variable in variables)
+
+    @cached_property
+    def _variable_order(self) -> int:
+        return _search(self._graph({}), "count_automorphisms")
+
+    def _graph(self, polynomial: Polynomial) -> igraph.Graph:
+        """A coloured graph whose automorphisms are the symmetries that fix a form, up to swaps of like levels.
+
+        Its nodes are the variables, the generators, the classes of levels of the form's variables, and the cells of
+        the form's largest interactions, each coloured by the form's mean over that cell.
+        """
+        import igraph  # It loads matplotlib if it can, which takes longer than most verdicts.
+
+        shape = self.model.shape
+        colours: list[tuple[str, int]] = [("variable", size) for size in shape]
+        edges: list[tuple[int, int]] = []
+
+        def add_node(colour: tuple[str, int], neighbours: Iterable[int]) -> int:
+            edges.extend((len(colours), neighbour) for neighbour in neighbours)
+            colours.append(colour)
+            return len(colours) - 1
+
+        for generator in filter(None, self.model.generator_bits):
+            add_node(("generator", 0), bitsets.members(generator))
+        classes = level_classes(self.model, polynomial)
+        nodes = {v: [add_node(("levels", len(alike)), [v]) for alike in classes[v]] for v in classes}
+        for variables, table in _conditional_means(shape, polynomial):
+            means = np.ravel(table[np.ix_(*([alike[0] for alike in classes[v]] for v in variables))]).tolist()
+            for cell, mean in zip(itertools.product(*(nodes[v] for v in variables)), means, strict=True):
+                add_node(("cell", mean), cell)
+        palette = tuple(sorted(set(colours)))
+        number = {colour: position for position, colour in enumerate(palette)}
+        return igraph.Graph(
+            len(colours), edges, graph_attrs={"palette": palette}, vertex_attrs={"colour": [number[c] for c in colours]}
+        )
+
+
+def _search(graph: igraph.Graph, method: str) -> Any:
+    """Call one of igraph's searches for automorphisms, which wrap a timeout or a Ctrl-C in a `SystemError`.
+
+    `limits.limited` unwraps it too, but only at the end of its block, and a Ctrl-C may come outside any.
+    """
+    try:
+        return getattr(graph, method)(color=graph.vs["colour"])
+    except SystemError as error:
+        raise (error.__cause__ or error) from None
+
+
+def _conditional_means(shape: Sequence[int], polynomial: Polynomial) -> Iterator[tuple[Support, IntMatrix]]:
+    """For each of a form's largest interactions, a fixed multiple of the form's mean over each of its cells.
+
+    These determine the form, and unlike its coefficients they do not depend on which levels are the baselines.
+    """
+    supports = {monomial: bitsets.bitset(support(monomial)) for monomial in polynomial}
+    largest = [tuple(bitsets.members(bits)) for bits in bitsets.maximal(supports.values())]
+    scale = math.lcm(*(math.prod(shape[v] for v in variables) for variables in largest))
+    means = {m: coefficient * scale // math.prod(shape[v] for v, _ in m) for m, coefficient in polynomial.items()}
+    overall = sum(means.values())
+    for variables in largest:
+        limits.checkpoint()
+        bits = bitsets.bitset(variables)
+        touched = [monomial for monomial in polynomial if supports[monomial] & bits]
+        table = np.full([shape[v] for v in variables], overall - sum(means[m] for m in touched), dtype=object)
+        for monomial in touched:
+            levels = dict(monomial)
+            chance = math.prod(shape[v] for v in variables if v in levels)
+            table[tuple(levels.get(v, slice(None)) for v in variables)] += means[monomial] * chance
+        yield variables, table
+
+
+def symmetries(shape: Sequence[int], variable_permutations: Iterable[Permutation]) -> Iterator[Symmetry]:
+    """Generators of all the permutations of levels, followed by these permutations of variables."""
+    for variable, size in enumerate(shape):
+        swap, rotation = (1, 0, *range(2, size)), (*range(1, size), 0)
+        for levels in dict.fromkeys([rotation, swap]):
+            yield Symmetry(FrozenMap({variable: (variable, levels)}))
+    for images in variable_permutations:
+        yield Symmetry(FrozenMap({v: (image, tuple(range(shape[v]))) for v, image in enumerate(images) if image != v}))
+
+
+def cell_permutation(model: Model, symmetry: Symmetry) -> IntMatrix:
+    """For each cell, the number of its image."""
+    cells = model.cell_array()
+    steps = strides(model.shape)
+    images = np.arange(len(cells))
+    for variable, (target, levels) in symmetry.moves.items():
+        before = cells[:, variable].astype(np.int64)
+        images += steps[target] * np.array(levels)[before] - steps[variable] * before
+    return images

@@ -1,0 +1,129 @@
+"""The polytope of a model, whose facets are glued from those of its prime parts."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from polyface import exact, limits
+from polyface.exact import IntMatrix
+from polyface.exact.forms import AffineForm
+from polyface.geometry import hull
+from polyface.geometry.polytope import FacetMeaning, Polytope
+from polyface.models.facet_bound import refuse_too_many_facets
+from polyface.models.margins import margin_facets
+from polyface.notation import latex, names, text
+from polyface.notation.names import Name, Notation
+from polyface.tables.levels import strides
+
+if TYPE_CHECKING:
+    from polyface.models.model import Model
+
+
+class ModelPolytope(Polytope):
+    """The convex hull of a model's f_i. Vertex number k belongs to cell number k.
+
+    >>> from polyface import Model
+    >>> print(Model("[a][b]").polytope.facets())
+    m_b >= 0    # margin b=1
+    m_a >= 0    # margin a=1
+    1 - m_a >= 0    # margin a=0
+    1 - m_b >= 0    # margin b=0
+    """
+
+    is_vertex_transitive = True  # by permuting each variable's levels
+
+    def __init__(self, model: Model) -> None:
+        super().__init__()
+        self.model = model
+
+    def __repr__(self) -> str:
+        return f"<Polytope of {self.model}>"
+
+    @property
+    def ambient_dimension(self) -> int:
+        return self.model.dimension
+
+    @property
+    def vertex_count(self) -> int:
+        return self.model.cell_count
+
+    @cached_property
+    def vertex_rows(self) -> IntMatrix:
+        rows = self.model.coordinates.design_rows(self.model.cell_array())
+        rows.flags.writeable = False
+        return rows
+
+    @cached_property
+    def _equation_rows(self) -> IntMatrix:
+        return np.zeros((0, self.ambient_dimension + 1), dtype=np.int64)  # Proposition 2.1: X has full rank
+
+    def unsplit(self) -> Polytope:
+        """The hull of the same points, with no knowledge of the model: for checks that must not assume gluing."""
+        return Polytope.from_points(self.vertex_rows[:, 1:].tolist())
+
+    def _facet_rows(self) -> IntMatrix:
+        model = self.model
+        if len(model.prime_parts) == 1 and not model.is_saturated:
+            vertices = self.vertex_rows
+            refuse_too_many_facets(model)
+            return hull.extreme_rays(vertices)
+        width = model.dimension + 1
+        count = self.margin_facet_count
+        limits.require("facets", count, "The polytope")
+        limits.require("entries", count * width, "The list of facets")
+        pieces = [exact.integer_matrix(list(self._margin_facets), width)]
+        # Parts that differ only in their names share one hull.
+        solved: dict[object, IntMatrix] = {}
+        for part, _ in limits.track(model.prime_parts, "Prime parts"):
+            if part.is_saturated:
+                continue
+            if (kind := (part.shape, part.generator_bits)) not in solved:
+                solved[kind] = part.polytope.other_facet_rows()
+            rows = solved[kind]
+            count += len(rows)
+            limits.require("facets", count, "The polytope")
+            limits.require("entries", count * width, "The list of facets")
+            pieces.append(np.zeros((len(rows), width), dtype=rows.dtype))
+            pieces[-1][:, model.coordinates.columns_of(part.coordinates)] = rows
+        return exact.sorted_rows(np.vstack(pieces))
+
+    @property
+    def margin_facet_count(self) -> int:
+        """How many facets Theorem 5.1 gives."""
+        levels = self.model.levels
+        return sum(math.prod(len(levels[v]) for v in generator) for generator in self.model.generators if generator)
+
+    def other_facet_rows(self) -> IntMatrix:
+        """The rows of the facets that are no margin cells."""
+        facets = self.facets()
+        return facets.rows[[facet not in self._margin_facets for facet in facets]]
+
+    @cached_property
+    def _margin_facets(self) -> dict[AffineForm, dict[str, str]]:
+        cells = limits.track(margin_facets(self.model), "Margin facets", self.margin_facet_count)
+        return {form: labels for labels, form in cells}
+
+    def margin_cell(self, facet: AffineForm) -> dict[str, str] | None:
+        """The labels of the margin cell that a facet is, if it is one."""
+        labels = self._margin_facets.get(facet)
+        return None if labels is None else dict(labels)
+
+    def facet_meaning(self, facet: AffineForm) -> FacetMeaning | None:
+        if (labels := self.margin_cell(facet)) is None:
+            return None
+        margin = "margin " + ", ".join(labels)
+        return FacetMeaning(Name(f"margin {text.cell(labels)}", latex.cell(labels)), Name(margin, latex.label(margin)))
+
+    def coordinate_names(self, notation: Notation = "auto") -> tuple[Name, ...]:
+        return self.model.coordinates.names(notation)
+
+    def vertex_name(self, index: int, notation: Notation = "auto") -> Name:
+        model = self.model
+        cell = [index // step % size for step, size in zip(strides(model.shape), model.shape, strict=True)]
+        if model.coordinates.uses_labels(notation):
+            return names.labelled("f", model.labels(cell))
+        return names.numbered("f", cell)

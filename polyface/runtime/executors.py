@@ -1,0 +1,162 @@
+"""Where long work runs: on local processes, or on a Dask cluster. Nothing else imports Dask."""
+
+import logging
+import os
+import queue
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Executor, Future
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+from polyface import limits
+from polyface.errors import InputError, LimitError, import_extra
+from polyface.runtime.process_pool import ProcessPool
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_POLL_SECONDS = 0.1
+_GRACE_SECONDS = 0.5
+_CONNECT_SECONDS = 5
+
+
+@contextmanager
+def open_executor(*, workers: int | None = None, scheduler: str | None = None) -> Iterator[Executor]:
+    """An executor whose tasks obey the limits and the timeout in force when they are submitted.
+
+    Leaving the block, for whatever reason, ends all local workers at once and cancels what waits on a cluster.
+
+    Parameters
+    ----------
+    workers
+        The number of local processes; by default, one for each core that this process may use.
+    scheduler
+        The address of a Dask scheduler, to use in their place. Its workers need polyface installed.
+
+    Examples
+    --------
+    >>> with open_executor(workers=1) as executor:
+    ...     executor.submit(lambda: limits.current().nesting).result()
+    50
+    """
+    if scheduler is not None:
+        if workers is not None:
+            raise InputError("Give a number of local workers or a scheduler, not both.")
+        with _cluster(scheduler) as cluster:
+            yield _Limited(cluster)
+        return
+    if workers is not None and workers < 1:
+        raise InputError(f"The number of workers must be 1 or more; got {workers}.")
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    pool = ProcessPool(workers or cores)
+    try:
+        yield _Limited(pool)
+    finally:
+        pool.shutdown(wait=False)
+
+
+def completed(
+    executor: Executor,
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    poll: Callable[[], None] = limits.checkpoint,
+) -> Generator[tuple[Item, Result], None, None]:
+    """Each item with its result, as they finish on any executor, under the limits and the timeout in force.
+
+    `poll` is called several times a second meanwhile. Closing the generator cancels the tasks that have not started.
+    """
+    limited = executor if isinstance(executor, _Limited) else _Limited(executor)
+    waiting: dict[Future[Result], Item] = {}
+    finished: queue.SimpleQueue[Future[Result]] = queue.SimpleQueue()
+    try:
+        for item in items:
+            limits.checkpoint()
+            future = limited.submit(function, item)
+            waiting[future] = item
+            future.add_done_callback(finished.put)
+        while waiting:
+            future = _next_of(finished, poll)
+            yield waiting.pop(future), future.result()
+    finally:
+        for future in waiting:
+            future.cancel()
+
+
+def _next_of(finished: queue.SimpleQueue[Item], poll: Callable[[], None]) -> Item:
+    while True:
+        poll()
+        with suppress(queue.Empty):
+            return finished.get(timeout=_POLL_SECONDS)
+
+
+class _Limited(Executor):
+    """Another executor, with the limits in force sent along with each task."""
+
+    def __init__(self, executor: Executor) -> None:
+        self._executor = executor
+
+    def submit(self, function: Callable[..., Result], /, *arguments: Any, **keywords: Any) -> Future[Result]:
+        settings = asdict(limits.current())
+        if (seconds := limits.seconds_left()) is not None:
+            # A cluster's workers cannot be killed, so they stop by themselves: a little after the caller does.
+            settings["timeout"] = max(seconds, 0) + _GRACE_SECONDS
+        return self._executor.submit(_Task(partial(function, *arguments, **keywords), settings))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Task:
+    """A call in one piece, because Dask would search bare arguments for tasks and keys of its own."""
+
+    call: Callable[[], Any]
+    settings: dict[str, Any]
+
+    def __call__(self) -> Any:
+        with limits.limited(**self.settings):
+            return self.call()
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Executor]:
+    distributed = import_extra("distributed", "dask")
+    try:
+        # A client that is refused a malformed address hangs when it is collected, so that is checked first.
+        distributed.comm.get_address_host_port(address)
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot reach a Dask scheduler at {address!r}: {str(error).rstrip('.')}.") from None
+    try:
+        yield _Cluster(client)
+    finally:
+        # Closing a client whose scheduler has gone logs a traceback.
+        with distributed.utils.silence_logging_cmgr(logging.CRITICAL):
+            client.close()
+
+
+class _Cluster(Executor):
+    """Dask's own executor waits for the scheduler at every cancellation, which makes Ctrl-C take seconds."""
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+
+    def submit(self, function: Callable[..., Result], /, *arguments: Any, **keywords: Any) -> Future[Result]:
+        remote = self._client.submit(function, *arguments, pure=False, **keywords)
+        local: Future[Result] = Future()
+        local.add_done_callback(lambda _: remote.release())  # the scheduler drops a task that nobody wants
+        remote.add_done_callback(partial(_pass_on, local))
+        return local
+
+
+def _pass_on(local: Future[Any], remote: Any) -> None:
+    from distributed import KilledWorker
+
+    if not local.set_running_or_notify_cancel():
+        return
+    try:
+        local.set_result(remote.result())
+    except KilledWorker:
+        local.set_exception(LimitError("A task's workers on the cluster died again and again; is memory short?"))
+    except BaseException as error:
+        lost = InputError("The connection to the Dask scheduler was lost.")
+        local.set_exception(error if remote.status == "error" else lost)

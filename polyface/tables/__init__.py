@@ -1,0 +1,1 @@
+"""Contingency tables, their levels, and everything that reads them from files and frames."""

@@ -1,0 +1,31 @@
+"""Tables that ship with the package."""
+
+from pathlib import Path
+
+from polyface.errors import unknown_name
+from polyface.tables.table import Table
+
+_FOLDER = Path(__file__).with_name("data")
+
+CREDITS = {
+    "titanic": "The 2,201 people aboard the Titanic, from the British Board of Trade's report of 1912, "
+    "as tabulated by Dawson (1995), Journal of Statistics Education 3(3), and in R's datasets package.",
+}
+
+
+def example_path(name: str) -> Path:
+    """The CSV file of a built-in table."""
+    if name not in CREDITS:
+        raise unknown_name("example", name, CREDITS)
+    return _FOLDER / f"{name}.csv"
+
+
+def example_table(name: str = "titanic") -> Table:
+    """A built-in table. `CREDITS` says where each comes from.
+
+    >>> example_table("titanic")
+    <Table: Class (4) × Sex (2) × Age (2) × Survived (2), 24 occupied cells>
+    """
+    from polyface.tables.reading import read_table
+
+    return read_table(example_path(name))
