@@ -14,8 +14,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import sparse
 
-from polyface.faces import programme
-from polyface.faces.programme import Programme
+from polyface.exact import programme
+from polyface.exact.programme import Programme
 from polyface.junction.cliques import Array
 from polyface.junction.cover import Cover, Tables
 from polyface.junction.weights import Weights, dealt

@@ -17,7 +17,8 @@ from scipy import sparse
 from polyface import InputError, Model, exact, limited
 from polyface import strategies as drawn
 from polyface.errors import DeadlineError, ProofError
-from polyface.faces import definition, lifting, programme
+from polyface.exact import lifting, programme
+from polyface.faces import definition
 from polyface.junction import spans
 from polyface.models.face_certificate import recheck_face
 from polyface.models.locating import locate_point

@@ -12,12 +12,13 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from polyface import exact, limits
-from polyface.junction.cliques import Array
 
+Array = NDArray[Any]
 Sparse = sparse.csc_array | sparse.csr_array
 
 _STEP_BITS = 24

@@ -15,8 +15,8 @@ from scipy import linalg, sparse
 
 from polyface import exact, limits
 from polyface.errors import DeadlineError, ProofError
-from polyface.faces import lifting
-from polyface.junction.cliques import Array
+from polyface.exact import lifting
+from polyface.exact.lifting import Array
 from polyface.runtime import isolation
 
 _DENSE = 0.05
