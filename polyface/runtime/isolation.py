@@ -21,7 +21,7 @@ Result = TypeVar("Result")
 
 _in_a_child = ContextVar("polyface.in_a_child", default=False)
 _POLL_SECONDS = 0.1
-_START = "import sys; sys.path[:] = sys.argv[1:]; from polyface.isolation import _serve; _serve()"
+_START = "import sys; sys.path[:] = sys.argv[1:]; from polyface.runtime.isolation import _serve; _serve()"
 
 
 def run_in_child(function: Callable[..., Result], *arguments: Any) -> Result:

@@ -25,7 +25,7 @@ from polyface.errors import InputError, LimitError
 
 Result = TypeVar("Result")
 
-_START = "import sys; sys.path[:] = sys.argv[1:]; from polyface.process_pool import _serve; _serve()"
+_START = "import sys; sys.path[:] = sys.argv[1:]; from polyface.runtime.process_pool import _serve; _serve()"
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"], "1")
 _ATTEMPTS = 2
 
