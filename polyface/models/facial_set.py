@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from frozendict import frozendict
 
 from polyface import limits
 from polyface.errors import InputError, unknown_name
@@ -15,7 +16,6 @@ from polyface.junction.cliques import Array
 from polyface.junction.cover import Cover, Pattern, Tables
 from polyface.notation import text
 from polyface.tables.levels import Cell, level_position
-from polyface.values import FrozenMap
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -169,5 +169,5 @@ def patterns_of(model: Model, zeros: Iterable[Mapping[str, object]]) -> tuple[Pa
             unknown = unknown_name("variable", str(strays[0]), levels)
             raise InputError(f"A structural zero may name only variables of the model. {unknown}")
         given = {variable: level_position(levels, variable, label) for variable, label in zero.items()}
-        patterns.append(FrozenMap(dict(sorted((position[v], level) for v, level in given.items() if v in position))))
+        patterns.append(frozendict(sorted((position[v], level) for v, level in given.items() if v in position)))
     return tuple(dict.fromkeys(patterns))

@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from frozendict import frozendict
 
 from polyface import exact, limits
 from polyface.exact import IntMatrix, bitsets
@@ -18,7 +19,6 @@ from polyface.exact.forms import AffineForm
 from polyface.models.monomials import Monomial, Polynomial, form_of, level_classes, polynomial_of, support, variables_of
 from polyface.notation import text
 from polyface.tables.levels import Cell, strides
-from polyface.values import FrozenMap
 
 if TYPE_CHECKING:
     import igraph
@@ -213,9 +213,9 @@ def symmetries(shape: Sequence[int], variable_permutations: Iterable[Permutation
     for variable, size in enumerate(shape):
         swap, rotation = (1, 0, *range(2, size)), (*range(1, size), 0)
         for levels in dict.fromkeys([rotation, swap]):
-            yield Symmetry(FrozenMap({variable: (variable, levels)}))
+            yield Symmetry(frozendict({variable: (variable, levels)}))
     for images in variable_permutations:
-        yield Symmetry(FrozenMap({v: (image, tuple(range(shape[v]))) for v, image in enumerate(images) if image != v}))
+        yield Symmetry(frozendict({v: (image, tuple(range(shape[v]))) for v, image in enumerate(images) if image != v}))
 
 
 def cell_permutation(model: Model, symmetry: Symmetry) -> IntMatrix:

@@ -11,6 +11,7 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
+from frozendict import frozendict
 
 from polyface import exact, limits
 from polyface.errors import InputError, unknown_name
@@ -30,7 +31,6 @@ from polyface.tables.levels import (
     natural_order,
 )
 from polyface.tables.table import Table
-from polyface.values import FrozenMap
 
 if TYPE_CHECKING:
     from polyface.models.data_face import DataFace
@@ -119,7 +119,7 @@ class Model:
 
     def _build(self, sets: Iterable[Iterable[str]], levels: Levels) -> None:
         # Models of one table share its levels, which matters when thousands are scored.
-        constants = FrozenMap({name: labels[0] for name, labels in levels.items() if len(labels) == 1})
+        constants = frozendict({name: labels[0] for name, labels in levels.items() if len(labels) == 1})
         if constants:
             levels = SettledLevels({name: labels for name, labels in levels.items() if name not in constants})
         bit = dict.fromkeys(constants, 0) | {variable: 1 << position for position, variable in enumerate(levels)}

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
+from frozendict import frozendict
+
 from polyface.notation import latex
-from polyface.values import FrozenMap
 
 Status = Literal["passed", "failed", "skipped"]
 
@@ -32,17 +33,17 @@ class Check:
     @classmethod
     def passed(cls, name: str, summary: str, **witness: Any) -> Self:
         """A statement that holds."""
-        return cls(name, "passed", summary, FrozenMap(witness))
+        return cls(name, "passed", summary, frozendict(witness))
 
     @classmethod
     def failed(cls, name: str, summary: str, **witness: Any) -> Self:
         """A statement that is false."""
-        return cls(name, "failed", summary, FrozenMap(witness))
+        return cls(name, "failed", summary, frozendict(witness))
 
     @classmethod
     def skipped(cls, name: str, reason: str) -> Self:
         """A statement that was not checked."""
-        return cls(name, "skipped", reason, FrozenMap({"reason": reason}))
+        return cls(name, "skipped", reason, frozendict({"reason": reason}))
 
     def __bool__(self) -> bool:
         return self.status == "passed"

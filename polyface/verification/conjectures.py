@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 import numpy as np
+from frozendict import frozendict
 
 from polyface import limits
 from polyface.errors import InputError
 from polyface.geometry import hull
 from polyface.models.model import Model
-from polyface.values import FrozenMap
 from polyface.verification.checks import Check
 
 Conjecture = Callable[[Model], bool | np.bool_ | Check]
@@ -68,7 +68,7 @@ def _as_check(answer: object) -> Check:
             stored = json.dumps(dict(answer.witness), default=_plain)
         except (TypeError, ValueError) as error:
             raise InputError(f"The witness of the conjecture's Check cannot be written as JSON: {error}.") from None
-        return replace(answer, witness=FrozenMap(json.loads(stored)))
+        return replace(answer, witness=frozendict(json.loads(stored)))
     # Python, numpy and sympy each have their own True and False, and no type in common.
     if repr(answer) not in ("True", "False", "np.True_", "np.False_"):
         raise InputError(f"A conjecture must return True, False or a Check; this one returned {answer!r:.80}.")

@@ -9,11 +9,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, get_args
 
+from frozendict import frozendict
+
 from polyface import limits
 from polyface.errors import InputError
 from polyface.models.model import Model
 from polyface.runtime.files import PathLike
-from polyface.values import FrozenMap
 from polyface.verification.checks import Check, Status
 
 FORMAT = "polyface-sweep"
@@ -100,7 +101,7 @@ class Journal:
         position, status = record["index"], record["status"]
         if type(position) is not int or not 0 <= position < len(self._models) or status not in get_args(Status):
             raise ValueError("no result of this sweep")
-        return position, Check(record["name"], status, record["summary"], FrozenMap(record["witness"]))
+        return position, Check(record["name"], status, record["summary"], frozendict(record["witness"]))
 
 
 @contextmanager

@@ -5,6 +5,8 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal
 
+from frozendict import frozendict
+
 from polyface import exact
 from polyface.exact import Rational
 from polyface.facets.claims.claim import Claim
@@ -12,7 +14,6 @@ from polyface.facets.claims.contact import Contact
 from polyface.facets.orbits import FacetKind, classify_facet
 from polyface.models.monomials import polynomial_of
 from polyface.notation import text
-from polyface.values import FrozenMap
 
 Verdict = Literal["facet", "face", "slack", "violated"]
 
@@ -40,7 +41,7 @@ class ClaimVerdict:
     claim: Claim
     verdict: Verdict
     minimum: Rational
-    cell: FrozenMap[str, str]
+    cell: frozendict[str, str]
     face_dimension: int | None
     orbit_size: int | None = None
     repeats: int | None = None
@@ -103,5 +104,5 @@ def judge(claim: Claim) -> ClaimVerdict:
         verdict = "slack" if contact.minimum > 0 else "violated"
     else:
         verdict = "facet" if dimension == model.dimension - 1 else "face"
-    cell = FrozenMap(model.labels(contact.cell()))
+    cell = frozendict(model.labels(contact.cell()))
     return ClaimVerdict(claim, verdict, exact.rational(contact.minimum * claim.scale), cell, dimension)

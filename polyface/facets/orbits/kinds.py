@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
+from frozendict import frozendict
+
 from polyface import exact
 from polyface.models.cycles import is_binary_cycle
 from polyface.models.model import Model, require_model
 from polyface.models.monomials import Monomial, Polynomial, level_classes, polynomial_of, support, variables_of
 from polyface.notation import text
-from polyface.values import FrozenMap
 
 Kind = Literal["margin", "cycle", "lift", "other"]
 
@@ -53,7 +54,7 @@ def classify_facet(model: Model, facet: Sequence[int]) -> FacetKind:
     require_model(model)
     polynomial = polynomial_of(model, exact.primitive(exact.point(facet, model.dimension + 1)))
     variables = variables_of(polynomial)
-    levels = FrozenMap({model.variables[v]: len(classes) for v, classes in level_classes(model, polynomial).items()})
+    levels = frozendict({model.variables[v]: len(classes) for v, classes in level_classes(model, polynomial).items()})
     # A facet is also one of any smaller model that has its terms, so Theorems 5.1 and 5.3 tell what it is.
     if variables in model.coordinates.blocks:
         return FacetKind("margin", levels, False, f"margin {text.cell(_margin_cell(model, polynomial))}")

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from frozendict import frozendict
 
 from polyface import limits
 from polyface.inference.bayes.estimates import Estimate
 from polyface.inference.bayes.integration.integrand import Integrand
-from polyface.values import FrozenMap
 
 if TYPE_CHECKING:
     from polyface.inference.bayes.integration.bridge import BridgeIntegral
@@ -36,7 +36,7 @@ class LogSum(NamedTuple):
 
     known: float = 0.0
     slack: float = 0.0
-    sampled: Mapping[BridgeIntegral, int] = FrozenMap({})
+    sampled: Mapping[BridgeIntegral, int] = frozendict()
 
     def estimate(self, tolerance: float) -> Estimate:
         """The sum, after as much more sampling as the tolerance needs and the limit on steps allows."""
