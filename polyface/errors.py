@@ -3,7 +3,11 @@
 import difflib
 import importlib
 from collections.abc import Iterable
+from contextvars import ContextVar
 from types import ModuleType
+
+on_command_line = ContextVar("polyface.on_command_line", default=False)
+"""Whether messages will be read by a user of the command."""
 
 
 class PolyfaceError(Exception):
@@ -31,6 +35,17 @@ class ProofError(PolyfaceError):
 
 class MissingExtraError(PolyfaceError, ImportError):
     """An optional dependency is not installed."""
+
+
+def argument(python: str, command: str) -> str:
+    """Name an argument as the reader of a message would write it: in Python, or as an option of the command.
+
+    Call it when the message is made, and not when the module is imported.
+
+    >>> f"If each row is one case, use {argument('cases=True', '--cases')}."
+    'If each row is one case, use cases=True.'
+    """
+    return command if on_command_line.get() else python
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:

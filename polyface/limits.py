@@ -15,7 +15,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
 
-from polyface.errors import DeadlineError, InputError, LimitError, unknown_name
+from polyface.errors import DeadlineError, InputError, LimitError, argument, unknown_name
 
 Item = TypeVar("Item")
 Advance = Callable[[int], None]
@@ -148,7 +148,7 @@ def require(limit: str, needed: int, work: str, advice: str = "") -> None:
         amount = f"{limit} {amount}" if limit in ("width", "nesting") else f"{amount} {limit}"
         raise LimitError(
             f"{work} needs {amount}, past the limit of {allowed:,}. {advice + ' ' if advice else ''}"
-            f"To raise the limit, use --limit {limit}=N, or polyface.limited({limit}=N) in Python."
+            f"To raise the limit, use {argument(f'polyface.limited({limit}=N)', f'--limit {limit}=N')}."
         )
 
 

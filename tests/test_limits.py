@@ -15,7 +15,7 @@ from polyface.runtime.isolation import run_in_child
 
 def test_a_limit_holds_only_inside_its_block():
     model = Model("[ab][bc]")
-    with limited(cells=7), pytest.raises(LimitError, match=r"8 cells.*--limit cells=N"):
+    with limited(cells=7), pytest.raises(LimitError, match=r"8 cells.*limited\(cells=N"):
         model.polytope.vertices()
     assert len(model.polytope.vertices()) == 8
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from fractions import Fraction
 from pathlib import Path
-from typing import Annotated, Any, Literal, NoReturn, get_type_hints
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn, get_type_hints
 
 import typer
 
@@ -22,8 +22,13 @@ from polyface import limits
 from polyface.cli import paths
 from polyface.cli.inputs import Reading
 from polyface.cli.progress import terminal_progress
-from polyface.errors import DeadlineError, InputError, LimitError, MissingExtraError
+from polyface.errors import DeadlineError, InputError, LimitError, MissingExtraError, on_command_line
 from polyface.runtime import files
+
+if TYPE_CHECKING:
+    from polyface.notation.report import Block, Report, Reportable
+
+Work = Callable[..., "Answer | Reportable"]
 
 
 class Status(IntEnum):
@@ -46,8 +51,30 @@ class Answer:
 
     json: Callable[[], dict[str, Any]]
     text: Callable[[], str]
-    latex: Callable[[], str] | None = None
+    latex: Callable[..., str] | None = None
     status: Status = Status.DONE
+
+    @classmethod
+    def of(
+        cls,
+        result: "Reportable",
+        *heading: "Block | Report | str | None",
+        keys: dict[str, Any] | None = None,
+        status: Status = Status.DONE,
+        **options: Any,
+    ) -> "Answer":
+        """A result, written with the `options` of its report. A command may also return the bare result.
+
+        The `heading`, which says what was read, stands above the text, and the `keys` join those of the JSON.
+        """
+        from polyface.notation.report import Report
+
+        return cls(
+            json=lambda: result.to_json() | (keys or {}),
+            text=lambda: Report(*heading, result.report(**options)).text(),
+            latex=lambda **paper: result.latex(**paper, **options),
+            status=status,
+        )
 
 
 def _option(name: str, kind: Any, default: Any, help: str, **settings: Any) -> inspect.Parameter:
@@ -60,6 +87,9 @@ def _shared_options(*, latex: bool, hull: bool) -> Iterator[inspect.Parameter]:
     yield _option("format", formats, "text", "How to write the answer.")
     if latex:
         yield _option("standalone", bool, False, "Write a whole LaTeX document.")
+        yield _option("fragment", bool, False, "Write LaTeX with only the tables and formulas.")
+        yield _option("caption", str | None, None, "Write LaTeX with this caption on its table.", metavar="TEXT")
+        yield _option("label", str | None, None, "Write LaTeX with this label on its table.", metavar="KEY")
     yield _option("output", Path | None, None, "Write to this file, whole or not at all.", metavar="FILE")
     if hull:
         yield _option("engine", str, "auto", "The hull engine: auto, cdd, direct or symmetric.", metavar="NAME")
@@ -73,12 +103,13 @@ def _reading_options() -> list[inspect.Parameter]:
     return [inspect.Parameter(name, keyword, default=getattr(Reading, name), annotation=kinds[name]) for name in kinds]
 
 
-def command(*, latex: bool = False, hull: bool = False) -> Callable[[Callable[..., Answer]], Callable[..., None]]:
-    """Make a command of a function that returns an `Answer`, adding the options that all commands take."""
+def command(*, latex: bool = False, hull: bool = False) -> Callable[[Work], Callable[..., None]]:
+    """Make a command of a function that returns a result or an `Answer`, adding the options that all commands take."""
 
-    def decorate(function: Callable[..., Answer]) -> Callable[..., None]:
+    def decorate(function: Work) -> Callable[..., None]:
         shared = list(_shared_options(latex=latex, hull=hull))
 
+        function.__annotations__.pop("return", None)  # it may name a class that is not imported yet
         own = dict(inspect.signature(function, eval_str=True).parameters)
         reading = _reading_options() if own.pop("reading", None) else []
 
@@ -101,7 +132,7 @@ def command(*, latex: bool = False, hull: bool = False) -> Callable[[Callable[..
 
 
 def _run(
-    work: Callable[[], Answer],
+    work: Work,
     *,
     format: str,
     output: Path | None,
@@ -109,9 +140,13 @@ def _run(
     limit: list[str] | None,
     standalone: bool = False,
     engine: Any = None,
+    **paper: Any,
 ) -> Status:
-    if standalone and format == "json":
-        raise InputError("--standalone writes a LaTeX document, so it does not go with --format json.")
+    paper = {name: value for name, value in paper.items() if value}
+    for name in ["standalone"] * standalone + list(paper):
+        if format == "json":
+            raise InputError(f"--{name} writes LaTeX, so it does not go with --format json.")
+        format = "latex"
     sys.set_int_max_str_digits(0)
     with ExitStack() as stack:
         # Opened first, so that a path that cannot be written is found before the work is done.
@@ -120,8 +155,8 @@ def _run(
             from polyface.geometry.hull import using_engine
 
             with using_engine(engine):
-                answer = work()
-                written = _written(answer, "latex" if standalone else format, standalone)
+                answer = result if isinstance(result := work(), Answer) else Answer.of(result)
+                written = _written(answer, format, standalone, paper)
         if draft:
             draft.write_text(written + "\n", encoding="utf-8")
         else:
@@ -142,7 +177,7 @@ def _sizes(settings: list[str] | None) -> dict[str, Any]:
     return sizes
 
 
-def _written(answer: Answer, format: str, standalone: bool) -> str:
+def _written(answer: Answer, format: str, standalone: bool, paper: dict[str, Any]) -> str:
     if format == "json":
         return json.dumps(answer.json(), default=_exact_string, allow_nan=False)
     if format == "text":
@@ -151,7 +186,7 @@ def _written(answer: Answer, format: str, standalone: bool) -> str:
         raise InputError("This answer has no formula to write as LaTeX; use --format text or json.")
     from polyface.notation.documents import latex_document
 
-    return latex_document(answer.latex()) if standalone else answer.latex()
+    return latex_document(answer.latex(**paper)) if standalone else answer.latex(**paper)
 
 
 def _exact_string(value: object) -> str:
@@ -200,6 +235,7 @@ def _statuses() -> Iterator[None]:
 
     # Being terminated unwinds like Ctrl-C, so that no child process or draft file is left.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    audience = on_command_line.set(True)
     try:
         yield
     except (InputError, MissingExtraError) as error:
@@ -216,4 +252,5 @@ def _statuses() -> Iterator[None]:
         traceback.print_exc()
         fail("This is a fault in polyface, not in your input. Please report it.", Status.OUR_FAULT)
     finally:
+        on_command_line.reset(audience)
         signal.signal(signal.SIGTERM, previous)

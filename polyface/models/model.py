@@ -16,6 +16,7 @@ from frozendict import frozendict
 from polyface import exact, limits
 from polyface.errors import InputError, unknown_name
 from polyface.exact import Point, Rational, bitsets
+from polyface.geometry.polytope import Polytope
 from polyface.junction import structure
 from polyface.models import alignment, syntax
 from polyface.models.coordinates import Coordinates
@@ -49,6 +50,20 @@ def require_model(given: object) -> None:
     """Refuse what is easily passed in a model's place: its formula, or the table."""
     if not isinstance(given, Model):
         raise InputError(f'The model must be a Model, such as Model("[ab][bc]", levels); got a {type(given).__name__}.')
+
+
+def as_model(given: Model | str, levels: DeclaredLevels | None = None) -> Model:
+    """A model, or the one that a text such as ``"[ab][bc]"`` names; `levels`, such as a table's, serve the text."""
+    if isinstance(given, str):
+        return Model(given, levels)
+    if not isinstance(given, Model):
+        raise InputError(f'The model must be a Model or its text, such as "[ab][bc]"; got a {type(given).__name__}.')
+    return given
+
+
+def as_polytope(given: Polytope | Model | str) -> Polytope:
+    """A polytope, or that of a model or of its text."""
+    return given if isinstance(given, Polytope) else as_model(given).polytope
 
 
 class PrimePart(NamedTuple):

@@ -7,12 +7,16 @@ import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import lru_cache
 
 from polyface.notation import text
 
 LINE_WIDTH = 66
 """How many characters of a formula fit the line of an article."""
 
+_TABLE_WIDTH = 85
+_LINES_IN_A_FLOAT = 30
+_PARAGRAPH = r">{\raggedright\arraybackslash\hangindent=1em}p{\dimexpr %.2f\linewidth-2\tabcolsep}"
 _SYMBOLS = {
     **{letter: "\\" + letter for letter in "#$%&_{}"},
     **{letter: "{" + letter + "}" for letter in "<>|"},
@@ -63,13 +67,19 @@ def cell(labels: Mapping[str, str]) -> str:
     return line if width(line) < LINE_WIDTH else r"\begin{subarray}{l}" + r",\\".join(pairs) + r"\end{subarray}"
 
 
-def number(value: int | Fraction) -> list[str]:
+def number(value: int | Fraction, *, stacked: bool = True) -> list[str]:
     """An exact number, as pieces between which a line may break."""
     digits = text.number(value)
     if len(digits) > LINE_WIDTH // 2:
         return [digits[start : start + _DIGITS_IN_A_PIECE] for start in range(0, len(digits), _DIGITS_IN_A_PIECE)]
-    top, _, bottom = digits.partition("/")
-    return [rf"\frac{{{top}}}{{{bottom}}}" if bottom else top]
+    top, _, bottom = digits.removeprefix("-").partition("/")
+    return ["-" * (value < 0) + rf"\frac{{{top}}}{{{bottom}}}" if bottom and stacked else digits]
+
+
+def decimal(written: str) -> str:
+    r"""A floating-point number, as Python formats it, for math mode."""
+    written = re.sub(r"e\+?(-?)0*(\d+)", r"\\times 10^{\1\2}", written)
+    return written.replace(",", "{,}").replace("%", r"\%").replace("inf", r"\infty").replace("nan", r"\text{NaN}")
 
 
 def vector(values: Iterable[int | Fraction]) -> list[str]:
@@ -83,8 +93,15 @@ def vector(values: Iterable[int | Fraction]) -> list[str]:
 
 def form(row: Sequence[int], names: Sequence[str]) -> list[str]:
     """The terms of the affine form of a row, as pieces between which a line may break."""
-    terms = text.signed_terms(zip(row, ["", *names], strict=True), times=r"\,")
-    return [piece for term in terms for piece in cut_number(term)]
+    return sum_of(zip(row, ["", *names], strict=True))
+
+
+def sum_of(terms: Iterable[tuple[int | Fraction, str]]) -> list[str]:
+    """A sum of coefficients times names, as pieces between which a line may break."""
+    written = text.signed_terms(terms, times=r"\,")
+    if max(map(len, written)) < _DIGITS_IN_A_PIECE:
+        return written
+    return [piece for term in written for piece in cut_number(term)]
 
 
 def cut_number(term: str) -> list[str]:
@@ -96,6 +113,7 @@ def cut_number(term: str) -> list[str]:
     return [*pieces, term]
 
 
+@lru_cache(maxsize=2**14)
 def width(formula: str) -> float:
     """About how many characters wide a formula is set. Subscripts are smaller, and operators are spaced."""
     if r"\text" in formula:
@@ -158,3 +176,43 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], columns: str) ->
     # The first heading is an ordinary row, so that it lines up after one run of LaTeX.
     start = [rf"\begin{{longtable}}{{{columns}}}", r"\hline\endfirsthead", r"\hline", *heading, r"\endhead", *heading]
     return "\n".join([*start, *map(line, rows), r"\hline", r"\end{longtable}"])
+
+
+def booktabs(header: Sequence[str], rows: Sequence[Sequence[str]], align: str, caption: str, key: str) -> str:
+    """A table of entries that are LaTeX already. One that is too long for a page runs over several."""
+
+    def line(entries: Sequence[str]) -> str:
+        # The braces keep a leading [ or * from being read as an option of the line break before it.
+        return "{}" * entries[0].startswith(("[", "*", "(")) + " & ".join(entries) + r" \\"
+
+    columns, height = _columns([header, *rows] if header else rows, align)
+    heading = [r"\toprule", *([line(header), r"\midrule"] if header else [])]
+    body = [*heading, *map(line, rows), r"\bottomrule"]
+    title = [rf"\caption{{{caption}}}" + (key and rf"\label{{{key}}}")] if caption or key else []
+    if height > _LINES_IN_A_FLOAT:
+        # The first heading is an ordinary row, so that it lines up after one run of LaTeX.
+        start = [*(one + r" \\" for one in title), r"\endfirsthead", *heading, r"\endhead"]
+        return "\n".join([rf"\begin{{longtable}}{{{columns}}}", *start, *body, r"\end{longtable}"])
+    tabular = [rf"\begin{{tabular}}{{{columns}}}", *body, r"\end{tabular}"]
+    if not title:
+        return "\n".join([r"\begin{center}", *tabular, r"\end{center}"])
+    return "\n".join([r"\begin{table}[htbp]", r"\centering", *title, r"\smallskip", *tabular, r"\end{table}"])
+
+
+def _columns(rows: Sequence[Sequence[str]], align: str) -> tuple[str, float]:
+    """The column specification, in which the ``p`` columns share the room that is left, and about how many lines."""
+    widths = [_entry_width(max(column, key=len)) + 2.5 for column in zip(*rows, strict=True)]
+    if "p" not in align or sum(widths) <= LINE_WIDTH:
+        return f"@{{}}{align.replace('p', 'l')}@{{}}", len(rows)
+    room = max(_TABLE_WIDTH - sum(size for size, side in zip(widths, align, strict=True) if side != "p"), 25)
+    # The square root keeps a column of short entries from being squeezed by one of long formulas.
+    shares = [size**0.5 * (side == "p") for size, side in zip(widths, align, strict=True)]
+    parts = [room / _TABLE_WIDTH * share / sum(shares) for share in shares]
+    columns = (_PARAGRAPH % part if part else side for part, side in zip(parts, align, strict=True))
+    return f"@{{}}{''.join(columns)}@{{}}", len(rows) * max(sum(widths) / LINE_WIDTH, 1)
+
+
+def _entry_width(entry: str) -> float:
+    parts = re.split(r"(?<!\\)\$", entry)
+    formulas = (piece for formula in parts[1::2] for piece in formula.split(r"\allowbreak "))
+    return sum(map(_letters, parts[::2])) + sum(map(width, formulas))

@@ -16,6 +16,8 @@ def number(value: int | Fraction) -> str:
     >>> number(Fraction(39375, 2))
     '39375/2'
     """
+    if type(value) is int and value.bit_length() < 2000:
+        return str(value)
     return str(flint.fmpq(int(value.numerator), int(value.denominator)))
 
 
@@ -86,7 +88,7 @@ def form(row: Sequence[int], names: Sequence[str]) -> str:
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> str:
     """Rows in columns; `align` has ``l`` or ``r`` for each."""
-    lines = [header, *rows]
+    lines = [header, *rows] if header else list(rows)
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     pads = [str.ljust if side == "l" else str.rjust for side in align]
     return "\n".join(

@@ -1,0 +1,276 @@
+"""One description of a result, from which its text, LaTeX and HTML are written.
+
+A `Report` is a list of blocks: `Paragraph`, `Tabular` and `Formulas`. What they hold is `Inline`: plain strings, which
+the writers escape, exact numbers, `Math`, and tuples of those, which are written one after another.
+"""
+
+from __future__ import annotations
+
+import html
+import itertools
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence, Sized
+from dataclasses import KW_ONLY, dataclass, replace
+from fractions import Fraction
+from typing import Any, Literal, TypeAlias, TypeVar
+
+from polyface.errors import InputError
+from polyface.notation import latex, text
+from polyface.notation.inline import Inline, Math, as_html, as_latex, as_text
+
+Item = TypeVar("Item")
+Format = Literal["text", "latex", "html"]
+Lazy: TypeAlias = Iterable[Item] | Callable[[], Iterable[Item]]
+"""Items, or a function that gives them, which is called only when they are written."""
+
+SHOWN_IN_JUPYTER = 60
+_LABEL = re.compile(r"[A-Za-z0-9:._/+-]+")
+
+
+def _items(items: Lazy[Item]) -> Iterable[Item]:
+    return items() if callable(items) else items
+
+
+def _repeatable(items: Lazy[Item]) -> Lazy[Item]:
+    return items if callable(items) or isinstance(items, Sized) else list(items)
+
+
+def _first(items: Lazy[Item], most: int) -> tuple[list[Item], int]:
+    """The first items, and the number of the others."""
+    rest = iter(given := _items(items))
+    shown = list(itertools.islice(rest, most))
+    return shown, len(given) - len(shown) if isinstance(given, Sized) else sum(1 for _ in rest)
+
+
+class Paragraph:
+    """Prose, with one argument for each line. Lines that are None or empty are left out.
+
+    With `comment`, each line of text starts with ``#``, so that the output can be read back as a file of claims.
+    """
+
+    def __init__(self, *lines: Inline | None, comment: bool = False, only: Format | None = None) -> None:
+        self.lines = [line for line in lines if line is not None and line != ""]
+        self.comment = comment
+        self.only = only
+
+    def text(self) -> str:
+        return "\n".join("# " * self.comment + as_text(line) for line in self.lines)
+
+    def latex(self) -> str:
+        return "\\newline\n".join(map(as_latex, self.lines))
+
+    def html(self) -> str:
+        return f"<p>{'<br>'.join(map(as_html, self.lines))}</p>" if self.lines else ""
+
+
+@dataclass
+class Tabular:
+    """A table. `align` has a letter for each column: ``l``, ``r``, or ``p`` for one whose entries may take many lines.
+
+    The caption and the label are not written in text. Without a header, there is no heading row.
+    """
+
+    header: Sequence[Inline]
+    rows: Lazy[Sequence[Inline]]
+    align: str
+    _: KW_ONLY
+    caption: Inline = ""
+    label: str = ""
+    only: Format | None = None
+
+    def __post_init__(self) -> None:
+        self.rows = _repeatable(self.rows)
+        if self.label and not _LABEL.fullmatch(self.label):
+            raise InputError(f"A label has only letters, digits and the signs : . _ / + -; got {self.label!r}.")
+
+    def _written(self, write: Callable[[Inline], str]) -> tuple[list[str], list[list[str]]]:
+        return list(map(write, self.header)), [list(map(write, row)) for row in _items(self.rows)]
+
+    def text(self) -> str:
+        return text.table(*self._written(as_text), self.align.replace("p", "l"))
+
+    def latex(self) -> str:
+        return latex.booktabs(*self._written(as_latex), self.align, as_latex(self.caption), self.label)
+
+    def html(self) -> str:
+        styles = [f' style="text-align:{"right" if side == "r" else "left"}"' for side in self.align]
+
+        def line(tag: str, entries: Sequence[str]) -> str:
+            cells = (f"<{tag}{style}>{entry}</{tag}>" for style, entry in zip(styles, entries, strict=True))
+            return f"<tr>{''.join(cells)}</tr>"
+
+        header, rows = self._written(as_html)
+        caption = f"<caption>{as_html(self.caption)}</caption>" if self.caption else ""
+        return f"<table>{caption}{line('th', header) if header else ''}{''.join(line('td', r) for r in rows)}</table>"
+
+
+@dataclass
+class Formulas:
+    """Displayed formulas, one under another. Long ones are broken across lines, and text is never broken."""
+
+    rows: Lazy[Math]
+    _: KW_ONLY
+    only: Format | None = None
+
+    def __post_init__(self) -> None:
+        self.rows = _repeatable(self.rows)
+
+    def text(self) -> str:
+        return "\n".join(formula.text() for formula in _items(self.rows))
+
+    def latex(self) -> str:
+        return latex.display(formula.pieces() for formula in _items(self.rows))
+
+    def html(self) -> str:
+        return f"<div>{html.escape(self.latex())}</div>"
+
+
+Block: TypeAlias = Paragraph | Tabular | Formulas
+
+
+class Report:
+    r"""Paragraphs, tables and formulas, which can be written as text, LaTeX or HTML.
+
+    Parameters
+    ----------
+    *parts
+        Blocks, other reports, whose blocks are taken over, and strings, each of which is a paragraph. None is left out.
+        A block made with ``only="text"``, ``"latex"`` or ``"html"`` appears in that format alone; Jupyter shows those
+        of LaTeX too.
+
+    Examples
+    --------
+    >>> report = Report(Paragraph(("50% of ", Math("x_1", "x_{1}"))), Tabular(["cell", "count"], [["<38", -2]], "lr"))
+    >>> print(report)
+    50% of x_1
+    <BLANKLINE>
+    cell  count
+    <38      -2
+    >>> print(report.latex().splitlines()[0])
+    50$\%$ of $x_{1}$
+    """
+
+    def __init__(self, *parts: Block | Report | str | None) -> None:
+        self.blocks: list[Block] = []
+        for part in parts:
+            if isinstance(part, Report):
+                self.blocks += part.blocks
+            elif part is not None:
+                self.blocks.append(Paragraph(part) if isinstance(part, str) else part)
+
+    def _for(self, *formats: Format) -> list[Block]:
+        return [block for block in self.blocks if block.only in (None, *formats)]
+
+    def text(self) -> str:
+        """Write the report as plain text."""
+        return "\n\n".join(filter(None, (block.text() for block in self._for("text"))))
+
+    def latex(self, *, caption: str | None = None, label: str | None = None, fragment: bool = False) -> str:
+        """Write the report as LaTeX; see `Reportable.latex`."""
+        blocks = [block for block in self._for("latex") if not (fragment and isinstance(block, Paragraph))]
+        if caption is not None or label is not None:
+            at, table = next(((at, one) for at, one in enumerate(blocks) if isinstance(one, Tabular)), (0, None))
+            if table is None:
+                raise InputError("A caption or a label belongs to a table, and this answer has none.")
+            blocks[at] = replace(table, caption=table.caption if caption is None else caption, label=label or "")
+        return "\n\n".join(filter(None, (block.latex() for block in blocks)))
+
+    def html(self) -> str:
+        """Write the report as HTML, with its formulas left for MathJax."""
+        return "\n".join(filter(None, (block.html() for block in self._for("html", "latex"))))
+
+    def shortened(self, most: int = SHOWN_IN_JUPYTER) -> Report:
+        """Keep the first rows of each table and list of formulas, and say how many more there are."""
+        parts: list[Block] = []
+        for block in self.blocks:
+            if isinstance(block, Paragraph) or block.only == "text":
+                parts.append(block)
+                continue
+            rows, hidden = _first(block.rows, most)
+            more = Paragraph(f"and {hidden:,} more" if hidden else None, only=block.only)
+            parts += [replace(block, rows=rows), more] if hidden else [replace(block, rows=rows)]  # type: ignore[arg-type]
+        return Report(*parts)
+
+    def __str__(self) -> str:
+        return self.text()
+
+    def _repr_html_(self) -> str | None:
+        # Every front end sets bare formulas, but some set none within HTML.
+        only_formulas = all(isinstance(block, Formulas) for block in self._for("html", "latex"))
+        return None if only_formulas else self.shortened().html()
+
+    def _repr_latex_(self) -> str:
+        return self.shortened().latex()
+
+
+class Reportable(ABC):
+    """A result that defines `report` and `to_json`, and so can be printed, exported and shown in Jupyter."""
+
+    __slots__ = ()
+
+    @abstractmethod
+    def report(self) -> Report:
+        """Describe the result. A subclass may add options, each with a default; `text` and `latex` pass them on."""
+
+    @abstractmethod
+    def to_json(self) -> Any:
+        """Give the result as plain data that `json.dumps` accepts. A fraction is a string, such as ``"1/2"``."""
+
+    def text(self, *arguments: Any, **options: Any) -> str:
+        """Write the result as plain text, as the command prints it.
+
+        Parameters
+        ----------
+        *arguments, **options
+            Those of `report`, such as the notation.
+
+        Returns
+        -------
+        str
+        """
+        return self.report(*arguments, **options).text()
+
+    def latex(
+        self,
+        *arguments: Any,
+        caption: str | None = None,
+        label: str | None = None,
+        fragment: bool = False,
+        **options: Any,
+    ) -> str:
+        """Write the result as LaTeX, which needs the packages amsmath, amssymb, array, booktabs and longtable.
+
+        Parameters
+        ----------
+        *arguments, **options
+            Those of `report`, such as the notation.
+        caption, label
+            The caption of the first table, as plain text, and the key by which a paper refers to it.
+        fragment
+            Whether to leave out the prose, and keep only the tables and formulas.
+
+        Returns
+        -------
+        str
+            The body of a document; `polyface.latex_document` makes a whole one of it.
+        """
+        return self.report(*arguments, **options).latex(caption=caption, label=label, fragment=fragment)
+
+    def __str__(self) -> str:
+        return self.text()
+
+    def _repr_html_(self) -> str | None:
+        return self.report()._repr_html_()
+
+    def _repr_latex_(self) -> str:
+        return self.report()._repr_latex_()
+
+
+def exact_json(values: Iterable[int | Fraction]) -> list[str]:
+    """Exact numbers as the strings that stand for them in JSON.
+
+    >>> exact_json([1, Fraction(-1, 2)])
+    ['1', '-1/2']
+    """
+    return list(map(text.number, values))

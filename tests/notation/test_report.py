@@ -1,0 +1,38 @@
+from fractions import Fraction
+
+import pytest
+
+from polyface import InputError
+from polyface.notation.inline import Math
+from polyface.notation.report import Formulas, Paragraph, Report, Tabular
+
+
+def never():
+    raise AssertionError("a format that was not asked for was worked out")
+
+
+def test_only_the_format_that_is_asked_for_is_worked_out():
+    assert Report(Formulas([Math("x", never)]), Tabular(["a"], never, "l", only="latex")).text() == "x"
+    assert "x" in Report(Formulas([Math(never, "x")]), Tabular(["a"], never, "l", only="text")).latex()
+
+
+def test_users_text_stays_text():
+    report = Report("<b>$1$\x1b", Tabular(["50%"], [["a&b"]], "l", caption="#1"))
+    assert "\x1b" not in report.text() + report.latex() + report.html()
+    assert all(escaped in report.latex() for escaped in (r"\$", r"\%", r"\&", r"\#"))
+    assert "<b>" not in report.html()
+    assert "mathjax_ignore" in report.html()
+
+
+def test_a_fragment_has_the_caption_the_label_and_no_prose():
+    report = Report(Paragraph("Prose."), Tabular(["x"], ([n] for n in (-1, Fraction(-1, 2))), "r"))
+    written = report.latex(caption="Signs", label="tab:signs", fragment=True)
+    assert "Prose" not in written
+    assert all(part in written for part in (r"\caption{Signs}\label{tab:signs}", r"\toprule", "$-1$", "$-1/2$"))
+    assert "-1/2" in report.text()
+    with pytest.raises(InputError, match="A label has only"):
+        report.latex(label="a}b")
+
+
+def test_jupyter_shows_the_first_rows():
+    assert "and 40 more" in Report(Tabular(["n"], [[n] for n in range(100)], "r"))._repr_html_()
