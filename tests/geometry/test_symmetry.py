@@ -113,3 +113,17 @@ def test_a_trapezium_is_no_parallelogram():
 def test_the_cut_polytope_has_more_symmetries_than_its_model():
     rows = Model(list(combinations("abcdef", 2))).polytope.vertex_rows
     assert Configuration(rows).group.order == 2**6 * 5040
+
+
+@given(generating_sets.filter(lambda generators: len(generators[0]) <= 7), st.data())
+def test_least_images_and_stabilisers_of_vectors_with_no_zeros(generators, data):
+    degree = len(generators[0])
+    group = PermutationGroup.generated_by(generators, degree)
+    vector = np.array(data.draw(st.lists(st.sampled_from([-5, 1, 2**40]), min_size=degree, max_size=degree)))
+    images = np.array(sorted(brute_orbit(vector.tolist(), generators)))
+    canonicaliser = Canonicaliser(group)
+    (least,) = np.unique(np.take_along_axis(images, canonicaliser.least_elements(images), axis=1), axis=0)
+    assert least.tolist() in images.tolist()
+    stabiliser = canonicaliser.stabiliser(vector)
+    assert stabiliser.order * len(images) == group.order
+    assert all((vector[generator] == vector).all() for generator in stabiliser.generators)

@@ -2,7 +2,8 @@
 
 A vector is known here by its zeros: two that have the same zeros must be equal, as the slacks of extreme rays are.
 Each point gets a colour from its pairs with those zeros. The chosen image is the one whose colours are least, first
-on the base and then on all the points, and a search down the stabiliser chain finds it.
+on the base and then on all the points, and a search down the stabiliser chain finds it. For vectors that their zeros
+do not determine, the colour of a point is the rank of its value.
 """
 
 import math
@@ -24,14 +25,19 @@ _HOPELESS = 10**9
 _BLOCK_ENTRIES = 2**20
 _wide: Any = np.int64  # numba would turn a mix of signed and unsigned words into a float
 _LOW_HALF = 2**32 - 1
+_NO_COLOURS = np.empty((0, 0), dtype=np.uint32)
 _CHOICE, _BEST_POINT, _RANK = range(3)
 
 
 class Canonicaliser:
-    """Canonical images under a group that keeps `pair_colours`. An image is given as the bytes of its int64 entries."""
+    """Canonical images under a group that keeps `pair_colours`. An image is given as the bytes of its int64 entries.
 
-    def __init__(self, group: PermutationGroup, pair_colours: Colours) -> None:
+    Without `pair_colours`, only `least_elements` and `stabiliser` can be used.
+    """
+
+    def __init__(self, group: PermutationGroup, pair_colours: Colours = _NO_COLOURS) -> None:
         self.order = group.order
+        self._group = group
         self._pair_colours = pair_colours
         self._elements = np.vstack([np.empty((0, group.degree), np.int32), *(x.transversal for x in group.levels)])
         self._starts = np.cumsum([0, *(len(level.transversal) for level in group.levels)])
@@ -56,7 +62,25 @@ class Canonicaliser:
         """The image of each vector."""
         return [image for images, _ in self._slices(vectors) for image in images]
 
-    def _slices(self, vectors: Vectors) -> Iterator[tuple[list[bytes], Vectors]]:
+    def least_elements(self, vectors: NDArray[Any]) -> Vectors:
+        """For each of any vectors x, an element p such that ``x[p]`` is the same throughout the orbit of x."""
+        points = np.broadcast_to(np.arange(vectors.shape[1]), vectors.shape)
+        slices = self._slices(points, _value_colours(vectors))
+        return as_vectors([element for elements, _ in slices for element in elements], vectors.shape[1])
+
+    def stabiliser(self, vector: NDArray[Any]) -> PermutationGroup:
+        """The elements that fix any vector. Random ones are collected until they generate a group of its order."""
+        degree, random = len(vector), np.random.default_rng(0)
+        images, factors = next(self._slices(np.arange(degree)[None, :], _value_colours(vector[None, :])))
+        back, base = np.argsort(as_vectors(images, degree)[0]), [level.point for level in self._group.levels]
+        found = PermutationGroup(degree, [], [])
+        while found.order < math.prod(factors[0].tolist()):
+            moves = self._group.random_elements(2, random)
+            fixing = np.take_along_axis(moves, self.least_elements(vector[moves]), axis=1)[:, back]
+            found = PermutationGroup.generated_by([*found.generators, *fixing], degree, base)
+        return found
+
+    def _slices(self, vectors: Vectors, given: Colours = _NO_COLOURS) -> Iterator[tuple[list[bytes], Vectors]]:
         depth, degree = len(self._starts) - 1, vectors.shape[1]
         colours, path = np.empty(degree, dtype=np.uint32), np.empty((3, depth), dtype=np.int64)
         products = np.tile(np.arange(degree, dtype=np.int32), (depth + 2, 1))
@@ -65,14 +89,24 @@ class Canonicaliser:
             images = np.array(vectors[: _BLOCK_ENTRIES // degree + 1], dtype=np.int64, order="C")
             factors = np.empty((len(images), depth), dtype=np.int64)
             chain = self._elements, self._targets, self._starts, self._weights
-            done = _canonicalise(images, factors, self._pair_colours, *chain, colours, products, path, images[0].copy())
+            scratch = colours, products, path, images[0].copy()
+            done = _canonicalise(images, factors, given, self._pair_colours, *chain, *scratch)
             yield images[:done].view(f"V{8 * degree}").ravel().tolist(), factors
-            vectors = vectors[done:]
+            vectors, given = vectors[done:], given[done:]
 
 
 def as_vectors(images: list[bytes], degree: int) -> Vectors:
     """Canonical images as the rows of a matrix."""
     return np.frombuffer(bytearray().join(images), dtype=np.int64).reshape(len(images), degree)
+
+
+def _value_colours(vectors: NDArray[Any]) -> Colours:
+    """Colours that are equal in a row just where its values are, and do not depend on the order of the points."""
+    order = np.argsort(vectors, axis=1)
+    ascending = np.take_along_axis(vectors, order, axis=1)
+    ranks = np.zeros(vectors.shape, dtype=np.uint32)
+    np.put_along_axis(ranks, order[:, 1:], np.cumsum(ascending[:, 1:] != ascending[:, :-1], axis=1), axis=1)
+    return mixed(ranks)
 
 
 @subroutine
@@ -193,6 +227,7 @@ def _search(
 def _canonicalise(
     vectors: Vectors,
     factors: Vectors,
+    given: Colours,
     pair_colours: Colours,
     elements: Permutations,
     targets: Points,
@@ -203,12 +238,16 @@ def _canonicalise(
     path: Vectors,
     spare: Vectors,
 ) -> int:
-    """Replace vectors by their images for one slice of work, and return how many."""
+    """Replace vectors by their images for one slice of work, and return how many. Colours may be `given`."""
     work = 0
     for index in range(len(vectors)):
         if work > _SLICE:
             return index
-        _colour(vectors, index, pair_colours, colours)
+        if len(given):
+            for point in range(len(colours)):
+                colours[point] = given[index, point]
+        else:
+            _colour(vectors, index, pair_colours, colours)
         work += pair_colours.size // 16 + _search(
             colours, elements, targets, starts, weights, products, path, spare, factors[index]
         )
