@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 import numba
 from numba.extending import intrinsic, register_jitable
 
+from polyface.runtime.kernel_cache import KernelCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -14,7 +16,7 @@ def kernel(function: Function) -> Function:
     """Compile on first use, without the interpreter lock, and keep the code on disk if some folder is writable."""
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     with contextlib.suppress(RuntimeError):
-        compiled.enable_caching()
+        compiled._cache = KernelCache(function)
     return compiled
 
 

@@ -14,8 +14,11 @@ from frozendict import frozendict
 from polyface import limits
 from polyface.errors import InputError
 from polyface.models.model import Model
+from polyface.runtime import versioned
 from polyface.runtime.files import PathLike
+from polyface.runtime.fingerprints import UnknowableError, Verbatim, fingerprint
 from polyface.verification.checks import Check, Status
+from polyface.verification.conjectures import Conjecture
 
 FORMAT = "polyface-sweep"
 VERSION = 1
@@ -24,46 +27,53 @@ VERSION = 1
 class Journal:
     """An open journal: a header line, and then a line for each model that is done, in any order."""
 
-    def __init__(self, file: IO[bytes], path: PathLike, name: str, models: Sequence[Model]) -> None:
+    def __init__(self, file: IO[bytes], path: PathLike, conjecture: str | Conjecture, models: Sequence[Model]) -> None:
         self._file = file
         self._called = f"The journal {os.fspath(path)!r}"
-        self._name = name
+        self._name, self._doubt = (conjecture, None) if isinstance(conjecture, str) else _identified(conjecture)
         self._models = models
+        self._skipped: dict[int, Check] = {}
 
     def recover(self) -> dict[int, Check]:
-        """The results so far, by the model's position. A last line that a kill tore is cut off."""
+        """The models that are decided, by their positions. A last line that a kill tore is cut off.
+
+        A skipped model is not decided: the limit that stopped it may have been raised since.
+        """
         header = self._header()
         self._file.seek(0)
-        first = self._file.readline()
-        if first != _line(header) and _line(header).startswith(first):
-            self._file.truncate(0)
-            self._write(_line(header))
+        *lines, torn = self._file.read().split(b"\n")
+        if not lines and _line(header).startswith(torn):
+            self._write(_line(header), after=0)
             return {}
-        self._require_header(first, header)
+        self._require_header(lines[0] if lines else b"", header)
         results: dict[int, Check] = {}
-        for number, line in enumerate(limits.track(self._file, "Reading the journal"), 2):
-            if not line.endswith(b"\n"):
-                self._file.truncate(self._file.tell() - len(line))
-                break
+        for number, line in enumerate(limits.track(lines[1:], "Reading the journal"), 2):
             try:
                 position, check = self._result(json.loads(line))
             except (ValueError, LookupError, TypeError):
                 raise InputError(f"{self._called} is damaged on line {number}. Delete that line to redo it.") from None
-            if results.setdefault(position, check) is not check:
+            if position in results:
                 raise InputError(f"{self._called} repeats a model on line {number}. Delete that line.")
+            (self._skipped if check.status == "skipped" else results)[position] = check
+        if torn:
+            self._write(b"", after=self._file.tell() - len(torn))
         return results
 
     def append(self, results: Mapping[int, Check]) -> None:
         """Add results, and return once they are on the disk."""
-        self._write(b"".join(_line(self._record(position, check)) for position, check in results.items()))
+        new = {position: check for position, check in results.items() if self._skipped.get(position) != check}
+        self._write(b"".join(_line(self._record(position, check)) for position, check in new.items()))
 
-    def _write(self, lines: bytes) -> None:
+    def _write(self, lines: bytes, after: int | None = None) -> None:
         try:
-            self._file.write(lines)
-            self._file.flush()
+            if after is not None:
+                self._file.truncate(after)
+            while lines:  # There is no buffer, which a full disk would refuse a second time on closing.
+                lines = lines[self._file.write(lines) :]
             os.fsync(self._file.fileno())
         except OSError as error:
-            raise InputError(f"{self._called} cannot be written: {error.strerror}.") from None
+            advice = "The results so far are kept; run the sweep again to resume."
+            raise InputError(f"{self._called} cannot be written: {error.strerror}. {advice}") from None
 
     def _header(self) -> dict[str, Any]:
         digest = hashlib.sha256()
@@ -78,14 +88,12 @@ class Journal:
         }
 
     def _require_header(self, line: bytes, ours: dict[str, Any]) -> None:
-        try:
-            theirs = json.loads(line)
-        except ValueError:
-            theirs = None
-        if not isinstance(theirs, dict) or theirs.get("format") != FORMAT or not line.endswith(b"\n"):
-            raise InputError(f"{self._called} is some other kind of file, and was left as it is. Choose another name.")
-        if theirs.get("version") != VERSION:
-            raise InputError(f"{self._called} has version {theirs.get('version')!r}; this polyface reads {VERSION}.")
+        theirs = versioned.parsed(line, self._called, {FORMAT: VERSION})
+        if self._doubt and theirs | {"conjecture": self._name} == ours:
+            raise InputError(
+                f"{self._called} cannot tell whether the conjecture has changed, because {self._doubt}. If you know "
+                f"that it has not, resume with name={theirs.get('conjecture')!r}; otherwise choose another file."
+            )
         if theirs != ours:
             raise InputError(
                 f"{self._called} belongs to another sweep: {theirs.get('conjecture')!r} on {theirs.get('model_count')} "
@@ -105,12 +113,12 @@ class Journal:
 
 
 @contextmanager
-def open_journal(path: PathLike, name: str, models: Sequence[Model]) -> Iterator[Journal]:
+def open_journal(path: PathLike, conjecture: str | Conjecture, models: Sequence[Model]) -> Iterator[Journal]:
     """Open or create the journal of one conjecture on these models, which no other process may have open."""
     if Path(path).exists() and not Path(path).is_file():
         raise InputError(f"The journal {os.fspath(path)!r} must be an ordinary file.")
     try:
-        file = Path(path).open("a+b")  # noqa: SIM115 (only errors in opening it are caught here)
+        file = Path(path).open("a+b", buffering=0)  # noqa: SIM115 (only errors in opening it are caught here)
     except OSError as error:
         raise InputError(f"Cannot open the journal {os.fspath(path)!r}: {error.strerror}.") from None
     with file:
@@ -119,7 +127,17 @@ def open_journal(path: PathLike, name: str, models: Sequence[Model]) -> Iterator
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise InputError(f"Another sweep is writing to the journal {os.fspath(path)!r}.") from None
-        yield Journal(file, path, name, models)
+        yield Journal(file, path, conjecture, models)
+
+
+def _identified(conjecture: Conjecture) -> tuple[str, str | None]:
+    """The name that a journal knows a conjecture by, and why that would not show a change, if it would not."""
+    name = getattr(conjecture, "__name__", type(conjecture).__name__)
+    try:
+        digest = fingerprint(conjecture, lambda value: Verbatim(repr(value)) if type(value) is Model else value)
+    except UnknowableError as reason:
+        return name, str(reason)
+    return f"{name} {digest}", None
 
 
 def _line(value: object) -> bytes:

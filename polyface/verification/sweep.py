@@ -19,7 +19,6 @@ from polyface.runtime import executors
 from polyface.runtime.files import PathLike
 from polyface.verification.checks import Check
 from polyface.verification.conjectures import Conjecture, Trial
-from polyface.verification.fingerprints import fingerprint
 from polyface.verification.journal import Journal, open_journal
 
 if TYPE_CHECKING:
@@ -120,10 +119,12 @@ def sweep(
     exhaustive
         Go on after the first counterexample.
     journal
-        A JSON Lines file to which results are appended. If it exists, the sweep resumes from it.
+        A JSON Lines file to which results are appended. If it exists, the sweep resumes from it, and tries the
+        skipped models again.
     name
         What the journal knows the conjecture by; by default, the function's name and a digest of its code and of
-        the values that it reads.
+        the values that it reads. A conjecture that reads more than can be digested, such as a file, resumes only
+        under a name, which is your word that it has not changed.
     executor
         Where the work runs; by default on local processes. See `open_executor`.
 
@@ -138,7 +139,7 @@ def sweep(
     with ExitStack() as stack:
         book = None
         if journal is not None:
-            book = stack.enter_context(open_journal(journal, name or fingerprint(conjecture), listed))
+            book = stack.enter_context(open_journal(journal, name or conjecture, listed))
         resumed = book.recover() if book else {}
         trial = Trial(conjecture, stack.enter_context(hull.using_engine(None)), exhaustive)
         results = _run(trial, listed, resumed, executor or stack.enter_context(executors.open_executor()), book)

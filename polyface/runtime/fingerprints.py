@@ -1,0 +1,184 @@
+"""Knowing a function again: by its compiled code, and by the code and the values that this code reads.
+
+A journal uses this to recognise a conjecture, and the cache of kernels to recognise a kernel. Journals store the
+digest, so a description that is complete must never change.
+"""
+
+import builtins
+import dis
+import functools
+import hashlib
+import importlib.util
+import re
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+_OUTSIDE = re.compile(
+    r"(os|posix|sys|_?io|pathlib|glob|shelve|dbm|sqlite3|configparser|linecache|fileinput|importlib|runpy|inspect|"
+    r"subprocess|socket|urllib|http|requests|time|datetime|secrets)(\.|$)|.*\.(open|input|eval|exec|globals|vars|"
+    r"__import__|load|loadtxt|genfromtxt|fromfile|from_file|memmap|read_\w+)$"
+)
+"""The parts of libraries that read files, the environment or the clock."""
+_BOOKKEEPING = {"__dict__", "__weakref__", "__module__", "__slotnames__", "__annotations__"}
+
+
+class UnknowableError(Exception):
+    """A function reads something that cannot be described. The message says what."""
+
+
+def fingerprint(function: Callable[..., Any], stand_in: Callable[[Any], Any], *, follow_polyface: bool = False) -> str:
+    """A digest that is alike in every run, and changes when the function may answer differently.
+
+    Installed libraries go by their names, and so does polyface unless `follow_polyface` is set. `stand_in` replaces
+    each value that is met by what should be described in its place, which for most is the value itself.
+
+    >>> def digest(most):
+    ...     return fingerprint(lambda size: size < most, stand_in=lambda value: value)
+    >>> digest(3) == digest(3), digest(3) == digest(4)
+    (True, False)
+    """
+    description = _Describer(stand_in, follow_polyface).described(function, ())
+    return hashlib.sha256(ascii(description).encode()).hexdigest()[:12]
+
+
+@dataclass
+class _Describer:
+    stand_in: Callable[[Any], Any]
+    follow_polyface: bool
+
+    def described(self, original: Any, outer: tuple[int, ...]) -> Any:
+        """A value as nested lists of text and numbers."""
+
+        def each(parts: Any) -> list[Any]:
+            return [self.described(part, (*outer, id(original))) for part in parts]
+
+        if id(original) in outer:
+            return ["itself", outer.index(id(original))]
+        value = self.stand_in(original)
+        kind = type(value)
+        if isinstance(value, Verbatim):
+            return value.text
+        if isinstance(value, ModuleType | type | FunctionType) and self._goes_by_name(value):
+            return _name_of(value)
+        if isinstance(value, ModuleType):
+            return each([{name: part for name, part in vars(value).items() if not name.startswith("__")}])
+        if isinstance(value, type):
+            return each(
+                [value.__bases__, {name: vars(value)[name] for name in vars(value) if name not in _BOOKKEEPING}]
+            )
+        if isinstance(value, FunctionType):
+            return each(self._parts_of(value))
+        if isinstance(value, BuiltinFunctionType):
+            is_method = not isinstance(value.__self__, ModuleType | None)
+            return [value.__name__, each([value.__self__])] if is_method else _name_of(value)
+        # The user's own subclass of a plain type may hold more than its items.
+        more = [] if self._is_library(kind.__module__) else each([kind, getattr(value, "__dict__", None)])
+        if value is None or value is ... or isinstance(value, int | float | complex | str | bytes | Fraction):
+            return [repr(value), more] if more else repr(value)
+        if isinstance(value, range | slice):
+            return [kind.__name__, each([value.start, value.stop, value.step])]
+        if isinstance(value, dict):
+            factory = each([value.default_factory]) if hasattr(value, "default_factory") else []
+            return [kind.__name__, each(value.items()), *factory, *more]
+        if isinstance(value, tuple | list):
+            return [kind.__name__, each(value), *more]
+        if isinstance(value, set | frozenset):
+            return ["set", sorted(each(value), key=ascii), *more]
+        if isinstance(value, CodeType):
+            return [value.co_code, value.co_exceptiontable, value.co_names, each(value.co_consts)]
+        if isinstance(value, functools.partial):
+            return ["partial", each([value.func, value.args, value.keywords])]
+        if isinstance(value, staticmethod | classmethod):
+            return [kind.__name__, each([value.__func__])]
+        if kind is np.ndarray or isinstance(value, np.generic):
+            return [str(value.dtype), each([value.tolist()])]
+        if isinstance(value, np.ufunc | np.dtype) or kind.__name__ == "_tuplegetter":  # the last is a named field
+            return repr(value)
+        raise UnknowableError(f"it reads a value of the type {kind.__name__}")
+
+    def _parts_of(self, function: FunctionType) -> list[Any]:
+        code, read = function.__code__, {}
+        for opname, (name, *attributes) in _reads(code):
+            if opname == "IMPORT_NAME":
+                if not (self.follow_polyface or self._is_library(name)):
+                    raise UnknowableError(f"it imports {name or 'a module'} as it runs")
+                _require_inside(".".join([name, *attributes]))
+            elif name in function.__globals__:
+                value = function.__globals__[name]
+                while attributes and isinstance(value, ModuleType) and not self._goes_by_name(value):
+                    name, value = f"{name}.{attributes[0]}", getattr(value, attributes.pop(0), None)
+                if isinstance(value, ModuleType | type):
+                    _require_inside(".".join([value.__name__, *attributes]))
+                read[name] = value
+            elif hasattr(builtins, name):
+                _require_inside(f"builtins.{name}")
+        try:
+            enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
+        except ValueError:
+            raise UnknowableError("it reads a variable that has no value yet") from None
+        attached = [vars(function)] if vars(function) else []
+        return [code, function.__defaults__, function.__kwdefaults__, enclosed, read, *attached]
+
+    def _goes_by_name(self, value: ModuleType | type | FunctionType) -> bool:
+        if isinstance(value, ModuleType):
+            return self._is_library(value.__name__)
+        if isinstance(value, type):
+            return self._is_library(value.__module__)
+        # A wrapper borrows the name and the module of what it wraps, but not those of its code.
+        found = getattr(sys.modules.get(value.__module__), value.__name__, None)
+        return self._is_library(value.__module__) and (found is value or "<" not in value.__code__.co_qualname)
+
+    def _is_library(self, module: str | None) -> bool:
+        package = (module or "").partition(".")[0]
+        return not self.follow_polyface if package == "polyface" else _is_installed(package)
+
+
+@dataclass
+class Verbatim:
+    """A stand-in that is its own description."""
+
+    text: str
+
+
+def _name_of(value: Any) -> list[Any]:
+    module = getattr(value, "__module__", None)
+    _require_inside(f"{module}.{value.__name__}" if module else value.__name__)
+    return [module, value.__name__]
+
+
+def _require_inside(name: str) -> None:
+    if _OUTSIDE.match(name):
+        raise UnknowableError(f"it uses {name.removeprefix('builtins.')}, which reads from outside the program")
+
+
+@functools.cache
+def _is_installed(package: str) -> bool:
+    if package in ("", "__main__"):
+        return False
+    if package in sys.stdlib_module_names:
+        return True
+    found = (
+        getattr(sys.modules[package], "__spec__", None) if package in sys.modules else importlib.util.find_spec(package)
+    )
+    return bool(found and {"site-packages", "dist-packages"} & set(Path(found.origin or "").parts))
+
+
+def _reads(code: CodeType) -> Iterator[tuple[str, list[str]]]:
+    """Each global name or import, with the attributes that follow it, in comprehensions and inner functions too."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    for position, step in enumerate(steps):
+        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME", "IMPORT_NAME"):
+            end = position + 1
+            while steps[end].opname in ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM"):
+                end += 1
+            yield step.opname, [each.argval for each in steps[position:end]]
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _reads(constant)
