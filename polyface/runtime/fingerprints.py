@@ -65,7 +65,7 @@ class _Describer:
         kind = type(value)
         if isinstance(value, Verbatim):
             return value.text
-        if isinstance(value, ModuleType | type | FunctionType) and self._goes_by_name(value):
+        if self._goes_by_name(value):
             return _name_of(value)
         if isinstance(value, ModuleType):
             return each([{name: part for name, part in vars(value).items() if not name.startswith("__")}])
@@ -95,8 +95,8 @@ class _Describer:
             return [value.co_code, value.co_exceptiontable, value.co_names, each(value.co_consts)]
         if isinstance(value, functools.partial):
             return ["partial", each([value.func, value.args, value.keywords])]
-        if isinstance(value, staticmethod | classmethod):
-            return [kind.__name__, each([value.__func__])]
+        if isinstance(value, staticmethod | classmethod | functools._lru_cache_wrapper):
+            return [kind.__name__, each([value.__wrapped__])]
         if kind is np.ndarray or isinstance(value, np.generic):
             return [str(value.dtype), each([value.tolist()])]
         if isinstance(value, np.ufunc | np.dtype) or kind.__name__ == "_tuplegetter":  # the last is a named field
@@ -126,14 +126,15 @@ class _Describer:
         attached = [vars(function)] if vars(function) else []
         return [code, function.__defaults__, function.__kwdefaults__, enclosed, read, *attached]
 
-    def _goes_by_name(self, value: ModuleType | type | FunctionType) -> bool:
+    def _goes_by_name(self, value: Any) -> bool:
         if isinstance(value, ModuleType):
             return self._is_library(value.__name__)
-        if isinstance(value, type):
-            return self._is_library(value.__module__)
-        # A wrapper borrows the name and the module of what it wraps, but not those of its code.
-        found = getattr(sys.modules.get(value.__module__), value.__name__, None)
-        return self._is_library(value.__module__) and (found is value or "<" not in value.__code__.co_qualname)
+        if not (callable(value) and self._is_library(module := getattr(value, "__module__", None))):
+            return False
+        # What a library makes on request, such as a closure or a class, may hold the user's values.
+        found = getattr(sys.modules.get(str(module)), getattr(value, "__name__", ""), None)
+        is_method = isinstance(value, FunctionType) and "<" not in value.__code__.co_qualname
+        return found is value or is_method or (isinstance(value, type) and module == "builtins")
 
     def _is_library(self, module: str | None) -> bool:
         package = (module or "").partition(".")[0]

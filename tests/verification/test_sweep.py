@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import tempfile
 import threading
@@ -6,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
+from types import ModuleType, SimpleNamespace
 
 import numpy as np
 import pytest
@@ -21,6 +23,7 @@ from polyface.verification.journal import open_journal
 from polyface.verification.sweep import sweep
 
 MODELS = all_models(4)
+SETTINGS = SimpleNamespace(most=99)
 
 
 def in_threads(conjecture, models=MODELS, **options):
@@ -181,11 +184,22 @@ def test_another_sweeps_journal_is_refused_and_left_alone(tmp_path, conjecture, 
         "guess = [lambda model: True, lambda model: False][MOST < 9]",
         "guess = lambda model: all(size < MOST for size in model.shape)",
         "def small(n): return n < MOST and (n == 0 or small(n - 1))\nguess = lambda model: small(model.dimension)",
+        "get = {'most': MOST}.get\nguess = lambda model: model.dimension < get('most')",
+        "def guess(model): return model.dimension < guess.most\nguess.most = MOST",
+        "class Settings: most = MOST\nguess = lambda model: model.dimension < Settings.most",
+        "class Size(int): most = MOST\none = Size(1)\nguess = lambda model: model.dimension < one.most",
+        "own = Module('own')\nown.most = MOST\nguess = lambda model: model.dimension < own.most",
+        "own = Module('own')\nown.most = MOST\nguess = lambda m, own=own: m.dimension < own.most",
+        "from collections import defaultdict\nmost = defaultdict(lambda: MOST)\nguess = lambda _: 3 < most.copy()[0]",
+        "import numpy\nsizes = numpy.arange(MOST)\nguess = lambda model: model.dimension in sizes",
+        "from functools import partial\nguess = partial(lambda model, most: model.dimension < most, most=MOST)",
+        "from functools import cache\nmost = cache(lambda: MOST)\nguess = lambda model: model.dimension < most()",
+        "def most(): return MOST\nmost.__module__ = 'helpers'\nguess = lambda model: model.dimension < most()",
     ],
 )
 def test_a_conjecture_with_other_values_does_not_inherit_the_results(tmp_path, source):
     def guess(most):
-        names = {"MOST": most, "__name__": "notebook"}
+        names = {"MOST": most, "Module": ModuleType, "__name__": "notebook"}
         exec(source, names)  # noqa: S102
         return names["guess"]
 
@@ -195,11 +209,34 @@ def test_a_conjecture_with_other_values_does_not_inherit_the_results(tmp_path, s
         in_threads(guess(2), journal=tmp_path / "j")
 
 
-def test_a_conjecture_that_cannot_be_known_again_needs_a_name(tmp_path):
-    sizes = np.arange(9)
-    for conjecture in (lambda model: model.dimension in sizes, partial(decomposable)):
-        with pytest.raises(InputError, match="name="):
-            in_threads(conjecture, journal=tmp_path / "j")
+@pytest.mark.parametrize(
+    "conjecture",
+    [
+        lambda model: model.dimension < int(os.environ.get("MOST", 99)),
+        lambda model: Path(__file__).read_text() != "",
+        lambda model: model.dimension < SETTINGS.most,
+    ],
+)
+def test_a_conjecture_that_cannot_be_known_again_resumes_only_on_the_users_word(tmp_path, conjecture):
+    run = partial(in_threads, conjecture, 2, journal=tmp_path / "j")
+    assert run()
+    with pytest.raises(InputError, match=r"cannot tell whether the conjecture has changed.*name='<lambda>'"):
+        run()
+    assert run(name="<lambda>").resumed_count == 3
+
+
+def test_skipped_models_are_tried_again(tmp_path):
+    def conjecture(model):
+        try:
+            return len(model.cells()) < 16
+        except LimitError as error:
+            return Check.skipped("Guess", str(error))
+
+    run = partial(in_threads, conjecture, 4, journal=tmp_path / "j", exhaustive=True)
+    with limited(cells=8):
+        assert len(run().skipped) == len(run().skipped) == 20
+    assert indices(tmp_path / "j") == list(range(28))
+    assert (len(run().counterexamples), run().resumed_count) == (20, 28)
 
 
 @pytest.mark.parametrize(
