@@ -150,8 +150,10 @@ def test_no_damage_to_the_witnesses_proves_another_face(case, data):
 
 
 def test_rechecking_loads_no_solver():
-    program = "import json, sys; from polyface.models.faces import recheck_face as r; r(json.load(sys.stdin)); "
-    program += "print(sorted({'highspy', 'scipy', 'polyface.models.faces.search'} & set(sys.modules)))"
+    program = (
+        "import json, sys; from polyface.models.face_certificate import recheck_face as r; r(json.load(sys.stdin)); "
+    )
+    program += "print(sorted({'highspy', 'scipy', 'polyface.faces.face_search'} & set(sys.modules)))"
     run = subprocess.run([sys.executable, "-c", program], input=json.dumps(COVERED), capture_output=True, text=True)
     assert run.stdout.strip() == "[]"
 

@@ -77,7 +77,7 @@ def recheck(certificate: files.PathLike | Mapping[str, Any]) -> Recheck:
     Examples
     --------
     >>> from polyface import Model
-    >>> from polyface.verification.claims import check_claims
+    >>> from polyface.facets.claims import check_claims
     >>> certificate = certificate_of(check_claims(Model("[ab]"), "m_ab <= m_a"))
     >>> print(recheck(certificate))
     The model [a,b] on a 2x2 table has dimension 3.
