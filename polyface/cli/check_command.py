@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from polyface.cli import inputs, searches
+from polyface.cli.facets_command import LayoutOption
 from polyface.cli.running import Answer, Status, command
 from polyface.cli.workers import SchedulerOption, WorkersOption
 from polyface.errors import InputError, unknown_name
@@ -34,6 +35,7 @@ def check(
     ] = None,
     levels: inputs.LevelsOption = None,
     notation: inputs.NotationOption = "auto",
+    layout: LayoutOption = "inequality",
     encoding: Annotated[str | None, typer.Option("--encoding", metavar="NAME", help="The files' encoding.")] = None,
     checkpoint: searches.CheckpointOption = None,
     workers: WorkersOption = None,
@@ -62,9 +64,5 @@ def check(
         )
         if draft:
             save_certificate(report, draft)
-    return Answer(
-        json=report.to_json,
-        text=lambda: f"{inputs.echo(model)}\n\n{report.text(notation)}",
-        latex=lambda: report.latex(notation),
-        status=Status.DONE if report.holds else Status.FALSE_CLAIM,
-    )
+    status = Status.DONE if report.holds else Status.FALSE_CLAIM
+    return Answer.of(report, inputs.echo(model), status=status, notation=notation, layout=layout)

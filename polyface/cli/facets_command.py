@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -13,6 +13,12 @@ from polyface.errors import InputError
 
 if TYPE_CHECKING:
     from polyface.models.model import Model
+    from polyface.notation.report import Paragraph
+
+LayoutOption = Annotated[
+    Literal["inequality", "margins", "slack", "correlators"],
+    typer.Option("--layout", help="A facet as a sum in m, as coefficients by margin, as slacks, or in ±1 correlators."),
+]
 
 
 @command(latex=True, hull=True)
@@ -21,6 +27,7 @@ def facets(
     levels: inputs.LevelsOption = None,
     orbits: Annotated[bool, typer.Option("--orbits", help="One facet from each orbit, with its size.")] = False,
     notation: inputs.NotationOption = "auto",
+    layout: LayoutOption = "inequality",
     grouped: Annotated[bool, typer.Option("--grouped", help="In LaTeX, group the facets by margin.")] = False,
     checkpoint: searches.CheckpointOption = None,
     workers: WorkersOption = None,
@@ -34,39 +41,21 @@ def facets(
         raise InputError("--grouped arranges the full list of facets, so it does not go with --orbits.")
     model = inputs.read_model(source, levels)
     with searches.executor_for("--orbits", orbits, checkpoint, workers, scheduler) as executor:
-        if not orbits:
-            found = model.polytope.facets()
-            return Answer(
-                json=lambda: _keys(model, len(found)) | {"facets": found.rows.tolist()},
-                text=lambda: f"{_heading(model, len(found))}\n\n{found.text(notation)}",
-                latex=lambda: found.latex(notation, grouped=grouped),
-            )
-        by_orbit = facet_orbits(model, checkpoint=checkpoint, executor=executor)
-    count, group = by_orbit.facet_count, by_orbit.group
-    return Answer(
-        json=lambda: _keys(model, count) | {"group_order": group.order, "orbits": [o.to_json() for o in by_orbit]},
-        text=lambda: (
-            f"{_heading(model, count)}\n# {counted(len(by_orbit), 'orbit')} under {group}\n\n{by_orbit.text(notation)}"
-        ),
-        latex=lambda: by_orbit.latex(notation),
-    )
+        if orbits:
+            by_orbit = facet_orbits(model, checkpoint=checkpoint, executor=executor)
+            under = f"{counted(len(by_orbit), 'orbit')} under {by_orbit.group}"
+            return Answer.of(by_orbit, _heading(model, by_orbit.facet_count, under), notation=notation, layout=layout)
+    found = model.polytope.facets()
+    return Answer.of(found, _heading(model, len(found)), notation=notation, layout=layout, grouped=grouped)
 
 
-def _keys(model: Model, facet_count: int) -> dict[str, Any]:
-    return {
-        "dimension": model.dimension,
-        "vertex_count": model.cell_count,
-        "facet_count": facet_count,
-        "coordinates": model.coordinates.labels(),
-    }
-
-
-def _heading(model: Model, facet_count: int) -> str:
+def _heading(model: Model, facet_count: int, *more: str) -> Paragraph:
     """Comments, so that the whole output is a file of claims."""
+    from polyface.notation.report import Paragraph
     from polyface.notation.text import counted
 
     summary = (
         f"Dimension {model.dimension}, {counted(model.cell_count, 'vertex', 'vertices')}, "
         f"{counted(facet_count, 'facet')} ({model.polytope.margin_facet_count:,} of them margin cells)"
     )
-    return "\n".join(f"# {line}" for line in [*inputs.echo(model).split("\n"), summary])
+    return Paragraph(*inputs.echo(model).split("\n"), summary, *more, comment=True)

@@ -3,31 +3,48 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, Protocol, overload
 
 from polyface import limits
+from polyface.errors import InputError, argument
 from polyface.exact import IntMatrix
 from polyface.exact.forms import AffineForm
-from polyface.notation import latex, text
+from polyface.notation import latex, layouts, text
+from polyface.notation.inline import Math
+from polyface.notation.layouts import Layout
 from polyface.notation.names import Name, Notation
-
-if TYPE_CHECKING:
-    from polyface.geometry.polytope import Polytope
-
-_SHOWN_IN_JUPYTER = 60
+from polyface.notation.report import Formulas, Paragraph, Report, Reportable, Rows
 
 
-class Facets(Sequence[AffineForm]):
+class _Named(Protocol):
+    """What a list of facets asks of its polytope."""
+
+    def coordinate_names(self, notation: Notation = ...) -> tuple[Name, ...]: ...
+    def facet_meaning(self, facet: AffineForm) -> tuple[Name, Name] | None: ...
+
+
+class Facets(Reportable, Sequence[AffineForm]):
     """Facets of a polytope, as primitive integer forms that are non-negative on it.
 
     Attributes
     ----------
+    polytope
+        The polytope, which names the coordinates.
     rows
         The forms as one read-only integer matrix.
+
+    Examples
+    --------
+    >>> from polyface import Model
+    >>> facets = Model("[ab][bc][ac]").polytope.facets()
+    >>> facets, facets[0]
+    (<16 facets>, (0, 0, 0, 0, 0, 0, 1))
+    >>> print(facets[:1])
+    m_bc >= 0    # margin b=1,c=1
     """
 
-    def __init__(self, polytope: Polytope, rows: IntMatrix) -> None:
-        self.polytope = polytope
+    def __init__(self, polytope: _Named, rows: IntMatrix) -> None:
+        self.polytope: Any = polytope
         self.rows = rows
         rows.flags.writeable = False
 
@@ -55,34 +72,49 @@ class Facets(Sequence[AffineForm]):
     def __repr__(self) -> str:
         return f"<{text.counted(len(self), 'facet')}>"
 
-    def __str__(self) -> str:
-        return self.text()
+    def to_json(self) -> dict[str, Any]:
+        """Give the number of facets and their rows; for a model's, also its sizes and its coordinates."""
+        if (model := getattr(self.polytope, "model", None)) is None:
+            return {"facet_count": len(self), "facets": self.rows.tolist()}
+        sizes = {"dimension": model.dimension, "vertex_count": model.cell_count, "facet_count": len(self)}
+        return sizes | {"coordinates": model.coordinates.labels(), "facets": self.rows.tolist()}
 
-    def text(self, notation: Notation = "auto") -> str:
-        """One inequality a line, with the facet's meaning where it has one."""
-        names = [name.text for name in self.polytope.coordinate_names(notation)]
-        lines = []
-        for facet in limits.track(self, "Writing facets"):
-            meaning = self.polytope.facet_meaning(facet)
-            lines.append(f"{text.form(facet, names)} >= 0" + (f"    # {meaning.name.text}" if meaning else ""))
-        return "\n".join(lines)
+    def report(self, notation: Notation = "auto", *, layout: Layout = "inequality", grouped: bool = False) -> Report:
+        """Describe the facets one under another, each with its meaning where it has one.
 
-    def latex(self, notation: Notation = "auto", *, grouped: bool = False) -> str:
-        """One inequality a line; or, `grouped`, several a line under the heading of their family."""
-        names = [name.latex for name in self.polytope.coordinate_names(notation)]
-        formulas: list[list[str]] = []
-        families: dict[Name | None, list[list[str]]] = {}
-        for facet in limits.track(self, "Writing facets"):
-            pieces = latex.form(facet, names)
-            pieces[-1] += r" \geq 0"
-            meaning = self.polytope.facet_meaning(facet)
-            families.setdefault(meaning.family if meaning else None, []).append(pieces)
-            formulas.append([*pieces, rf"\qquad ({meaning.name.latex})"] if meaning else pieces)
-        return latex.display(_grouped(families) if grouped else formulas)
+        Parameters
+        ----------
+        notation
+            Whether coordinates are named as in the paper, or by their labels.
+        layout
+            ``inequality`` is a sum in m. ``margins`` gives the coefficient of each margin cell, ``slack`` the value at
+            each vertex, and ``correlators`` a sum of means of products of ±1 variables.
+        grouped
+            Whether LaTeX sets several facets on a line, under the heading of their family.
 
-    def _repr_latex_(self) -> str:
-        hidden = len(self) - _SHOWN_IN_JUPYTER
-        return self[:_SHOWN_IN_JUPYTER].latex() + (f"\n\nand {hidden:,} more" if hidden > 0 else "")
+        Returns
+        -------
+        Report
+        """
+        write, meaning_of = layouts.writer(self.polytope, notation, layout), self.polytope.facet_meaning
+
+        def line(facet: AffineForm) -> Math:
+            meaning = meaning_of(facet)
+            return write(facet).noted(meaning[0]) if meaning else write(facet)
+
+        def families() -> Iterator[Math]:
+            members: dict[Name | None, list[list[str]]] = {}
+            for facet in limits.track(self, "Writing facets"):
+                meaning = meaning_of(facet)
+                members.setdefault(meaning and meaning[1], []).append(write(facet).pieces())
+            return (Math("", pieces) for pieces in _grouped(members))
+
+        legend, lines = Paragraph(layouts.LEGENDS[layout], comment=True), Rows(line, self, "Writing facets")
+        if not grouped:
+            return Report(legend, Formulas(lines))
+        if layout in ("margins", "slack"):
+            raise InputError(f"{argument('grouped=True', '--grouped')} does not go with the layout {layout!r}.")
+        return Report(legend, Formulas(lines, only="text"), Formulas(families, only="latex"))
 
 
 def _grouped(families: dict[Name | None, list[list[str]]]) -> Iterator[list[str]]:

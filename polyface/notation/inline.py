@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+import functools
 import html
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
+from itertools import chain, compress, starmap
 from typing import TypeAlias
 
 from polyface.notation import latex, text
 from polyface.notation.names import Name
+
+_SYMBOLS = {"J_C": r"\mathbb{J}_C", "d_EDF": r"d_{\mathrm{EDF}}", ">=": r"\geq", "<=": r"\leq", "lambda": r"\lambda"}
+_SYMBOL = re.compile(rf"(?<![^ (])({'|'.join(_SYMBOLS)}|k_1 - k_2 = \d+ - \d+|\d+(?:x\d+)+)(?![^ .,;:()])")
 
 
 class Math:
@@ -38,19 +44,15 @@ class Math:
         written = self._latex() if callable(self._latex) else self._latex
         return [written] if isinstance(written, str) else list(written)
 
+    def noted(self, note: Name | str) -> Math:
+        """The formula with a remark, which is a comment in text and stands in parentheses in LaTeX."""
+        return _Noted(self, Name(text.printable(note), latex.label(note)) if isinstance(note, str) else note)
+
     @classmethod
-    def form(cls, row: Sequence[int], names: Sequence[Name], relation: str = "") -> Math:
+    def form(cls, row: Sequence[int | Fraction], names: Sequence[Name], relation: str = "") -> Math:
         """The affine form of a row; with the relation ``>=``, ``>`` or ``=``, its comparison with 0."""
 
-        def terms(script: int) -> list[tuple[int, str]]:
-            return [(row[0], ""), *((size, name[script]) for size, name in zip(row[1:], names, strict=True) if size)]
-
-        def pieces() -> list[str]:
-            *others, last = latex.sum_of(terms(1))
-            return [*others, last + ending.replace(">=", r"\geq")]
-
-        ending = relation and f" {relation} 0"
-        return cls(lambda: " ".join(text.signed_terms(terms(0))) + ending, pieces)
+        return Forms(names, relation)(row)
 
     @classmethod
     def vector(cls, values: Sequence[int | Fraction]) -> Math:
@@ -73,12 +75,75 @@ class Math:
         return cls(written, lambda: latex.decimal(written))
 
 
+class _Noted(Math):
+    __slots__ = ("_formula", "_note")
+
+    def __init__(self, formula: Math, note: Name) -> None:
+        self._formula = formula
+        self._note = note
+
+    def text(self) -> str:
+        written = self._formula.text()
+        return f"# {self._note.text}\n{written}" if "\n" in written else f"{written}    # {self._note.text}"
+
+    def pieces(self) -> list[str]:
+        return [*self._formula.pieces(), rf"\qquad ({self._note.latex})"]
+
+
+class Forms:
+    """Writes rows ``[b, a_1, ..., a_n]`` as `Math.form` does. Each term is spelt once, so long lists are quick."""
+
+    def __init__(self, names: Sequence[Name], relation: str = "") -> None:
+        self._names = names
+        self._ending = relation and f" {relation} 0"
+        self._term = functools.cache(self._spelt)
+        self._typeset = functools.cache(lambda column, size: latex.cut_number(self._spelt(column, size, True)))
+
+    def _spelt(self, column: int, size: int | Fraction, in_latex: bool = False) -> str:
+        name = self._names[column - 1][in_latex] if column else ""
+        return text.signed_terms([(1, ""), (size, name)], r"\," if in_latex else " ")[1]
+
+    def __call__(self, row: Sequence[int | Fraction]) -> Math:
+        """The formula of one row."""
+        if len(row) != len(self._names) + 1:
+            raise ValueError(f"a row of {len(row)} numbers for {len(self._names)} names")
+
+        def written() -> str:
+            return _unsigned(" ".join(starmap(self._term, compress(enumerate(row), row)))) + self._ending
+
+        def pieces() -> list[str]:
+            terms = list(chain.from_iterable(starmap(self._typeset, compress(enumerate(row), row)))) or [""]
+            terms[0] = _unsigned(terms[0])
+            terms[-1] += self._ending.replace(">=", r"\geq")
+            return terms
+
+        return Math(written, pieces)
+
+
+def _unsigned(terms: str) -> str:
+    """The first term of a sum has no plus, and no space after its minus."""
+    return "-" * terms.startswith("-") + terms[2:] or "0"
+
+
 Inline: TypeAlias = "str | int | Fraction | Math | Name | tuple[Inline, ...] | list[Inline]"
 
 
 def joined(separator: str, items: Iterable[Inline]) -> Inline:
     """The items with a separator between them, as `str.join` would put it."""
     return [part for item in items for part in (separator, item)][1:]
+
+
+def with_symbols(sentence: str) -> Inline:
+    r"""One of our own sentences, in which the usual symbols and the shapes of tables are set as formulas.
+
+    >>> as_latex(with_symbols("J_C of a 2x3 table"))
+    '$\\mathbb{J}_C$ of a $2\\times 3$ table'
+    """
+    parts = _SYMBOL.split(sentence)
+    return [
+        Math(part, _SYMBOLS.get(part) or part.replace("x", r"\times ")) if position % 2 else part
+        for position, part in enumerate(parts)
+    ]
 
 
 def as_text(inline: Inline) -> str:

@@ -3,6 +3,8 @@
 Formulas use only what both pdflatex (with amsmath and amssymb) and Jupyter's MathJax know. Tables need longtable.
 """
 
+import bisect
+import itertools
 import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,9 +16,6 @@ from polyface.notation import text
 LINE_WIDTH = 66
 """How many characters of a formula fit the line of an article."""
 
-_TABLE_WIDTH = 85
-_LINES_IN_A_FLOAT = 30
-_PARAGRAPH = r">{\raggedright\arraybackslash\hangindent=1em}p{\dimexpr %.2f\linewidth-2\tabcolsep}"
 _SYMBOLS = {
     **{letter: "\\" + letter for letter in "#$%&_{}"},
     **{letter: "{" + letter + "}" for letter in "<>|"},
@@ -26,12 +25,17 @@ _SYMBOLS = {
     "≤": r"{\leq}",
     "≥": r"{\geq}",
 }
+_IN_PROSE = {letter: symbol if letter in "#$%&_{}" else f"${symbol}$" for letter, symbol in _SYMBOLS.items()}
 # Pairs such as -- and ?` would become ligatures, so they are kept apart too.
 _PIECES = re.compile("([" + re.escape("".join(_SYMBOLS)) + r"])|(?<=[-`',!?])(?=[-`',])")
-_UNSEEN = r"\\(?:text|mathrm|mathbb|left|right|bigl|bigr|frac|allowbreak|[,;!])|[{}_^& ]"
+_UNSEEN = r"\\(?:text|mathrm|mathbb|left|right|bigl|bigr|frac|allowbreak|hline|underset|[,;!])|[{}_^& ]"
 _TOKEN = re.compile(_UNSEEN + r"|(\\[a-zA-Z]+|\\?.)")
 _WORDS = re.compile(r"(?<=\\text\{)[^}]*")
 _STACK = re.compile(r"\\begin\{subarray\}\{l\}(.*?)\\end\{subarray\}")
+_ARRAY = re.compile(r"\\begin\{array\}(?:\[b\])?\{[lr|]+\}(.*)\\end\{array\}")
+_MINUS = re.compile(r"(?<![^ (=])-(?=[0-9])")
+_TALL = re.compile(r"\\(?:frac|hline)")
+_LISTED = re.compile(r",(?! |$|[0-9]{3}(?!=))")  # a list of variables may break after a comma
 _SUBSCRIPT = re.compile(r"(?<!\\)_")
 _FIRST_WITHOUT_A_GLYPH = "\u0400"
 """From Cyrillic on, a standalone document prints a character as its code point."""
@@ -53,12 +57,11 @@ def prose(sentence: str) -> str:
     r"""Any plain text, for text mode.
 
     >>> print(prose("50% of a_b"))
-    50$\%$ of a$\_$b
+    50\% of a\_b
     """
     pieces = [piece for piece in _PIECES.split(text.printable(sentence)) if piece != ""]
-    return "".join(
-        "{}" if piece is None else f"${_SYMBOLS[piece]}$" if piece in _SYMBOLS else piece for piece in pieces
-    )
+    escaped = "".join("{}" if piece is None else _IN_PROSE.get(piece, piece) for piece in pieces)
+    return _LISTED.sub(r",\\allowbreak{}", _MINUS.sub("$-$", escaped))
 
 
 def cell(labels: Mapping[str, str]) -> str:
@@ -116,30 +119,33 @@ def cut_number(term: str) -> list[str]:
 @lru_cache(maxsize=2**14)
 def width(formula: str) -> float:
     """About how many characters wide a formula is set. Subscripts are smaller, and operators are spaced."""
+    if array := _ARRAY.search(formula):
+        columns = itertools.zip_longest(*(row.split(" & ") for row in array[1].split(r"\\")), fillvalue="")
+        grid = sum(max(map(width, column)) + 2 for column in columns)
+        return max(grid, 0.8 * width(formula[: array.start()])) + 2
     if r"\text" in formula:
-        formula = _WORDS.sub(lambda words: "x" * _letters(words[0]), formula)
+        formula = _WORDS.sub(lambda words: "x" * letters(words[0]), formula)
         formula = _STACK.sub(lambda stack: max(stack[1].split(r",\\"), key=width), formula)
     parts = _SUBSCRIPT.split(formula, maxsplit=1)
     main_size, *small_sizes = (sum(map(bool, _TOKEN.findall(part))) for part in parts)
     return main_size + 0.8 * sum(small_sizes) + 0.7 * formula.count("m_") + 1.4 * len(re.findall("[-+] ", formula))
 
 
-def _letters(words: str) -> int:
+def letters(words: str) -> int:
+    """How many characters wide plain words are set."""
     return sum(len("[U+0400]") if letter >= _FIRST_WITHOUT_A_GLYPH else 1 for letter in words)
 
 
 def wrapped(pieces: Iterable[str], room: float = LINE_WIDTH) -> list[str]:
     """Pieces of a formula joined into lines that fit."""
-    lines: list[list[str]] = []
-    used = room
-    for piece in pieces:
-        size = width(piece)
-        if not lines or used + size > room:
-            lines.append([])
-            used = 0
-        lines[-1].append(piece)
-        used += size
-    return [" ".join(line) for line in lines]
+    listed = list(pieces)
+    ends = [0, *itertools.accumulate(map(width, listed))]
+    lines, start = [], 0
+    while start < len(listed):
+        stop = max(bisect.bisect(ends, ends[start] + room) - 1, start + 1)
+        lines.append(" ".join(listed[start:stop]))
+        start = stop
+    return lines
 
 
 def breakable(pieces: Iterable[str]) -> str:
@@ -155,14 +161,14 @@ def display(formulas: Iterable[Iterable[str]]) -> str:
     & x + y \geq 0
     \end{align*}
     """
-    lines = [
-        (r"&\quad " if position else "& ") + line
-        for pieces in formulas
-        for position, line in enumerate(wrapped(pieces))
-    ]
+    lines: list[str] = []
+    for pieces in formulas:
+        lines += map(str.__add__, itertools.chain(["& "], itertools.repeat(r"&\quad ")), wrapped(pieces))
     # TeX holds a whole align* in memory, so a long list becomes several.
-    blocks = [" \\\\\n".join(lines[start : start + 200]) for start in range(0, len(lines), 200)]
-    return "\n".join(f"\\begin{{align*}}\n{block}\n\\end{{align*}}" for block in blocks)
+    blocks = (" \\\\\n".join(lines[start : start + 200]) for start in range(0, len(lines), 200))
+    # Fractions and arrays are tall, and would touch those of the next line.
+    spaced = (block.replace(" \\\\\n", " \\\\[1ex]\n") if _TALL.search(block) else block for block in blocks)
+    return "\n".join(f"\\begin{{align*}}\n{block}\n\\end{{align*}}" for block in spaced)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], columns: str) -> str:
@@ -176,43 +182,3 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], columns: str) ->
     # The first heading is an ordinary row, so that it lines up after one run of LaTeX.
     start = [rf"\begin{{longtable}}{{{columns}}}", r"\hline\endfirsthead", r"\hline", *heading, r"\endhead", *heading]
     return "\n".join([*start, *map(line, rows), r"\hline", r"\end{longtable}"])
-
-
-def booktabs(header: Sequence[str], rows: Sequence[Sequence[str]], align: str, caption: str, key: str) -> str:
-    """A table of entries that are LaTeX already. One that is too long for a page runs over several."""
-
-    def line(entries: Sequence[str]) -> str:
-        # The braces keep a leading [ or * from being read as an option of the line break before it.
-        return "{}" * entries[0].startswith(("[", "*", "(")) + " & ".join(entries) + r" \\"
-
-    columns, height = _columns([header, *rows] if header else rows, align)
-    heading = [r"\toprule", *([line(header), r"\midrule"] if header else [])]
-    body = [*heading, *map(line, rows), r"\bottomrule"]
-    title = [rf"\caption{{{caption}}}" + (key and rf"\label{{{key}}}")] if caption or key else []
-    if height > _LINES_IN_A_FLOAT:
-        # The first heading is an ordinary row, so that it lines up after one run of LaTeX.
-        start = [*(one + r" \\" for one in title), r"\endfirsthead", *heading, r"\endhead"]
-        return "\n".join([rf"\begin{{longtable}}{{{columns}}}", *start, *body, r"\end{longtable}"])
-    tabular = [rf"\begin{{tabular}}{{{columns}}}", *body, r"\end{tabular}"]
-    if not title:
-        return "\n".join([r"\begin{center}", *tabular, r"\end{center}"])
-    return "\n".join([r"\begin{table}[htbp]", r"\centering", *title, r"\smallskip", *tabular, r"\end{table}"])
-
-
-def _columns(rows: Sequence[Sequence[str]], align: str) -> tuple[str, float]:
-    """The column specification, in which the ``p`` columns share the room that is left, and about how many lines."""
-    widths = [_entry_width(max(column, key=len)) + 2.5 for column in zip(*rows, strict=True)]
-    if "p" not in align or sum(widths) <= LINE_WIDTH:
-        return f"@{{}}{align.replace('p', 'l')}@{{}}", len(rows)
-    room = max(_TABLE_WIDTH - sum(size for size, side in zip(widths, align, strict=True) if side != "p"), 25)
-    # The square root keeps a column of short entries from being squeezed by one of long formulas.
-    shares = [size**0.5 * (side == "p") for size, side in zip(widths, align, strict=True)]
-    parts = [room / _TABLE_WIDTH * share / sum(shares) for share in shares]
-    columns = (_PARAGRAPH % part if part else side for part, side in zip(parts, align, strict=True))
-    return f"@{{}}{''.join(columns)}@{{}}", len(rows) * max(sum(widths) / LINE_WIDTH, 1)
-
-
-def _entry_width(entry: str) -> float:
-    parts = re.split(r"(?<!\\)\$", entry)
-    formulas = (piece for formula in parts[1::2] for piece in formula.split(r"\allowbreak "))
-    return sum(map(_letters, parts[::2])) + sum(map(width, formulas))

@@ -6,18 +6,22 @@ the writers escape, exact numbers, `Math`, and tuples of those, which are writte
 
 from __future__ import annotations
 
+import copy
 import html
 import itertools
 import re
+import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence, Sized
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Sized
 from dataclasses import KW_ONLY, dataclass, replace
 from fractions import Fraction
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
+from polyface import limits
 from polyface.errors import InputError
 from polyface.notation import latex, text
 from polyface.notation.inline import Inline, Math, as_html, as_latex, as_text
+from polyface.notation.tabulars import tabular
 
 Item = TypeVar("Item")
 Format = Literal["text", "latex", "html"]
@@ -25,6 +29,7 @@ Lazy: TypeAlias = Iterable[Item] | Callable[[], Iterable[Item]]
 """Items, or a function that gives them, which is called only when they are written."""
 
 SHOWN_IN_JUPYTER = 60
+_ROWS_IN_A_STAGE = 100
 _LABEL = re.compile(r"[A-Za-z0-9:._/+-]+")
 
 
@@ -41,6 +46,22 @@ def _first(items: Lazy[Item], most: int) -> tuple[list[Item], int]:
     rest = iter(given := _items(items))
     shown = list(itertools.islice(rest, most))
     return shown, len(given) - len(shown) if isinstance(given, Sized) else sum(1 for _ in rest)
+
+
+@dataclass(frozen=True)
+class Rows(Generic[Item]):
+    """The rows that a function makes of some items. They are counted at once, but made only as they are written."""
+
+    function: Callable[[Any], Item]
+    items: Collection[Any]
+    description: str = "Writing"
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __iter__(self) -> Iterator[Item]:
+        few = len(self) < _ROWS_IN_A_STAGE
+        return map(self.function, self.items if few else limits.track(self.items, self.description))
 
 
 class Paragraph:
@@ -91,7 +112,7 @@ class Tabular:
         return text.table(*self._written(as_text), self.align.replace("p", "l"))
 
     def latex(self) -> str:
-        return latex.booktabs(*self._written(as_latex), self.align, as_latex(self.caption), self.label)
+        return tabular(*self._written(as_latex), self.align, as_latex(self.caption), self.label)
 
     def html(self) -> str:
         styles = [f' style="text-align:{"right" if side == "r" else "left"}"' for side in self.align]
@@ -117,7 +138,8 @@ class Formulas:
         self.rows = _repeatable(self.rows)
 
     def text(self) -> str:
-        return "\n".join(formula.text() for formula in _items(self.rows))
+        lines = [formula.text() for formula in _items(self.rows)]
+        return ("\n\n" if any("\n" in line for line in lines) else "\n").join(lines)
 
     def latex(self) -> str:
         return latex.display(formula.pieces() for formula in _items(self.rows))
@@ -148,7 +170,7 @@ class Report:
     cell  count
     <38      -2
     >>> print(report.latex().splitlines()[0])
-    50$\%$ of $x_{1}$
+    50\% of $x_{1}$
     """
 
     def __init__(self, *parts: Block | Report | str | None) -> None:
@@ -157,10 +179,17 @@ class Report:
             if isinstance(part, Report):
                 self.blocks += part.blocks
             elif part is not None:
-                self.blocks.append(Paragraph(part) if isinstance(part, str) else part)
+                self.blocks.append(Paragraph(*part.split("\n")) if isinstance(part, str) else part)
 
     def _for(self, *formats: Format) -> list[Block]:
         return [block for block in self.blocks if block.only in (None, *formats)]
+
+    def only(self, format: Format) -> Report:
+        """Keep what one format shows, for that format alone."""
+        blocks = [copy.copy(block) for block in self._for(format)]
+        for block in blocks:
+            block.only = format
+        return Report(*blocks)
 
     def text(self) -> str:
         """Write the report as plain text."""
@@ -170,10 +199,12 @@ class Report:
         """Write the report as LaTeX; see `Reportable.latex`."""
         blocks = [block for block in self._for("latex") if not (fragment and isinstance(block, Paragraph))]
         if caption is not None or label is not None:
-            at, table = next(((at, one) for at, one in enumerate(blocks) if isinstance(one, Tabular)), (0, None))
-            if table is None:
-                raise InputError("A caption or a label belongs to a table, and this answer has none.")
-            blocks[at] = replace(table, caption=table.caption if caption is None else caption, label=label or "")
+            at = _main_block(blocks)
+            table = blocks[at]
+            if isinstance(table, Formulas):
+                table = Tabular([], [[formula] for formula in _items(table.rows)], "p")
+            assert isinstance(table, Tabular)
+            blocks[at] = replace(table, caption=caption or table.caption, label=label or table.label)
         return "\n\n".join(filter(None, (block.latex() for block in blocks)))
 
     def html(self) -> str:
@@ -188,8 +219,9 @@ class Report:
                 parts.append(block)
                 continue
             rows, hidden = _first(block.rows, most)
-            more = Paragraph(f"and {hidden:,} more" if hidden else None, only=block.only)
-            parts += [replace(block, rows=rows), more] if hidden else [replace(block, rows=rows)]  # type: ignore[arg-type]
+            parts.append(replace(block, rows=rows))  # type: ignore[arg-type]
+            if hidden:
+                parts.append(Paragraph(f"and {hidden:,} more", only=block.only))
         return Report(*parts)
 
     def __str__(self) -> str:
@@ -202,6 +234,25 @@ class Report:
 
     def _repr_latex_(self) -> str:
         return self.shortened().latex()
+
+
+def _main_block(blocks: Sequence[Block]) -> int:
+    """The position of the first table, or else of the last formulas, which a caption makes a table of."""
+    tables = [at for at, block in enumerate(blocks) if isinstance(block, Tabular)]
+    formulas = [at for at, block in enumerate(blocks) if isinstance(block, Formulas)]
+    if not tables + formulas:
+        raise InputError("A caption or a label belongs to a table or to formulas, and this answer has only prose.")
+    return tables[0] if tables else formulas[-1]
+
+
+def label_for(*subjects: object) -> str:
+    """A table's label, which differs from subject to subject so that several tables can stand in one paper.
+
+    >>> label_for("orbits", "[ab][bc]", (2, 2, 3))
+    'tab:orbits-ab-bc-2-2-3'
+    """
+    words = "-".join(re.findall(r"[A-Za-z0-9]+", " ".join(map(str, subjects))))
+    return f"tab:{words}" if len(words) <= 40 else f"tab:{words[:32]}{zlib.crc32(words.encode()):08x}"
 
 
 class Reportable(ABC):

@@ -95,3 +95,10 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> s
         "  ".join(pad(entry, width) for pad, entry, width in zip(pads, line, widths, strict=True)).rstrip()
         for line in lines
     )
+
+
+def abreast(columns: Sequence[Sequence[str]]) -> str:
+    """Blocks side by side; the lines of each are equally long."""
+    lines = range(max(map(len, columns)))
+    rows = ((block[line] if line < len(block) else " " * len(block[0]) for block in columns) for line in lines)
+    return "\n".join("".join(row).rstrip() for row in rows)

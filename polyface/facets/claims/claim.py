@@ -3,22 +3,24 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Self
+from typing import Any, Self
 
 from polyface import exact
 from polyface.errors import InputError
 from polyface.exact import Rational
 from polyface.exact.forms import AffineForm
-from polyface.models.model import Model
-from polyface.notation import latex, text
-from polyface.notation.names import Name
+from polyface.models.model import Model, as_model
+from polyface.notation import layouts
+from polyface.notation.layouts import Layout
+from polyface.notation.names import Notation
+from polyface.notation.report import Formulas, Paragraph, Report, Reportable
 
 Linear = Mapping[int, Rational]
 """An affine function of m, as the coefficient in each column that it uses; column 0 is the constant."""
 
 
 @dataclass(frozen=True)
-class Claim:
+class Claim(Reportable):
     """The claim that `form` is non-negative on the polytope of `model`.
 
     Attributes
@@ -29,6 +31,15 @@ class Claim:
         The positive number by which `form` must be multiplied to give the larger side less the smaller, as written.
     source
         The claim as it was written, if it was text.
+
+    Examples
+    --------
+    >>> from polyface import parse_claims
+    >>> (claim,) = parse_claims("[ab]", "2 m_ab <= 2 m_a")
+    >>> claim.form, claim.scale
+    ((0, 1, 0, -1), 2)
+    >>> print(claim.report(layout="correlators").text().splitlines()[-1])
+    <a> - <b> + <ab> <= 1
     """
 
     model: Model
@@ -37,8 +48,9 @@ class Claim:
     source: str = ""
 
     @classmethod
-    def from_row(cls, model: Model, row: Sequence[Rational], source: str = "") -> Self:
-        """The claim b + a·m >= 0 of the row ``[b, a_1, ..., a_n]``."""
+    def from_row(cls, model: Model | str, row: Sequence[Rational], source: str = "") -> Self:
+        """Make the claim b + a·m >= 0 of the row ``[b, a_1, ..., a_n]``."""
+        model = as_model(model)
         if len(row) != model.dimension + 1:
             raise InputError(
                 f"A row needs {model.dimension + 1} numbers, the constant and one for each coordinate; got {len(row)}."
@@ -52,18 +64,23 @@ class Claim:
         """The claim that an affine function is non-negative."""
         return cls.from_row(model, [linear.get(column, 0) for column in range(model.coordinates.size + 1)], source)
 
-    def latex_pieces(self, names: Sequence[Name]) -> list[str]:
-        """The terms of the larger side less the smaller, between which a line may break."""
-        return self._terms([name.latex for name in names], times=r"\,")
+    @property
+    def row(self) -> tuple[Rational, ...]:
+        """The larger side less the smaller, on the scale on which it was written."""
+        return self.form if self.scale == 1 else tuple(self.scale * coefficient for coefficient in self.form)
+
+    def report(self, notation: Notation = "auto", *, layout: Layout = "inequality") -> Report:
+        """Describe the claim as a formula; the options are those of `Facets.report`."""
+        write = layouts.writer(self.model.polytope, notation, layout)
+        formula = write(self.row if layout == "inequality" else self.form)  # type: ignore[arg-type]
+        return Report(Paragraph(layouts.LEGENDS[layout], comment=True), Formulas([formula]))
+
+    def to_json(self) -> dict[str, Any]:
+        """Give the claim as it was written, and its form."""
+        return {"claim": str(self), "form": self.form}
 
     def __str__(self) -> str:
-        return self.source or " ".join([*self._terms([name.text for name in self.model.coordinates.names()]), ">= 0"])
-
-    def _repr_latex_(self) -> str:
-        return latex.display([[*self.latex_pieces(self.model.coordinates.names()), r"\geq 0"]])
-
-    def _terms(self, names: Sequence[str], times: str = " ") -> list[str]:
-        return text.signed_terms(zip((self.scale * a for a in self.form), ["", *names], strict=True), times)
+        return self.source or self.text()
 
 
 def combination(terms: Sequence[tuple[Rational, Linear]]) -> Linear:

@@ -14,21 +14,22 @@ from polyface.facets.claims.completeness import MissingFacets, missing_facets
 from polyface.facets.claims.sources import as_claims
 from polyface.facets.claims.verdicts import ClaimVerdict, Verdict, judge
 from polyface.facets.orbits import facet_orbits
+from polyface.facets.orbits.orbit_list import model_in_a_caption
 from polyface.models.group import SymmetryGroup
-from polyface.models.model import Model, require_model
-from polyface.notation import latex, text
-from polyface.notation.inequalities import html_table, inequality_entry, prose_entry
+from polyface.models.model import Model, as_model
+from polyface.notation import layouts, text
+from polyface.notation.inline import Inline, Math, with_symbols
+from polyface.notation.layouts import Layout
 from polyface.notation.names import Notation
+from polyface.notation.report import Formulas, Paragraph, Report, Reportable, Tabular, label_for
 from polyface.runtime.files import PathLike
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-_SHOWN_IN_JUPYTER = 200
-
 
 def check_claims(
-    model: Model,
+    model: Model | str,
     claims: Any,
     *,
     complete: bool = False,
@@ -40,13 +41,22 @@ def check_claims(
 
     Parameters
     ----------
+    model
+        The model, or its text.
     claims
         A text, a sympy relation, a sympy expression (claimed to be non-negative), a row ``[b, a_1, ..., a_n]``, or
         any collection of these.
     complete
-        Also find the facets that the list lacks. This takes `facet_orbits`, with the `checkpoint` and the `executor`.
+        Also find the facets that the list lacks. This takes `facet_orbits`.
     up_to_symmetry
         Let each claim stand for its orbit under the model's group.
+    checkpoint, executor
+        Those of `facet_orbits`.
+
+    Returns
+    -------
+    ClaimReport
+        It is true if every claim is a facet, and none is missing.
 
     Examples
     --------
@@ -59,7 +69,7 @@ def check_claims(
     The list is not complete. It lacks 2 facets, in 1 orbit:
     m_b - m_ab >= 0    # 2 of 4 missing: margin a=0,b=1
     """
-    require_model(model)
+    model = as_model(model)
     listed = list(as_claims(model, claims))
     if not listed and not complete:
         raise InputError("There is no claim to check.")
@@ -81,8 +91,23 @@ def _verdicts(claims: list[Claim], group: SymmetryGroup | None) -> Iterator[Clai
 
 
 @dataclass(frozen=True, repr=False)
-class ClaimReport:
-    """The `verdicts` on some claims, in their order, and the facets that are `missing` if those were asked for."""
+class ClaimReport(Reportable):
+    """The outcome of `check_claims`.
+
+    Attributes
+    ----------
+    model
+        The model of which the claims speak.
+    verdicts
+        The verdict on each claim, in their order.
+    missing
+        The orbits of which facets are missing; None if those were not asked for.
+
+    Examples
+    --------
+    >>> check_claims("[a]", "m_a >= 0", complete=True)
+    <1 claim: 1 facet. The list is not complete. It lacks 1 facet, in 1 orbit>
+    """
 
     model: Model
     verdicts: tuple[ClaimVerdict, ...]
@@ -107,7 +132,7 @@ class ClaimReport:
         return self.holds
 
     def to_json(self) -> dict[str, Any]:
-        """The keys of ``polyface check``."""
+        """Give the coordinates, each verdict, and what is missing."""
         keys = {
             "dimension": self.model.dimension,
             "coordinates": self.model.coordinates.labels(),
@@ -124,33 +149,35 @@ class ClaimReport:
     def __repr__(self) -> str:
         return f"<{' '.join(self._summary()).rstrip('.:')}>"
 
-    def __str__(self) -> str:
-        return self.text()
+    def report(self, notation: Notation = "auto", *, layout: Layout = "inequality") -> Report:
+        """Describe each claim with its verdict, and a missing facet from each orbit, ready to be added to the list.
 
-    def text(self, notation: Notation = "auto") -> str:
-        """A line for each claim, the tally, and a missing facet from each orbit, ready to be added to the list."""
-        names = [name.text for name in self.model.coordinates.names(notation)]
-        missing = [f"{text.form(gap.example, names)} >= 0    # {gap.explanation}" for gap in self.missing or ()]
-        verdicts = map(str, limits.track(self.verdicts, "Writing verdicts"))
-        return "\n".join([*verdicts, "", *self._summary(), *missing]).lstrip("\n")
+        The options are those of `Facets.report`. In text, claims stand as they were written.
+        """
+        model, gaps, summary = self.model, self.missing or (), list(self._summary())
+        write = layouts.writer(model.polytope, notation, layout)
 
-    def latex(self, notation: Notation = "auto") -> str:
-        """A table of the claims and of what is missing. It needs the packages amsmath and longtable."""
-        names = self.model.coordinates.names(notation)
-        rows = [(verdict.claim, verdict.explanation, str(verdict.verdict)) for verdict in self.verdicts]
-        rows += [(Claim(self.model, gap.example), gap.explanation, "missing") for gap in self.missing or ()]
-        entries = [(inequality_entry(claim.latex_pieces(names)), prose_entry(why), word) for claim, why, word in rows]
-        table = latex.table(["Inequality", "Witness", "Verdict"], entries, r"p{0.42\linewidth}p{0.35\linewidth}l")
-        return f"{table}\n{latex.prose(' '.join(self._summary()).rstrip('.:'))}."
+        def lines() -> Iterator[Math]:
+            yield from (Math(str(verdict)) for verdict in limits.track(self.verdicts, "Writing verdicts"))
 
-    def _repr_html_(self) -> str:
-        names = [name.text for name in self.model.coordinates.names()]
-        rows = [(str(one.claim), str(one.verdict), one.explanation) for one in self.verdicts[:_SHOWN_IN_JUPYTER]]
-        gaps = (self.missing or ())[:_SHOWN_IN_JUPYTER]
-        rows += [(f"{text.form(gap.example, names)} >= 0", "missing", gap.explanation) for gap in gaps]
-        hidden = len(self.verdicts) + len(self.missing or ()) - len(rows)
-        caption = repr(self)[1:-1] + (f" ({hidden:,} rows are not shown)" if hidden else "")
-        return html_table(["Inequality", "Verdict", "Witness"], rows, caption)
+        def closing() -> Iterator[Math]:
+            yield from map(Math, summary)
+            yield from (write(gap.example).noted(gap.explanation) for gap in gaps)
+
+        def rows() -> Iterator[list[Inline]]:
+            for verdict in limits.track(self.verdicts, "Writing verdicts"):
+                row: Any = verdict.claim.row if layout == "inequality" else verdict.claim.form
+                yield [write(row), with_symbols(verdict.explanation), verdict.verdict]
+            yield from ([write(gap.example), with_symbols(gap.explanation), "missing"] for gap in gaps)
+
+        caption = "Claims about ", model_in_a_caption(model), f". {layouts.LEGENDS[layout]}".strip()
+        label = label_for("claims", model, model.shape)
+        return Report(
+            Formulas(lines, only="text"),
+            Formulas(closing, only="text"),
+            Tabular(["Inequality", "Witness", "Verdict"], rows, "ppl", caption=caption, label=label, only="latex"),
+            Paragraph(" ".join(summary).rstrip(".:") + ".", only="latex"),
+        )
 
     def _summary(self) -> Iterator[str]:
         counts = Counter(verdict.verdict for verdict in self.verdicts)

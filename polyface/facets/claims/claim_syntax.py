@@ -11,7 +11,7 @@ from polyface import exact, limits
 from polyface.errors import InputError
 from polyface.facets.claims.claim import Claim, Linear, combination
 from polyface.facets.claims.coordinate_names import labelled_terms, subscripted_terms
-from polyface.models.model import Model
+from polyface.models.model import Model, as_model
 from polyface.models.syntax import unquoted
 
 # Only a name or a parenthesis may follow its factor without a sign, so that "1 000" is an error and not 0.
@@ -57,13 +57,27 @@ def _parser() -> lark.Lark:
     return lark.Lark(_GRAMMAR, parser="lalr", start=["line", "coordinate"], propagate_positions=True)
 
 
-def parse_claims(model: Model, source: str) -> list[Claim]:
-    """The claims in a text. Line ends and semicolons separate them, and a chain gives one for each relation.
+def parse_claims(model: Model | str, source: str) -> list[Claim]:
+    """Read linear inequalities from text. A chain such as ``0 <= x <= 1`` is two claims.
 
+    Parameters
+    ----------
+    model
+        The model of which the claims speak, or its text.
+    source
+        Claims in m[a=1,b=0], m_110 or m_ab, separated by line ends, semicolons or commas; ``#`` starts a comment.
+
+    Returns
+    -------
+    list of Claim
+
+    Examples
+    --------
     >>> from polyface import Model
     >>> [claim.form for claim in parse_claims(Model("[ab]"), "0 <= m_ba <= m[a=1]  # two facets")]
     [(0, 0, 0, 1), (0, 1, 0, -1)]
     """
+    model = as_model(model)
     reader = _Reader(model)
     lines = source.splitlines()
     claims = []

@@ -1,7 +1,6 @@
 """The verdict on one claim."""
 
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal
 
@@ -14,12 +13,14 @@ from polyface.facets.claims.contact import Contact
 from polyface.facets.orbits import FacetKind, classify_facet
 from polyface.models.monomials import polynomial_of
 from polyface.notation import text
+from polyface.notation.inline import with_symbols
+from polyface.notation.report import Paragraph, Report, Reportable
 
 Verdict = Literal["facet", "face", "slack", "violated"]
 
 
 @dataclass(frozen=True, repr=False)
-class ClaimVerdict:
+class ClaimVerdict(Reportable):
     """What a claim turned out to be.
 
     Attributes
@@ -36,6 +37,13 @@ class ClaimVerdict:
         How many inequalities the claim stands for, if it was taken up to symmetry.
     repeats
         The position, from 1, of an earlier claim that says the same, if there is one.
+
+    Examples
+    --------
+    >>> from polyface import check_claims
+    >>> verdict = check_claims("[ab]", "m_a + m_b <= 1").verdicts[0]
+    >>> verdict.verdict, verdict.minimum, dict(verdict.cell)
+    ('violated', -1, {'a': '1', 'b': '1'})
     """
 
     claim: Claim
@@ -68,24 +76,30 @@ class ClaimVerdict:
             return "tight on the whole polytope"
         if self.verdict == "face":
             return f"dimension {self.face_dimension}, where a facet has {self.claim.model.dimension - 1}"
-        amount = text.number(abs(Fraction(self.minimum)))
+        amount = text.number(abs(self.minimum))
         if not any(self.claim.form.coefficients):
             return f"{'holds' if self.minimum > 0 else 'fails'} by {amount} everywhere"
         return f"{'least slack' if self.minimum > 0 else 'fails by'} {amount} at the cell {text.cell(self.cell)}"
 
     def to_json(self) -> dict[str, Any]:
-        """The keys of one of the claims in ``polyface check``."""
-        return {
-            "claim": str(self.claim),
-            "form": self.claim.form,
+        """Give the claim, the verdict and its witness."""
+        return self.claim.to_json() | {
             "verdict": self.verdict,
-            "minimum": Fraction(self.minimum),
+            "minimum": text.number(self.minimum),
             "cell": dict(self.cell),
             "face_dimension": self.face_dimension,
             "kind": self.kind and self.kind.name,
             "orbit_size": self.orbit_size,
             "repeats": self.repeats,
         }
+
+    def report(self) -> Report:
+        """Describe the claim, the verdict and its witness."""
+        return Report(
+            Paragraph(str(self), only="text"),
+            self.claim.report().only("latex"),
+            Paragraph(with_symbols(f"Verdict: {self.verdict}; {self.explanation}."), only="latex"),
+        )
 
     def __str__(self) -> str:
         return f"{self.verdict:<8}  {self.claim}    # {self.explanation}"

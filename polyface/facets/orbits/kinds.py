@@ -1,20 +1,24 @@
 """What kind of inequality a facet is."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from frozendict import frozendict
 
 from polyface import exact
 from polyface.models.cycles import is_binary_cycle
-from polyface.models.model import Model, require_model
+from polyface.models.model import Model, as_model
 from polyface.models.monomials import Monomial, Polynomial, level_classes, polynomial_of, support, variables_of
 from polyface.notation import text
+from polyface.notation.inline import with_symbols
+from polyface.notation.report import Paragraph, Report, Reportable
 
 Kind = Literal["margin", "cycle", "lift", "other"]
 
 
-class FacetKind(NamedTuple):
+@dataclass(frozen=True)
+class FacetKind(Reportable):
     """A facet's kind, and a few words on it in the model's own names.
 
     Attributes
@@ -26,6 +30,13 @@ class FacetKind(NamedTuple):
         The variables on which the facet depends, with the number of classes of levels that it tells apart.
     is_cycle
         Whether it is (5.9) once the levels of each class are merged.
+    description
+        The kind in words.
+
+    Examples
+    --------
+    >>> print(classify_facet("[ab]", (0, 1, 0, -1)))
+    margin a=1,b=0
     """
 
     name: Kind
@@ -33,25 +44,50 @@ class FacetKind(NamedTuple):
     is_cycle: bool
     description: str
 
-    def latex(self) -> str:
-        """The kind in a word or two, for text mode."""
+    @property
+    def short_name(self) -> str:
+        """The kind in a word or two, for a table."""
         if self.name != "lift":
             return self.name
-        return (
-            "lift of a cycle" if self.is_cycle else "lift from $" + r"\times".join(map(str, self.levels.values())) + "$"
-        )
+        if self.is_cycle:
+            return "lift of a cycle"
+        counts = list(self.levels.values())
+        return f"lift from {'x'.join(map(str, counts))}" if len(counts) <= 4 else "lift"
+
+    def report(self) -> Report:
+        """Describe the kind in words."""
+        return Report(Paragraph(with_symbols(self.description)))
+
+    def to_json(self) -> dict[str, Any]:
+        """Give the attributes, with the name under ``kind``."""
+        levels = dict(self.levels)
+        return {"kind": self.name, "levels": levels, "is_cycle": self.is_cycle, "description": self.description}
 
 
-def classify_facet(model: Model, facet: Sequence[int]) -> FacetKind:
-    """The kind of a form that is known to be a facet. It is read off the coefficients, so it costs nothing.
+def classify_facet(model: Model | str, facet: Sequence[int]) -> FacetKind:
+    """Tell whether a facet is a margin cell, a cycle inequality, a lift from a smaller table, or none of those.
 
-    For a form that may be no facet, take the `kind` of its verdict from `check_claims`.
+    The kind is read off the coefficients, so it costs nothing. For a form that may be no facet, take the `kind` of its
+    verdict from `check_claims`.
 
+    Parameters
+    ----------
+    model
+        The model, or its text.
+    facet
+        The row ``[b, a_1, ..., a_n]`` of a form that is known to be a facet.
+
+    Returns
+    -------
+    FacetKind
+
+    Examples
+    --------
     >>> model = Model("[ab][bc][ac]", {"c": 3})
     >>> classify_facet(model, (1, -1, -1, -1, -1, 1, 1, 1, 1, 1)).description
     'lift of a cycle inequality from a,b,c with 2x2x2 levels'
     """
-    require_model(model)
+    model = as_model(model)
     polynomial = polynomial_of(model, exact.primitive(exact.point(facet, model.dimension + 1)))
     variables = variables_of(polynomial)
     levels = frozendict({model.variables[v]: len(classes) for v, classes in level_classes(model, polynomial).items()})

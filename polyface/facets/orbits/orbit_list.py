@@ -10,16 +10,34 @@ from typing import Any, overload
 from polyface.exact.forms import AffineForm
 from polyface.facets.orbits.kinds import FacetKind, classify_facet
 from polyface.models.group import SymmetryGroup
-from polyface.notation import latex, text
-from polyface.notation.inequalities import html_table, inequality_entry
+from polyface.models.model import Model
+from polyface.notation import layouts, text
+from polyface.notation.inline import Inline, Math, with_symbols
+from polyface.notation.layouts import Layout
 from polyface.notation.names import Notation
-
-_SHOWN_IN_JUPYTER = 200
+from polyface.notation.report import Formulas, Paragraph, Report, Reportable, Rows, Tabular, label_for
 
 
 @dataclass(frozen=True, repr=False)
-class FacetOrbit:
-    """The `size` facets to which a model's group takes the representative, `facet`."""
+class FacetOrbit(Reportable):
+    """The facets to which a model's group takes one of them.
+
+    Attributes
+    ----------
+    group
+        The symmetries of the model.
+    facet
+        The representative.
+    size
+        The number of facets in the orbit.
+
+    Examples
+    --------
+    >>> from polyface import facet_orbits
+    >>> orbit = facet_orbits("[ab][bc][ac]")[1]
+    >>> orbit.size, orbit.kind.name, len(list(orbit.facets()))
+    (4, 'cycle', 4)
+    """
 
     group: SymmetryGroup
     facet: AffineForm
@@ -31,27 +49,45 @@ class FacetOrbit:
         return classify_facet(self.group.model, self.facet)
 
     def facets(self) -> Iterator[AffineForm]:
-        """The members, one by one, starting with the representative."""
+        """Yield the members one by one, starting with the representative."""
         return self.group.orbit(self.facet)
 
     def to_json(self) -> dict[str, Any]:
-        """The keys of ``polyface facets --orbits``."""
+        """Give the size, the representative and the kind."""
         kind = self.kind
         return {"size": self.size, "facet": self.facet, "kind": kind.name, "description": kind.description}
 
     def __repr__(self) -> str:
         return f"<Orbit of {text.counted(self.size, 'facet')}>"
 
-    def __str__(self) -> str:
-        return FacetOrbits(self.group, (self,)).text()
-
-    def _repr_html_(self) -> str:
-        return FacetOrbits(self.group, (self,))._repr_html_()
+    def report(self, notation: Notation = "auto", *, layout: Layout = "inequality") -> Report:
+        """Describe the orbit by its representative; the options are those of `Facets.report`."""
+        formula = layouts.writer(self.group.model.polytope, notation, layout)(self.facet)
+        about = f"{text.counted(self.size, 'facet')}: {self.kind.description}"
+        return Report(
+            Paragraph(with_symbols(f"An orbit of {about}. {layouts.LEGENDS[layout]}".strip()), only="latex"),
+            Formulas([formula], only="latex"),
+            FacetOrbits(self.group, (self,)).report(notation, layout=layout).only("text"),
+        )
 
 
 @dataclass(frozen=True, repr=False)
-class FacetOrbits(Sequence[FacetOrbit]):
-    """Orbits of facets under `group`: margin facets first, then cycle inequalities, lifts and others."""
+class FacetOrbits(Reportable, Sequence[FacetOrbit]):
+    """Orbits of facets: margin facets first, then cycle inequalities, lifts and others.
+
+    Attributes
+    ----------
+    group
+        The symmetries of the model.
+    orbits
+        The orbits, which indexing and iteration give too.
+
+    Examples
+    --------
+    >>> from polyface import facet_orbits
+    >>> facet_orbits("[ab][bc][ac]")
+    <16 facets in 2 orbits>
+    """
 
     group: SymmetryGroup
     orbits: tuple[FacetOrbit, ...]
@@ -74,33 +110,51 @@ class FacetOrbits(Sequence[FacetOrbit]):
     def __repr__(self) -> str:
         return f"<{text.counted(self.facet_count, 'facet')} in {text.counted(len(self), 'orbit')}>"
 
-    def __str__(self) -> str:
-        return self.text()
+    def to_json(self) -> dict[str, Any]:
+        """Give the sizes of the polytope and of the group, the coordinates, and each orbit."""
+        model = self.group.model
+        return {
+            "dimension": model.dimension,
+            "vertex_count": model.cell_count,
+            "facet_count": self.facet_count,
+            "coordinates": model.coordinates.labels(),
+            "group_order": self.group.order,
+            "orbits": [orbit.to_json() for orbit in self.orbits],
+        }
 
-    def text(self, notation: Notation = "auto") -> str:
-        """One representative a line. `check_claims` reads it back, to be taken up to symmetry."""
-        names = [name.text for name in self.group.model.coordinates.names(notation)]
-        return "\n".join(
-            f"{text.form(orbit.facet, names)} >= 0    # {text.counted(orbit.size, 'facet')}: {orbit.kind.description}"
-            for orbit in self.orbits
+    def report(self, notation: Notation = "auto", *, layout: Layout = "inequality") -> Report:
+        """Describe each orbit by its representative, its kind and its size.
+
+        The options are those of `Facets.report`. In the default layout, `check_claims` reads the text back.
+        """
+        model = self.group.model
+        write, legend = layouts.writer(model.polytope, notation, layout), layouts.LEGENDS[layout]
+
+        def line(orbit: FacetOrbit) -> Math:
+            return write(orbit.facet).noted(f"{text.counted(orbit.size, 'facet')}: {orbit.kind.description}")
+
+        def row(position: int) -> list[Inline]:
+            orbit = self.orbits[position]
+            return [str(position + 1), write(orbit.facet), with_symbols(orbit.kind.short_name), f"{orbit.size:,}"]
+
+        counts = f"{text.counted(self.facet_count, 'facet')} in {text.counted(len(self), 'orbit')}"
+        return Report(
+            Paragraph(legend, comment=True, only="text"),
+            Formulas(Rows(line, self.orbits), only="text"),
+            Tabular(
+                ["", "Representative", "Kind", "Facets"],
+                Rows(row, range(len(self))),
+                "rplr",
+                caption=(f"{counts} of ", model_in_a_caption(model), f". {legend}".strip()),
+                label=label_for("orbits" if layout == "inequality" else layout, model, model.shape),
+                only="latex",
+            ),
         )
 
-    def latex(self, notation: Notation = "auto") -> str:
-        """A table with a row for each orbit, and the total. It needs the packages amsmath and longtable."""
-        names = [name.latex for name in self.group.model.coordinates.names(notation)]
-        rows = []
-        for number, orbit in enumerate(self.orbits, 1):
-            inequality = inequality_entry(latex.form(orbit.facet, names))
-            rows.append([str(number), inequality, rf"\raggedright {orbit.kind.latex()}", f"{orbit.size:,}"])
-        total = ["", "", "total", f"{self.facet_count:,}"]
-        columns = r"rp{0.5\linewidth}p{0.19\linewidth}r"
-        return latex.table(["", "Representative", "Kind", "Facets"], [*rows, total], columns)
 
-    def _repr_html_(self) -> str:
-        names = [name.text for name in self.group.model.coordinates.names()]
-        rows = [
-            [f"{text.form(orbit.facet, names)} ≥ 0", orbit.kind.description, f"{orbit.size:,}"]
-            for orbit in self.orbits[:_SHOWN_IN_JUPYTER]
-        ]
-        hidden = f"; the first {_SHOWN_IN_JUPYTER} are shown" if len(self) > _SHOWN_IN_JUPYTER else ""
-        return html_table(["Representative", "Kind", "Facets"], rows, repr(self)[1:-1] + hidden)
+def model_in_a_caption(model: Model) -> Inline:
+    """The model and its shape, or just its size if it is too long for a caption."""
+    if len(str(model)) > 100:
+        return f"a model on {len(model.variables):,} variables"
+    levels = "binary variables" if set(model.shape) <= {2} else f"{'x'.join(map(str, model.shape))} levels"
+    return Math(str(model), model.latex_pieces()), with_symbols(f" with {levels}")

@@ -17,7 +17,7 @@ from polyface.facets.orbits.variable_sets import set_orbits
 from polyface.geometry import hull
 from polyface.models.cycles import cycle_inequality, is_binary_cycle
 from polyface.models.group import Permutation, SymmetryGroup, cell_permutation, symmetries
-from polyface.models.model import Model, require_model
+from polyface.models.model import Model, as_model
 from polyface.models.monomials import form_of, polynomial_of, variables_of
 from polyface.runtime.files import PathLike
 
@@ -26,19 +26,21 @@ if TYPE_CHECKING:
 
 
 def facet_orbits(
-    model: Model,
+    model: Model | str,
     *,
     engine: hull.Engine | None = None,
     checkpoint: PathLike | None = None,
     executor: Executor | None = None,
 ) -> FacetOrbits:
-    """All the facets of a model's polytope, by orbit under the model's group, without ever listing them.
+    """Find all the facets of a model's polytope, by orbit under the model's group, without ever listing them.
 
     Margin facets come from Theorem 5.1. Every other facet belongs to one prime part, and only one part from each
     orbit of parts is solved, under the symmetries that keep it in place.
 
     Parameters
     ----------
+    model
+        The model, or its text.
     engine
         The hull engine. The default takes a binary cycle's facets from Theorem 5.3; any other computes them.
     checkpoint
@@ -47,14 +49,18 @@ def facet_orbits(
     executor
         Where to run the pieces of a long search.
 
+    Returns
+    -------
+    FacetOrbits
+        Each orbit has a tidy representative, its size and its kind.
+
     Examples
     --------
     >>> print(facet_orbits(Model("[ab][bc][cd][ad]")))
     m_ab >= 0    # 16 facets: margin a=1,b=1
     m_a + m_b - m_ab - m_ad - m_bc + m_cd >= 0    # 8 facets: cycle inequality on a,b,c,d
     """
-    require_model(model)
-    group = SymmetryGroup(model)
+    group = SymmetryGroup(as_model(model))
     with hull.using_engine(engine):
         orbits = [*_margin_orbits(group), *_other_orbits(group, checkpoint, executor)]
     return FacetOrbits(group, tuple(sorted(orbits, key=_simplest_first)))

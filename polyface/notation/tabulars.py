@@ -1,0 +1,109 @@
+"""Tables as LaTeX that fits the page, with the rules of the package booktabs."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from polyface.notation import latex
+
+Rows = Sequence[Sequence[str]]
+
+# Widths are in characters, of about half an em.
+_GAP = 2.5
+_WIDEST_UNBROKEN = 28
+_PAGE = 100
+_PANEL = 76
+_LINES_IN_A_FLOAT = 30
+_MEASURED = 20
+_PARAGRAPH = (
+    r">{\raggedright\arraybackslash\hangindent=1em\binoppenalty=10000 \relpenalty=10000 %s}"
+    r"p{\dimexpr(\linewidth-%dem)*%d/100}"
+)
+
+
+def tabular(header: Sequence[str], rows: Rows, align: str, caption: str, key: str) -> str:
+    """A table of entries that are LaTeX already, with the `align` of a `Tabular`.
+
+    A long one runs over pages. A wide one is set small, with its long entries broken across lines; and if that is not
+    enough, it is cut into panels, each of which repeats the first column.
+    """
+    lines = [header, *rows] if header else rows
+    if not lines:
+        return ""
+    title = rf"\caption{{{caption}}}" + (key and rf"\label{{{key}}}") if caption or key else ""
+    widths = [_column_width(column) for column in zip(*lines, strict=True)]
+    if sum(widths) <= latex.LINE_WIDTH and not any(map(_has_grids, rows[:1])):
+        return _table(header, rows, align.replace("p", "l"), title, len(rows) > _LINES_IN_A_FLOAT, "")
+    sides = ["p" if side == "l" and size > _WIDEST_UNBROKEN else side for side, size in zip(align, widths, strict=True)]
+    panels = list(_panels([min(w, _WIDEST_UNBROKEN) if s == "p" else w for s, w in zip(sides, widths, strict=True)]))
+    grids = any(map(_has_grids, rows[:1]))
+    is_long = len(panels) > 1 or len(rows) * sum(widths) / _PANEL * (5 if grids else 1) > _LINES_IN_A_FLOAT
+    return "\n".join(
+        _table(
+            header and [header[at] for at in panel],
+            [[row[at] for at in panel] for row in rows] if len(panels) > 1 else rows,
+            _columns([sides[at] for at in panel], [widths[at] for at in panel], grids),
+            title if panel is panels[0] else "",
+            is_long,
+            r"\small" + r"\setlength{\arraycolsep}{3pt}" * grids,
+        )
+        for panel in panels
+    )
+
+
+def _has_grids(row: Sequence[str]) -> bool:
+    return any(r"\hline" in entry for entry in row)
+
+
+def _column_width(column: Sequence[str]) -> float:
+    longest = sorted(set(column), key=len)[-_MEASURED:]
+    return max(map(_entry_width, longest)) + _GAP
+
+
+def _entry_width(entry: str) -> float:
+    parts = re.split(r"(?<!\\)\$", entry)
+    formulas = (piece for formula in parts[1::2] for piece in formula.split(r"\allowbreak "))
+    words = (re.sub(r"\\[a-z]+|[\\{}]", "", part) for part in parts[::2])
+    return sum(map(latex.letters, words)) + sum(map(latex.width, formulas))
+
+
+def _panels(widths: Sequence[float]) -> Iterator[list[int]]:
+    room = _PAGE if sum(widths) <= _PAGE else _PANEL
+    panel, used = [0], widths[0]
+    for column, size in enumerate(widths[1:], 1):
+        if len(panel) > 1 and used + size > room:
+            yield panel
+            panel, used = [0], widths[0]
+        panel.append(column)
+        used += size
+    yield panel
+
+
+def _columns(sides: Sequence[str], widths: Sequence[float], grids: bool) -> str:
+    """The ``p`` columns share what the others leave of the line, however long the paper's line is."""
+    taken = sum(_GAP if side == "p" else size for side, size in zip(sides, widths, strict=True))
+    # The square root keeps a column of short entries from being squeezed by one of long formulas.
+    shares = [size**0.5 * (side == "p") for side, size in zip(sides, widths, strict=True)]
+    spacing = r"\lineskip=1ex " * grids
+    return "".join(
+        _PARAGRAPH % (spacing, min(taken, 60) / 2, 100 * share / sum(shares)) if share else side
+        for side, share in zip(sides, shares, strict=True)
+    )
+
+
+def _table(header: Sequence[str], rows: Rows, columns: str, title: str, is_long: bool, size: str) -> str:
+    def line(entries: Sequence[str]) -> str:
+        # The braces keep a leading [, * or ( from being read as an option of the line break or rule before it.
+        start, gap = "{}" * entries[0].startswith(("[", "*", "(")), r" \noalign{\medskip}" * _has_grids(entries)
+        return start + " & ".join(entries) + r" \\" + gap
+
+    heading = [r"\toprule", *([line(header), r"\midrule"] if header else [])]
+    body = [*heading, *map(line, rows), r"\bottomrule"]
+    if is_long:
+        # The first heading is an ordinary row, so that it lines up after one run of LaTeX.
+        start = [rf"{{{size}\begin{{longtable}}{{@{{}}{columns}@{{}}}}", title and title + r" \\", r"\endfirsthead"]
+        lines = [*start, *heading, r"\endhead", *body, r"\end{longtable}}"]
+    else:
+        inner = [size, rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}", *body, r"\end{tabular}"]
+        floating = [r"\begin{table}[!htbp]", r"\centering", title, r"\smallskip", *inner, r"\end{table}"]
+        lines = floating if title else [r"\begin{center}", *inner, r"\end{center}"]
+    return "\n".join(filter(None, lines))
