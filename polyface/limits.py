@@ -4,15 +4,18 @@ They are ambient: `limited` sets them for a block, and the code inside calls `re
 and `checkpoint`, `stage` or `track` while it works.
 """
 
+import inspect
 import math
 import numbers
 import signal
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, fields, replace
+from types import FrameType
 from typing import Any, TypeVar
 
 from polyface.errors import DeadlineError, InputError, LimitError, argument, unknown_name
@@ -52,10 +55,18 @@ class _Setting:
     deadline: float = math.inf
     timeout: float | None = None
     reporter: Reporter | None = None
+    fragile_calls: int = 0
 
 
 _DEFAULT = _Setting()
 _setting = ContextVar("polyface.limits", default=_DEFAULT)
+
+ends_the_process = ContextVar("polyface.ends_the_process", default=False)
+"""Whether the process exits after a timeout, as the command does. Then even an import or numba may be cut short."""
+
+
+class _Overdue(BaseException):
+    """Carries a timeout through code that would take an ordinary exception for a fault of its own."""
 
 
 @contextmanager
@@ -82,11 +93,16 @@ def limited(*, timeout: float | None = None, progress: Reporter | None = None, *
         if not timeout > 0:
             raise InputError(f"The timeout must be a positive number of seconds; got {timeout}.")
         if (deadline := time.monotonic() + timeout) < outer.deadline:
-            inner = replace(inner, deadline=deadline, timeout=timeout)
+            inner = replace(
+                inner, deadline=deadline, timeout=timeout, fragile_calls=_fragile_calls(inspect.currentframe())
+            )
     token = _setting.set(inner)
     try:
         with _alarm(inner.deadline, outer.deadline):
             yield
+    except _Overdue:
+        checkpoint()
+        raise
     except SystemError as error:
         # C extensions, igraph among them, report an interruption as a fault of their own.
         if isinstance(error.__cause__, DeadlineError | KeyboardInterrupt):
@@ -120,8 +136,20 @@ def _alarm(deadline: float, outer_deadline: float) -> Iterator[None]:
             signal.signal(signal.SIGALRM, signal.SIG_DFL)
 
 
-def _on_alarm(*_: object) -> None:
-    checkpoint()
+def _on_alarm(_: int, frame: FrameType | None) -> None:
+    setting = _setting.get()
+    if _fragile_calls(frame) <= setting.fragile_calls:
+        checkpoint()
+    elif ends_the_process.get():
+        raise _Overdue
+    else:
+        signal.setitimer(signal.ITIMER_REAL, 0.05, 1.0)
+
+
+def _fragile_calls(innermost: FrameType | None) -> int:
+    """The calls under way that an exception would leave broken for the rest of the process: imports, and numba."""
+    modules = (str(frame.f_globals.get("__name__")) for frame, _ in traceback.walk_stack(innermost))
+    return sum(module.startswith(("importlib._bootstrap", "numba.", "llvmlite.")) for module in modules)
 
 
 def _set_alarm(deadline: float) -> None:

@@ -1,7 +1,10 @@
+import contextvars
+import importlib
 import itertools
 import operator
 import os
 import signal
+import sys
 import time
 from contextlib import contextmanager
 
@@ -48,6 +51,51 @@ def test_nested_timeouts_each_stop_code_without_checkpoints():
             time.sleep(60)
         assert 30 < signal.getitimer(signal.ITIMER_REAL)[0] < 101
     assert signal.getitimer(signal.ITIMER_REAL)[0] == 0
+
+
+@pytest.fixture
+def slow_module(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "slow_to_import.py").write_text("import time\ntime.sleep(0.5)\n")
+    yield "slow_to_import"
+    sys.modules.pop("slow_to_import", None)
+
+
+def overrun(step):
+    with pytest.raises(DeadlineError), limited(timeout=0.01):
+        time.sleep(60 if step() else 30)
+
+
+def test_a_timeout_lets_an_import_finish(slow_module):
+    overrun(lambda: importlib.import_module(slow_module))
+    assert slow_module in sys.modules
+
+
+def test_a_process_that_is_about_to_end_does_not_wait_for_an_import(slow_module):
+    context = contextvars.copy_context()
+    context.run(limits.ends_the_process.set, True)
+    context.run(overrun, lambda: importlib.import_module(slow_module))
+    assert slow_module not in sys.modules
+
+
+def test_a_timeout_lets_numba_finish_compiling():
+    import numba
+    from numba.extending import overload
+
+    def slow_to_compile(): ...
+
+    overload(slow_to_compile)(lambda: time.sleep(0.4) or (lambda: 7))
+    compiled = numba.njit(lambda: slow_to_compile())
+    overrun(compiled)
+    assert compiled.signatures
+    assert compiled() == 7
+
+
+def test_a_timeout_works_in_a_module_that_is_being_imported(slow_module, tmp_path):
+    source = "import time, polyface\nwith polyface.limited(timeout=0.01): time.sleep(60)"
+    (tmp_path / f"{slow_module}.py").write_text(source)
+    with pytest.raises(DeadlineError):
+        importlib.import_module(slow_module)
 
 
 def test_progress_is_reported():

@@ -1,10 +1,12 @@
 """The ``polyface`` command."""
 
 import os
+import sys
 from typing import Annotated
 
 import typer
 
+from polyface import limits
 from polyface.cli import (
     census_command,
     characteristic_command,
@@ -17,8 +19,10 @@ from polyface.cli import (
     lattice_command,
     model_command,
     recheck_command,
+    streams,
     verify_command,
 )
+from polyface.cli.running import Status
 
 app = typer.Typer(
     help="The exact geometry of hierarchical log-linear models: facets, faces and Bayes factors.",
@@ -33,7 +37,7 @@ def _show_version(asked: bool) -> None:
     if asked:
         from importlib.metadata import version
 
-        print(f"polyface {version('polyface')}")
+        print(f"polyface {version('polyface')}", flush=True)
         raise typer.Exit
 
 
@@ -67,4 +71,11 @@ def main() -> None:
     """Run the command line."""
     # Each thread of OpenBLAS reserves tens of megabytes as it loads, and under a cap on memory it may retry for ever.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    app(prog_name="polyface")
+    streams.occupy_closed_descriptors()
+    limits.ends_the_process.set(True)
+    try:
+        app(prog_name="polyface")
+    except OSError as error:  # from --help or --version; a command reports its own
+        streams.abandon(sys.stdout)
+        streams.print_message(f"Cannot write the answer: {error.strerror}.")
+        sys.exit(Status.BAD_INPUT)

@@ -4,7 +4,6 @@ import errno
 import functools
 import inspect
 import json
-import os
 import signal
 import sys
 import traceback
@@ -19,7 +18,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn, get_type_hi
 import typer
 
 from polyface import limits
-from polyface.cli import paths
+from polyface.cli import paths, streams
 from polyface.cli.inputs import Reading
 from polyface.cli.progress import terminal_progress
 from polyface.errors import DeadlineError, InputError, LimitError, MissingExtraError, on_command_line
@@ -148,6 +147,8 @@ def _run(
             raise InputError(f"--{name} writes LaTeX, so it does not go with --format json.")
         format = "latex"
     sys.set_int_max_str_digits(0)
+    if not output:
+        streams.require_output()
     with ExitStack() as stack:
         # Opened first, so that a path that cannot be written is found before the work is done.
         draft = stack.enter_context(files.written_whole(output)) if output else None
@@ -158,9 +159,12 @@ def _run(
                 answer = result if isinstance(result := work(), Answer) else Answer.of(result)
                 written = _written(answer, format, standalone, paper)
         if draft:
-            draft.write_text(written + "\n", encoding="utf-8")
+            draft.write_text(streams.harmless(written) + "\n", encoding="utf-8")
         else:
-            _print_answer(written)
+            try:
+                streams.print_answer(written)
+            except OSError as error:
+                raise InputError(f"Cannot write the answer: {error.strerror}.") from None
     return answer.status
 
 
@@ -195,26 +199,6 @@ def _exact_string(value: object) -> str:
     return str(value)
 
 
-def _print_answer(written: str) -> None:
-    try:
-        _print(written, sys.stdout)
-    except OSError as error:
-        # The last flush must not complain again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
-            return  # the reader, such as head, has all it wants
-        raise InputError(f"Cannot write the answer: {error.strerror}.") from None
-
-
-def _print(written: str, stream: Any) -> None:
-    """Print, with any control character in users' text spelt out."""
-    from polyface.notation.text import printable
-
-    encoding = stream.encoding or "utf-8"
-    safe = "\n".join(map(printable, written.split("\n"))).encode(encoding, "backslashreplace").decode(encoding)
-    print(safe, file=stream, flush=True)
-
-
 def _is_out_of_memory(error: BaseException | None) -> bool:
     """Under a cap on memory, loading a library fails too, and its importer wraps that in an error of its own."""
     return error is not None and (
@@ -230,11 +214,13 @@ def _statuses() -> Iterator[None]:
     """Turn each kind of failure into its message and exit status."""
 
     def fail(message: object, status: Status) -> NoReturn:
-        _print(f"polyface: {message}", sys.stderr)
+        streams.print_message(message)
         raise typer.Exit(status)
 
     # Being terminated unwinds like Ctrl-C, so that no child process or draft file is left.
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    stops = [stop for stop in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(stop) is signal.SIG_DFL]
+    for stop in stops:
+        signal.signal(stop, signal.default_int_handler)
     audience = on_command_line.set(True)
     try:
         yield
@@ -249,8 +235,11 @@ def _statuses() -> Iterator[None]:
     except Exception as error:
         if _is_out_of_memory(error):
             fail("Out of memory. Allow more, or use a lower --limit to refuse such work early.", Status.PAST_A_LIMIT)
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            fail(f"Cannot write a working file: {error.strerror}.", Status.BAD_INPUT)
         traceback.print_exc()
         fail("This is a fault in polyface, not in your input. Please report it.", Status.OUR_FAULT)
     finally:
         on_command_line.reset(audience)
-        signal.signal(signal.SIGTERM, previous)
+        for stop in stops:
+            signal.signal(stop, signal.SIG_DFL)

@@ -6,19 +6,18 @@ import queue
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any, TypeVar
 
 from polyface import limits
 from polyface.errors import InputError, LimitError, import_extra
+from polyface.runtime.children import Task
 from polyface.runtime.process_pool import ProcessPool
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _POLL_SECONDS = 0.1
-_GRACE_SECONDS = 0.5
 _CONNECT_SECONDS = 5
 
 
@@ -98,23 +97,8 @@ class _Limited(Executor):
         self._executor = executor
 
     def submit(self, function: Callable[..., Result], /, *arguments: Any, **keywords: Any) -> Future[Result]:
-        settings = asdict(limits.current())
-        if (seconds := limits.seconds_left()) is not None:
-            # A cluster's workers cannot be killed, so they stop by themselves: a little after the caller does.
-            settings["timeout"] = max(seconds, 0) + _GRACE_SECONDS
-        return self._executor.submit(_Task(partial(function, *arguments, **keywords), settings))
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class _Task:
-    """A call in one piece, because Dask would search bare arguments for tasks and keys of its own."""
-
-    call: Callable[[], Any]
-    settings: dict[str, Any]
-
-    def __call__(self) -> Any:
-        with limits.limited(**self.settings):
-            return self.call()
+        # The call goes in one piece, because Dask would search bare arguments for tasks and keys of its own.
+        return self._executor.submit(Task(partial(function, *arguments, **keywords)))
 
 
 @contextmanager

@@ -4,26 +4,49 @@ import errno
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from polyface.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
+_MOST_LINKS = 40
+
 
 @contextmanager
 def written_whole(path: PathLike) -> Iterator[Path]:
     """Yield a draft path with the same suffix, which replaces `path` only if the block succeeds."""
     try:
-        if Path(path).is_char_device() or Path(path).is_fifo():
-            yield Path(path)  # /dev/stdout and the like must be written to, never replaced
-        else:
-            with _draft_of(Path(path).resolve()) as draft:
-                yield draft
+        descriptor = _descriptor_named_by(Path(path))
+        is_stream = descriptor is not None or Path(path).is_char_device() or Path(path).is_fifo()
+        with _draft_for_stream(Path(path), descriptor) if is_stream else _draft_of(Path(path).resolve()) as draft:
+            yield draft
     except OSError as error:
         raise InputError(f"Cannot write {os.fspath(path)!r}: {error.strerror or error}.") from error
+
+
+def _descriptor_named_by(path: Path) -> int | None:
+    """The open descriptor that a path such as /dev/stdout or /dev/fd/3 stands for, through any links."""
+    for _ in range(_MOST_LINKS):
+        if path.name.isdecimal() and path.parent.resolve() == Path("/dev/fd").resolve():
+            return int(path.name)
+        if not path.is_symlink():
+            return None
+        path = path.parent / path.readlink()
+    raise OSError(os.strerror(errno.ELOOP))
+
+
+@contextmanager
+def _draft_for_stream(path: Path, descriptor: int | None) -> Iterator[Path]:
+    """A stream is added to, never replaced. Opening a descriptor's name anew would erase the file behind it."""
+    stream = path.open("wb") if descriptor is None else os.fdopen(os.dup(descriptor), "wb")
+    with stream, tempfile.TemporaryDirectory() as folder:
+        yield (draft := Path(folder, f"draft{path.suffix}"))
+        with suppress(BrokenPipeError), stream:  # a reader such as head may leave early
+            stream.write(draft.read_bytes())
 
 
 @contextmanager
@@ -35,6 +58,8 @@ def _draft_of(target: Path) -> Iterator[Path]:
     try:
         draft.touch()
         yield draft
+        with draft.open("rb") as written:
+            os.fsync(written.fileno())  # or a power cut could leave an empty file in place of the old one
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)

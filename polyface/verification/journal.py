@@ -88,7 +88,8 @@ class Journal:
         }
 
     def _require_header(self, line: bytes, ours: dict[str, Any]) -> None:
-        theirs = versioned.parsed(line, self._called, {FORMAT: VERSION})
+        theirs = versioned.parsed(line, self._called)
+        versioned.require_known(theirs, self._called, {FORMAT: VERSION})
         if self._doubt and theirs | {"conjecture": self._name} == ours:
             raise InputError(
                 f"{self._called} cannot tell whether the conjecture has changed, because {self._doubt}. If you know "

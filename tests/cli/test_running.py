@@ -2,6 +2,8 @@
 
 import os
 import pty
+import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -86,6 +88,48 @@ def test_a_full_disk_is_no_fault_of_ours(cli):
     assert (run.returncode, run.stderr) == (2, "polyface: Cannot write the answer: No space left on device.\n")
 
 
+def shell(line, folder):
+    command = line.replace("polyface", shlex.join(POLYFACE))
+    return subprocess.run(["sh", "-c", command], cwd=folder, capture_output=True, text=True)
+
+
+def test_output_to_a_descriptor_adds_to_the_file_behind_it(tmp_path):
+    (log := tmp_path / "log").write_text("before\n")
+    (tmp_path / "link").symlink_to("/dev/fd/3")
+    shell("polyface model [a] --output /dev/stdout >> log; polyface model [b] --output link 3>> log", tmp_path)
+    assert re.fullmatch(r"before\n.*\[a\].*\[b\].*", log.read_text(), re.DOTALL)
+    shell("(echo first; polyface model [a] --output /dev/stdout; echo last) > log", tmp_path)
+    assert re.fullmatch(r"first\n.*\[a\].*last\n", log.read_text(), re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "complaint"),
+    [
+        ("polyface model [a] >&-", 2, "standard output is closed"),
+        ("polyface census --variables 1 --journal j --output out <&- >&- 2>&- && test -s out", 0, ""),
+        ("polyface model [a 2>&-", 2, ""),
+        ("polyface model [a 2>/dev/full", 2, ""),
+        ("polyface --version >/dev/full", 2, "No space left"),
+        ("ulimit -f 2; polyface census --variables 4 --journal j", 2, "'j' cannot be written: File too large"),
+    ],
+)
+def test_closed_and_full_files_give_no_traceback(tmp_path, line, status, complaint):
+    if "/dev/full" in line and not Path("/dev/full").exists():
+        pytest.skip("needs /dev/full")
+    run = shell(f"export PYTHONDONTWRITEBYTECODE=1; {line}", tmp_path)
+    assert (run.returncode, run.stdout) == (status, "")
+    assert complaint in run.stderr
+    assert len(run.stderr.splitlines()) == bool(complaint)
+
+
+@pytest.mark.parametrize("format", ["text", "latex", "json"])
+def test_control_characters_never_reach_an_output_file(cli, tmp_path, format):
+    cli("facets", "[a]", "--levels", "a=x:\x1b[2J\x9b:y", "--format", format, "--output", tmp_path / "out")
+    written = (tmp_path / "out").read_text()
+    assert "2J" in written
+    assert written.replace("\n", "").isprintable()
+
+
 def test_a_reader_that_has_gone_changes_no_verdict():
     reader, writer = os.pipe()
     os.close(reader)
@@ -109,13 +153,11 @@ def test_control_characters_never_reach_the_terminal(cli):
         assert "\x1b" not in run.out + run.err
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupt_leaves_no_child_and_no_file(tmp_path, stop):
     command = [*POLYFACE, *ENDLESS, "--output", tmp_path / "x"]
-    # A test run started in the background would hand down an ignored SIGINT.
-    with psutil.Popen(
-        command, stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    ) as run:
+    # A test run started in the background would hand down an ignored signal.
+    with psutil.Popen(command, stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL)) as run:
         while not (children := run.children()) and run.poll() is None:
             time.sleep(0.05)
         time.sleep(0.2)

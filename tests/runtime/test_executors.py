@@ -113,7 +113,7 @@ def conjecture(model):
         time.sleep(0.02)
     return True
 
-print(sweep(conjecture, 4, journal="journal.jsonl").resumed_count)
+print(sweep(conjecture, 4, journal="journal.jsonl", name="patient").resumed_count)
 """
 
 
@@ -131,6 +131,37 @@ def test_a_killed_script_leaves_no_worker_and_resumes(tmp_path, signal_number):
     (tmp_path / "go").touch()
     assert subprocess.check_output([sys.executable, "script.py"], cwd=tmp_path, timeout=90) == b"8\n"
     assert indices(journal) == list(range(28))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a child must finish its call into C first")
+@pytest.mark.parametrize("signal_number", [signal.SIGKILL, signal.SIGHUP])
+def test_children_that_hold_the_interpreter_end_with_their_parent(tmp_path, signal_number):
+    script = """
+import pathlib, signal
+from polyface.runtime.executors import open_executor
+from polyface.runtime.isolation import run_in_child
+
+def spin(name):
+    pathlib.Path(name).touch()
+    return 9**9**9**9
+
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+with open_executor(workers=1) as executor:
+    executor.submit(spin, "worker")
+    run_in_child(spin, "child")
+"""
+    with started("-c", script, cwd=tmp_path) as parent:
+        wait_until(lambda: len(list(tmp_path.iterdir())) == 2)
+        children = psutil.Process(parent.pid).children()
+        parent.send_signal(signal_number)
+        parent.wait(30)
+    try:
+        assert len(children) == 2
+        wait_until(lambda: all(map(is_gone, children)), 20)
+    finally:
+        for child in children:
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
 
 
 @pytest.fixture

@@ -8,12 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from polyface import InputError, Model, exact, example_table, limited, strategies
+from polyface import InputError, Model, exact, limited, strategies
 from polyface.facets.claims import check_claims
 from polyface.models.cycles import cycle_inequality
 from polyface.verification.certificates import certificate_of, claim_proofs, recheck, save_certificate
 
-STORED = Path(__file__).parent / "certificates"
 MODELS = strategies.models(max_variables=4, max_cells=24) | strategies.nondecomposable_models(max_cells=32)
 
 
@@ -140,23 +139,14 @@ def test_the_checker_imports_none_of_the_finder():
     assert ours == {"polyface.limits", "polyface.errors.ProofError", "polyface.notation.text"}
 
 
-def test_version_1_files_still_open():
-    claims, face = recheck(STORED / "claims-1.json"), recheck(STORED / "face-1.json")
-    assert claims.statements[1].endswith("tight on a facet of dimension 8.")
-    assert len(claims.statements) == 5
-    table = example_table("titanic")
-    found = Model(".^2", table.levels).face_of(table)
-    assert f"dimension {found.dimension}, with {found.facial_set.size} cells" in face.statements[1]
-
-
 @pytest.mark.parametrize(
     ("content", "complaint"),
     [
         (b"", "not JSON"),
         (b"\xff\x00\x01", "not JSON"),
         (b"[" * 100_000, "not JSON"),
-        (b"[1]", "not a certificate"),
-        (b'{"kind": []}', "not a certificate"),
+        (b"[1]", "other kind of file"),
+        (b'{"kind": []}', "other kind of file"),
         (b'{"kind": "claims", "version": 2}', "version 2"),
         (b'{"kind": "face", "version": true}', "version True"),
     ],

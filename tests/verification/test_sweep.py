@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +16,6 @@ from hypothesis import strategies as st
 
 from polyface import InputError, LimitError, Model, limited, using_engine
 from polyface.models.enumeration import all_models
-from polyface.verification.census import census
 from polyface.verification.checks import Check
 from polyface.verification.journal import open_journal
 from polyface.verification.sweep import sweep
@@ -262,10 +260,3 @@ def test_a_file_that_no_kill_could_have_left_is_refused_and_left_alone(tmp_path,
 def test_a_second_writer_is_refused(tmp_path):
     with open_journal(tmp_path / "j", "guess", MODELS), pytest.raises(InputError, match="Another sweep is writing"):
         in_threads(decomposable, journal=tmp_path / "j", name="guess")
-
-
-def test_a_version_1_journal_still_resumes(tmp_path):
-    journal = shutil.copy(Path(__file__).with_name("census_3_version_1.jsonl"), tmp_path)
-    with ThreadPoolExecutor(1) as executor:
-        resumed, fresh = census(3, journal=journal, executor=executor), census(3, executor=executor)
-    assert resumed.to_json() == fresh.to_json() | {"resumed_count": 4}

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import json
-import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from polyface.errors import InputError, ProofError
@@ -15,7 +13,7 @@ from polyface.facets.claims import ClaimReport
 from polyface.models import face_certificate as faces
 from polyface.notation import text
 from polyface.notation.inequalities import html_table
-from polyface.runtime import files
+from polyface.runtime import files, versioned
 from polyface.verification.certificates import claim_witnesses
 from polyface.verification.certificates.claim_proofs import prove_claims
 
@@ -87,20 +85,17 @@ def recheck(certificate: files.PathLike | Mapping[str, Any]) -> Recheck:
     >>> recheck(certificate)
     <The certificate is rejected. Claim 1: The form is not valid: its minimum is -1.>
     """
-    stored = certificate if isinstance(certificate, Mapping) else _loaded(certificate)
-    return _recheck_answer(stored) if isinstance(stored.get("certificate"), Mapping) else _recheck(stored)
+    stored = certificate if isinstance(certificate, Mapping) else versioned.read(certificate, "certificate")
+    is_answer = isinstance(stored, Mapping) and isinstance(stored.get("certificate"), Mapping)
+    return _recheck_answer(stored) if is_answer else _recheck(stored)
 
 
 def _recheck(stored: Mapping[str, Any]) -> Recheck:
-    kind, version = stored.get("kind"), stored.get("version")
-    if not isinstance(kind, str) or kind not in _PROVERS:
-        raise InputError("This is not a certificate from check --certificate or face --certificate.")
-    prove, known = _PROVERS[kind]
-    if type(version) is not int or version != known:
-        raise InputError(f"The certificate has version {version!r}; this polyface reads version {known}.")
+    versioned.require_known(stored, "What was given as a certificate", _VERSIONS, key="kind")
+    kind = stored["kind"]
     content = {key: value for key, value in stored.items() if key != "sha256"}
     try:
-        statements = tuple(prove(content))
+        statements = tuple(_PROVERS[kind](content))
     except (ProofError, InputError) as error:
         return Recheck(kind, (), str(error))
     # The proof does not rest on the digest, which only shows an edit that happens to leave a true statement.
@@ -137,17 +132,8 @@ def _prove_face(certificate: Mapping[str, Any]) -> Iterator[str]:
     yield f"The maximum likelihood estimate {'exists' if certificate['mle_exists'] else 'does not exist'}."
 
 
-_PROVERS = {"claims": (prove_claims, claim_witnesses.VERSION), "face": (_prove_face, faces.VERSION)}
-
-
-def _loaded(path: files.PathLike) -> Mapping[str, Any]:
-    try:
-        stored = json.loads(Path(path).read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read {os.fspath(path)!r}: {error.strerror}.") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{os.fspath(path)!r} is not a certificate, for it is not JSON: {error}.") from None
-    return stored if isinstance(stored, dict) else {}
+_PROVERS = {"claims": prove_claims, "face": _prove_face}
+_VERSIONS = {"claims": claim_witnesses.VERSION, "face": faces.VERSION}
 
 
 def _digest(content: Mapping[str, Any]) -> str:

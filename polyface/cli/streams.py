@@ -1,0 +1,55 @@
+"""Writing to standard output and standard error, which may be closed, full or in another encoding."""
+
+import contextlib
+import os
+import sys
+from typing import TextIO
+
+from polyface.errors import InputError
+
+
+def occupy_closed_descriptors() -> None:
+    """Keep a journal or a draft from being opened as descriptor 0, 1 or 2, where libraries would print into it."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(descriptor, True)
+    os.close(descriptor)
+    sys.stderr = sys.stderr or os.fdopen(2, "w", closefd=False)
+
+
+def require_output() -> None:
+    """Refuse, before any work is done, to answer into a standard output that is closed."""
+    if sys.stdout is None:
+        raise InputError("Cannot write the answer: standard output is closed. Use --output FILE.")
+
+
+def harmless(written: str) -> str:
+    """Lines of text with any control character spelt out, so that users' labels cannot steer a terminal."""
+    from polyface.notation.text import printable
+
+    return "\n".join(map(printable, written.split("\n")))
+
+
+def print_answer(written: str) -> None:
+    """Print on standard output. A reader such as ``head`` may leave early."""
+    with contextlib.suppress(BrokenPipeError):
+        _print(written, sys.stdout)
+
+
+def print_message(message: object) -> None:
+    """Print on standard error, if that can be done; the exit status must survive either way."""
+    with contextlib.suppress(OSError):
+        _print(f"polyface: {message}", sys.stderr)
+
+
+def abandon(stream: TextIO) -> None:
+    """Send what is left for a stream that has failed to nowhere, so that the last flush does not complain again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _print(written: str, stream: TextIO) -> None:
+    encoding = stream.encoding or "utf-8"
+    try:
+        print(harmless(written).encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    except OSError:
+        abandon(stream)
+        raise
