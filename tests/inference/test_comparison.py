@@ -247,7 +247,7 @@ def test_no_model_is_favoured_by_rounding_alone():
 
 
 def test_totals_that_floats_cannot_sample_are_refused():
-    with pytest.raises(InputError, match="floating point"):
+    with pytest.raises(LimitError, match="floating point"):
         compare(np.ones((2, 2, 3), dtype=int), [".^2"], alpha=1e40)
 
 

@@ -16,6 +16,8 @@ from polyface.inference.bayes import gammas
 from polyface.inference.bayes.closed_form import normalising_constant_formula
 from polyface.inference.bayes.constants import log_normalising_constant
 from polyface.inference.bayes.estimates import Estimate
+from polyface.inference.bayes.integration import bridge, fourier
+from polyface.inference.bayes.integration.sheared import fit_sheared_sphere
 from polyface.notation.documents import latex_document
 from polyface.symbolic import characteristic_function
 
@@ -95,6 +97,46 @@ def test_the_sampler_and_the_quadrature_agree_on_the_boundary(counts, alpha):
     inverted = log_normalising_constant(TRIANGLE, table, table.total)
     assert inverted.error < 1e-6
     assert agree(log_normalising_constant(TRIANGLE, table, table.total, tolerance=0.01, method="sample"), inverted)
+
+
+@pytest.mark.parametrize("scale", [10**4, 10**6, 10**17, 10**30, 10**58])
+def test_the_quadrature_of_vast_counts_is_laplace_s_approximation(scale):
+    # Without the closed form of the saturated model, which holds all the rounding, the integral is a normal density.
+    weights, relation = np.array([3.0, 6, 4, 2]) * scale, np.array([1.0, -1, 1, -1])
+    value, error = fourier._log_inversion(weights, relation)
+    assert value == pytest.approx(-math.log(2 * math.pi * (1 / weights).sum()) / 2, abs=1 / scale + 1e-10)
+    assert error < 1e-10
+
+
+@pytest.mark.parametrize("heavy", [10**12, 10**40, 10**58])
+@pytest.mark.parametrize("alpha", [1, 1000])
+def test_a_prior_with_one_vast_cell_is_sampled(heavy, alpha):
+    model = Model("[ab][bc]")
+    prior = Table.from_array(np.array([1, 2, 1, 1, 3, heavy, 1, 10**6], dtype=object).reshape(2, 2, 2))
+    sampled = log_normalising_constant(model, prior, alpha, tolerance=0.03, method="sample")
+    assert sampled.tolerance_met
+    assert agree(sampled, log_normalising_constant(model, prior, alpha))
+
+
+def test_the_sheared_sphere_is_a_density_and_draws_from_itself():
+    rng = np.random.default_rng(0)
+    points = rng.standard_normal((5, 20_000))
+    points[2] += 0.3 * points[3] * points[4]
+    points[0] += 0.2 * points[2] * points[1] + 0.1 * points[4] ** 2
+    sphere = fit_sheared_sphere(points, np.eye(5))
+    drawn, density = sphere.draw(rng, 20_000)
+    assert sphere.sizes.any()
+    assert sphere.log_density(drawn) == pytest.approx(density)
+    narrow_normal = -(drawn**2).sum(axis=0) - 2.5 * math.log(math.pi)
+    assert np.exp(narrow_normal - density).mean() == pytest.approx(1, abs=0.03)
+
+
+def test_the_figures_do_not_depend_on_the_number_of_threads(monkeypatch):
+    found = []
+    for threads in (1, 2):
+        monkeypatch.setattr(bridge, "thread_count", lambda threads=threads: threads)
+        found.append(log_normalising_constant(SQUARE, tolerance=0.02))
+    assert found[0] == found[1]
 
 
 @given(strategies.paired(strategies.nondecomposable_models(max_cells=16), strategies.interior_points))

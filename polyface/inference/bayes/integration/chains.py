@@ -6,18 +6,20 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, optimize
+from scipy import linalg, optimize, special
 
 from polyface import limits
+from polyface.errors import LimitError
 from polyface.inference.bayes.integration import integrand_kernels
-from polyface.inference.bayes.integration.dirichlet import log_gamma_draws
+from polyface.inference.bayes.integration.dirichlet import VARIATE_STEPS, log_gamma_draws
 from polyface.inference.bayes.integration.integrand import Integrand
 from polyface.junction.tree import Floats, JunctionTree
 
 CHAINS = 64
-VARIATE_STEPS = 30
-"""The cost of a random variate, where visiting a cell costs 1."""
+QUANTILE = float(special.stdtrit(CHAINS - 1, 0.995))
+"""The half-width of a 99% interval, in standard errors of a mean over the chains."""
 
+_LARGEST_TOTAL = 1e24
 _THINNING = 3
 """The factor by which the padding falls from one round of the warm-up to the next."""
 _SLIGHT_PULL = 0.3
@@ -62,6 +64,8 @@ class Chains:
     """
 
     def __init__(self, integrand: Integrand, rng: np.random.Generator) -> None:
+        if integrand.total > _LARGEST_TOTAL:
+            raise LimitError(f"Sampling is in floating point: α and the counts may sum to {_LARGEST_TOTAL:g} at most.")
         self._integrand, self._tree, self._rng = integrand, integrand.tree, rng
         self._margin_totals = integrand.margin_totals()
         self._margin_padding = np.array([self._tree.uniform[rows].sum() for rows in self._tree.margin_cells])
@@ -69,6 +73,7 @@ class Chains:
         # The padding is a count added to every cell, which makes the integrand nearly Gaussian.
         self._padding = max(1.0, integrand.total * 1e-9)
         self._points, self._axes = self._laplace_start()
+        self._warm_up()
 
     @property
     def sweep_steps(self) -> int:
@@ -76,9 +81,18 @@ class Chains:
         metropolis = 2 * self._tree.size + VARIATE_STEPS
         return gibbs_steps(self._tree) + metropolis * self._axes.shape[1]
 
+    @property
+    def to_parameters(self) -> Floats:
+        """The matrix that takes a point to the model's parameters."""
+        return np.linalg.inv(self.chart.readout @ self._integrand.design[self.chart.basis]).astype(float)
+
+    def log_partition(self, points: Floats) -> Floats:
+        """log L at each column, up to the chart's gauge."""
+        return integrand_kernels.log_partition(self.chart.design @ points, *self._tree.collection)
+
     def log_integrand(self, points: Floats) -> Floats:
         """The logarithm of the integrand at each column."""
-        return self.chart.statistic @ points - self._integrand.total * self._log_partition(points)
+        return self.chart.statistic @ points - self._integrand.total * self.log_partition(points)
 
     def run(self, sweeps: int) -> Floats:
         """The points after each sweep, as columns; the chain varies fastest."""
@@ -103,7 +117,7 @@ class Chains:
         self._points = points[:, -CHAINS:].copy()
         return points
 
-    def warm_up(self) -> None:
+    def _warm_up(self) -> None:
         """Take the padding away by degrees, each time waiting until the chains have stopped spreading."""
         dimension = self._integrand.dimension
         volume = math.inf
@@ -121,13 +135,10 @@ class Chains:
                 pull = self._padding * self._padding_effect(points[:, -4 * CHAINS :]).std()
                 self._padding, volume = (self._padding / _THINNING if pull > _SLIGHT_PULL else 0.0), math.inf
 
-    def _log_partition(self, points: Floats) -> Floats:
-        return integrand_kernels.log_partition(self.chart.design @ points, *self._tree.collection)
-
     def _padding_effect(self, points: Floats) -> Floats:
         """The log density that a unit of padding adds at each point."""
         statistic, total = self._unit_padding()
-        return statistic @ points - total * self._log_partition(points)
+        return statistic @ points - total * self.log_partition(points)
 
     def _unit_padding(self) -> tuple[Floats, float]:
         return self._tree.uniform @ self.chart.design, self._tree.uniform[self._tree.nodes[0].rows].sum()

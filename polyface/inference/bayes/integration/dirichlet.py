@@ -1,4 +1,4 @@
-"""The reference distribution: a linear image of the logarithm of a Dirichlet vector, fitted to the chains.
+"""A reference distribution: a linear image of the logarithm of a Dirichlet vector, fitted to the chains.
 
 The family holds the integrand of every saturated model, with its hard walls, and the Gaussians as a limit.
 """
@@ -20,6 +20,8 @@ from polyface.junction.tree import Floats
 _SHAPES = 0.02, 1e5
 _SOFTEST_START = 0.3
 FIT_ITERATIONS = 80
+VARIATE_STEPS = 30
+"""The cost of a random variate, where visiting a cell costs 1."""
 
 
 def log_gamma_draws(rng: np.random.Generator, shapes: Floats, count: int) -> Floats:
@@ -35,6 +37,11 @@ class LogDirichlet:
     shapes: Floats
     loadings: Floats
     offset: Floats
+
+    @property
+    def draw_steps(self) -> int:
+        """The cost of one draw."""
+        return VARIATE_STEPS * (len(self.shapes) + 1)
 
     def draw(self, rng: np.random.Generator, count: int) -> tuple[Floats, Floats]:
         """Independent points, as columns, and the log density at each."""

@@ -7,6 +7,7 @@ is the part of the saturated one where k·log p = 0, and Fourier inversion of th
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy import optimize, special
@@ -18,6 +19,24 @@ from polyface.junction.tree import Floats
 
 _GOOD_ENOUGH = 1e-11
 _HALVINGS = 8
+_STIRLING_FROM = 1e4
+
+
+def log_gamma_excess(start: Floats, step: Any) -> Any:
+    """log Γ(start + step) - log Γ(start) - step·ψ(start) for complex steps, with no loss of digits at large starts.
+
+    >>> round(float(log_gamma_excess(np.array([1e40]), 1e20j)[0].real), 9)
+    -0.5
+    """
+    small, large = np.minimum(start, _STIRLING_FROM), np.maximum(start, _STIRLING_FROM)
+    direct = special.loggamma(small + step) - special.gammaln(small) - step * special.digamma(small)
+    if (start <= _STIRLING_FROM).all():
+        return direct
+    u = step / large
+    # log(1 + u) - u, by its series where the difference would cancel.
+    bend = np.where(abs(u) < 1e-3, u**2 * (u * (1 / 3 - u * (1 / 4 - u / 5)) - 1 / 2), np.log(1 + u) - u)
+    stirling = (large + step - 0.5) * bend + step * u + u**2 / (12 * (large + step))
+    return np.where(start > _STIRLING_FROM, stirling, direct)
 
 
 def is_within_reach(integrand: Integrand) -> bool:
@@ -63,8 +82,8 @@ def _log_inversion(weights: Floats, relation: Floats) -> tuple[float, float]:
     for halving in range(_HALVINGS):
         step = 0.25 / 2**halving
         nodes = np.arange(step / 2, end, step)
-        shifted = weights + 1j * np.outer(scale * np.sinh(nodes), relation)
-        logs = (special.loggamma(shifted) - special.loggamma(weights + 0j)).sum(axis=1)
+        # The terms of first order sum to 0 at the saddle, and with large counts their rounding would swamp the rest.
+        logs = log_gamma_excess(weights, 1j * np.outer(scale * np.sinh(nodes), relation)).sum(axis=1)
         value = math.log(scale * step / math.pi * (np.exp(logs).real @ np.cosh(nodes)))
         if (change := abs(value - previous)) < _GOOD_ENOUGH:
             break

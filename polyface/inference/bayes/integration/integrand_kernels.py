@@ -104,3 +104,36 @@ def step_along(
             else:
                 step[c] = 0.0
         _moved(logs, axes[axis], step, logs)
+
+
+@kernel
+def shear(source: Floats, target: Floats, triples: Rows, moments: Floats, sizes: Floats) -> None:
+    """Add to each row k of the target a quadratic and a cubic form in the source's rows z before k.
+
+    With T the third moments and q_j = Σ T_jab z_a z_b, the forms are q_k / r and Σ T_kij z_i q_j / r², where r is the
+    root mean square of those rows, and ``sizes[k]`` holds their coefficients. The `triples` (k, i, j) have i <= k and
+    come in the order of k. The source may be the target.
+    """
+    columns = source.shape[1]
+    squares, cubic, quadratics = np.zeros(columns), np.zeros(columns), np.zeros(source.shape)
+    start = 0
+    for k in range(len(source)):
+        end = start + np.searchsorted(triples[start:, 0], k, side="right")
+        for term in range(start, end):
+            earlier, quadratic = source[triples[term, 1]], quadratics[triples[term, 2]]
+            moment = moments[term] if triples[term, 1] < k else 0.0
+            for c in range(columns):
+                cubic[c] += moment * earlier[c] * quadratic[c]
+        own, row, quadratic, second, third = source[k], target[k], quadratics[k], sizes[k, 0], sizes[k, 1]
+        for c in range(columns):
+            inverse = k / (squares[c] + 1e-100)
+            row[c] += second * quadratic[c] * math.sqrt(inverse) + third * cubic[c] * inverse
+        for c in range(columns):
+            squares[c] += own[c] * own[c]
+            cubic[c] = 0.0
+        for term in range(start, end):
+            earlier, quadratic = source[triples[term, 1]], quadratics[triples[term, 2]]
+            moment = moments[term] if triples[term, 1] < k else moments[term] / 2
+            for c in range(columns):
+                quadratic[c] += moment * earlier[c] * own[c]
+        start = end
