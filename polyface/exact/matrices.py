@@ -3,19 +3,25 @@
 An `IntMatrix` is a numpy array of int64 while its entries are small, and of Python integers otherwise.
 """
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import flint
 import numpy as np
 from numpy.typing import NDArray
 
+from polyface import limits
 from polyface.exact.rationals import FLOAT_BOUND
+from polyface.runtime.isolation import run_in_child
 
 IntMatrix = NDArray[Any]
+Result = TypeVar("Result")
 
 INT64_BOUND = 2**62
 """Entries below this size stay in int64, with room for one sum or difference."""
+
+_QUICK_RANK, _QUICK_ECHELON = 10**9, 10**8
+"""The steps of elimination within which FLINT returns in about a second."""
 
 
 def largest_entry(matrix: IntMatrix) -> int:
@@ -65,24 +71,31 @@ def from_flint(matrix: flint.fmpz_mat) -> IntMatrix:
     return integer_matrix(entries.reshape(matrix.nrows(), matrix.ncols()), matrix.ncols())
 
 
-def _with_the_same_kernel(matrix: IntMatrix) -> flint.fmpz_mat:
-    """A tall matrix's Gram matrix has its kernel, and is much smaller."""
-    rows, columns = matrix.shape
-    return to_flint(product(matrix.T, matrix) if rows > 2 * columns else matrix)
+def _eliminated(method: Callable[[IntMatrix], Result], matrix: IntMatrix, quick_steps: int) -> Result:
+    """Apply one of FLINT's eliminations. It cannot be interrupted, so a large one runs in a child process."""
+    limits.checkpoint()
+    if len(matrix) > 2 * matrix.shape[1]:
+        matrix = product(matrix.T, matrix)  # a tall matrix's Gram matrix has its kernel, and is much smaller
+    words = 1 + (largest_entry(matrix).bit_length() // 64 if matrix.dtype == object else 0)
+    return run_in_child(method, matrix) if matrix.size * min(matrix.shape) * words > quick_steps else method(matrix)
 
 
 def rank(matrix: IntMatrix) -> int:
     """The rank over the rationals."""
-    return _with_the_same_kernel(matrix).rank() if matrix.size else 0
+    return _eliminated(lambda rows: to_flint(rows).rank(), matrix, _QUICK_RANK) if matrix.size else 0
 
 
 def _echelon(matrix: IntMatrix) -> tuple[IntMatrix, list[int]]:
     """A multiple of the reduced row echelon form, without its zero rows, and its pivot columns."""
     if not matrix.size:
         return matrix[:0], []
-    reduced, _, size = _with_the_same_kernel(matrix).rref()
-    rows = from_flint(reduced)[:size]
+    rows = _eliminated(_reduced_rows, matrix, _QUICK_ECHELON)
     return rows, (rows != 0).argmax(axis=1).tolist()
+
+
+def _reduced_rows(matrix: IntMatrix) -> IntMatrix:
+    reduced, _, size = to_flint(matrix).rref()
+    return from_flint(reduced)[:size]
 
 
 def echelon(matrix: IntMatrix) -> IntMatrix:
