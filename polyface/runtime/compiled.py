@@ -25,6 +25,16 @@ def subroutine(function: Function) -> Function:
     return register_jitable(error_model="numpy")(function)
 
 
+def in_place(function: Function) -> Function:
+    """A subroutine that makes no arrays. It counts no references either, so it compiles and runs faster."""
+    return register_jitable(error_model="numpy", _nrt=False)(function)
+
+
+def inlined(function: Function) -> Function:
+    """An `in_place` subroutine so short that a call would cost more than its work."""
+    return register_jitable(error_model="numpy", _nrt=False, forceinline=True)(function)
+
+
 def thread_count() -> int:
     """The cores that this process may use, or NUMBA_NUM_THREADS if that is set."""
     return numba.config.NUMBA_NUM_THREADS
