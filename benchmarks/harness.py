@@ -1,8 +1,9 @@
 """One measurement in one fresh process.
 
 A *job* is a top-level function of JSON arguments. It does its set-up, warming compiled code included, and returns
-the function to time, whose small JSON result lets two programs be checked against each other. This file needs only
-the standard library, because the peers may live under another Python.
+the function to time, whose small JSON result lets two programs be checked against each other. If that result is a
+function, it is called once the clock has stopped. This file needs only the standard library, because the peers may
+live under another Python.
 """
 
 import importlib
@@ -35,7 +36,7 @@ class Measurement:
     finished: bool = True
 
     def __str__(self) -> str:
-        return f"{self.cpu:.3g} s" if self.finished else f"> {self.cpu:.0f} s"
+        return f"{self.cpu:.3g} s" if self.finished else f"> {self.cpu:g} s"
 
 
 def measure(
@@ -86,7 +87,9 @@ def _serve() -> None:
     result = work()
     cpu, wall = _cpu_seconds() - cpu, time.perf_counter() - wall
     signal.setitimer(signal.ITIMER_PROF, 0)
-    print("\n" + json.dumps({"cpu": cpu, "wall": wall, "megabytes": _peak_megabytes(), "result": result}))
+    megabytes = _peak_megabytes()
+    result = result() if callable(result) else result
+    print("\n" + json.dumps({"cpu": cpu, "wall": wall, "megabytes": megabytes, "result": result}))
 
 
 if __name__ == "__main__":
