@@ -30,21 +30,15 @@ def census(
     scheduler: SchedulerOption = None,
 ) -> Answer:
     """Test on every model that only decomposable ones have no facets but margin cells."""
-    from polyface.notation import text
     from polyface.runtime.executors import open_executor
     from polyface.verification.census import census
 
     counts = _level_counts(levels)
     with open_executor(workers=workers, scheduler=scheduler) as executor:
         result = census(variables, counts, method=method, journal=journal, executor=executor)
-    shown = result.sweep.outcomes if listed else ()
-    rows = ((str(model), check.summary) for model, check in shown)
-    return Answer(
-        json=lambda: result.to_json() | ({"models": [outcome.to_json() for outcome in shown]} if listed else {}),
-        text=lambda: (text.table(("Model", "Result"), rows, "ll") + "\n\n" if listed else "") + str(result),
-        latex=result.latex,
-        status=Status.FALSE_CLAIM if result.counterexamples else Status.DONE,
-    )
+    keys = {"models": [outcome.to_json() for outcome in result.sweep.outcomes]} if listed else {}
+    status = Status.FALSE_CLAIM if result.counterexamples else Status.DONE
+    return Answer.of(result, keys=keys, status=status, listed=listed)
 
 
 def _level_counts(settings: list[str] | None) -> int | list[int] | dict[str, int]:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from fractions import Fraction
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -15,10 +15,6 @@ from polyface.errors import InputError
 if TYPE_CHECKING:
     from polyface.exact import Point
     from polyface.geometry.polytope import Polytope
-    from polyface.notation.names import Notation
-    from polyface.symbolic import BoundaryLimit, CharacteristicFunction
-    from polyface.symbolic.quotient import Expansion, Quotient
-    from polyface.symbolic.simplicial import SimplicialCones
 
 
 @command(latex=True, hull=True)
@@ -56,19 +52,11 @@ def characteristic(
             raise InputError(f"Give {names}, not both.")
     tables = [table for table in (at, towards) if table is not None]
     polytope, echo, notes, means = _read(source, tables, levels, reading)
-    function = characteristic_function(polytope)
-    # The formulas come first, so that one which is out of reach is refused at once.
-    expansion = function.expand() if expand or form == "expanded" else None
-    formula = function.in_form(form) if form else None
-    m = means[at] if at is not None else function.centre() if point is None else _point(point, polytope)
-    y = means[towards] if towards is not None else None if towards_point is None else _point(towards_point, polytope)
-    value, limit = function(m), None if y is None else function.boundary_limit(y, m)
-    report = _Report(function, m, value, limit, expansion, formula, notation)
-    return Answer(
-        json=lambda: report.to_json() | {"notes": notes},
-        text=lambda: "\n".join([echo, *notes, report.text()]),
-        latex=report.latex,
-    )
+    m = means[at] if at is not None else _point(point)
+    y = means[towards] if towards is not None else _point(towards_point)
+    found = characteristic_function(polytope).evaluate(m, towards=y, form=form, expand=expand)
+    answer = Answer.of(found, "\n".join([echo, *notes]), notation=notation)
+    return replace(answer, json=lambda: found.to_json(notation) | {"notes": notes})
 
 
 def _read(
@@ -88,57 +76,5 @@ def _read(
     return model.polytope, inputs.echo(model), notes, {name: model.mean(table) for name, table in read.items()}
 
 
-def _point(written: str, polytope: Polytope) -> Point:
-    from polyface import exact
-
-    return exact.point(written.split(",") if written.strip() else [], polytope.ambient_dimension)
-
-
-class _Report(NamedTuple):
-    function: CharacteristicFunction
-    m: Point
-    value: Fraction
-    limit: BoundaryLimit | None
-    expansion: Expansion | None
-    formula: Quotient | SimplicialCones | None
-    notation: Notation
-
-    def to_json(self) -> dict[str, Any]:
-        answer = {"dimension": len(self.m), "point": list(map(Fraction, self.m)), "value": self.value}
-        if self.limit:
-            answer["limit"] = vars(self.limit)
-        if self.expansion:
-            sizes = "numerator_degree", "numerator_terms", "denominator_degree"
-            answer |= {size: getattr(self.expansion, size) for size in sizes}
-        return answer if self.formula is None else answer | self.formula.to_json(self.notation)
-
-    def _shown(self, *, or_cones: bool) -> Quotient | SimplicialCones | None:
-        if self.formula is not None:
-            return self.formula
-        return self.expansion or self.function.short_form(or_cones=or_cones)
-
-    def text(self) -> str:
-        import flint
-
-        from polyface.notation import text
-        from polyface.notation.text import vector
-
-        exactly = text.number(self.value)
-        rounded = (flint.arb(self.value.numerator) / self.value.denominator).str(6, radius=False)
-        about = f" (about {rounded})" if len(exactly) > 12 else ""
-        lines = [f"m = {vector(self.m)}", f"J_C(m) = {exactly}{about}"]
-        lines += [str(self.limit)] if self.limit else []
-        lines += [self.expansion.summary + "."] if self.expansion else []
-        shown = self._shown(or_cones=False)
-        return "\n".join(lines if shown is None else [*lines, "", shown.text(self.notation)])
-
-    def latex(self) -> str:
-        from polyface.notation import latex
-
-        shown = self._shown(or_cones=True)
-        value = [
-            [r"\text{At } m =", *latex.vector(self.m), r"\text{:}"],
-            [r"\mathbb{J}_C(m) =", *latex.number(self.value)],
-        ]
-        parts = [] if shown is None else [shown.latex(self.notation)]
-        return "\n".join([*parts, latex.display(value), *([self.limit.latex()] if self.limit else [])])
+def _point(written: str | None) -> list[str] | None:
+    return None if written is None else written.split(",") if written.strip() else []

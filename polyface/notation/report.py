@@ -314,7 +314,7 @@ class Reportable(ABC):
     def _repr_html_(self) -> str | None:
         return self.report()._repr_html_()
 
-    def _repr_latex_(self) -> str:
+    def _repr_latex_(self) -> str | None:
         return self.report()._repr_latex_()
 
 

@@ -1,7 +1,7 @@
 """The characteristic function J_C: its exact values, its poles, and its formulas."""
 
+from polyface.symbolic.evaluation import BoundaryLimit
 from polyface.symbolic.function import (
-    BoundaryLimit,
     CharacteristicFunction,
     TangentFactor,
     characteristic_function,

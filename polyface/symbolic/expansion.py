@@ -10,8 +10,11 @@ import flint
 import numpy as np
 
 from polyface import exact, limits
+from polyface.notation import names
+from polyface.notation.report import Report, Reportable
 from polyface.symbolic.dual import DualSum
 from polyface.symbolic.factors import SparseForm, sparse
+from polyface.symbolic.formulas import formulas
 
 FlintPolynomial = Any
 
@@ -19,11 +22,31 @@ _FACTORING_COST = 1000
 """Factoring cannot be interrupted, so it is held to polynomials this many times shorter than the limit."""
 
 
-class Polynomial:
-    """A polynomial in m with integer coefficients. Its length is its number of terms."""
+class Polynomial(Reportable):
+    """A polynomial in m with integer coefficients, whose length is its number of terms.
+
+    Examples
+    --------
+    >>> from polyface import characteristic_function
+    >>> numerator = characteristic_function("[ab][bc]").expand().numerator
+    >>> print(numerator)
+    m_2 - m_2^2
+    """
 
     def __init__(self, polynomial: FlintPolynomial) -> None:
         self._polynomial = polynomial
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (self._polynomial.context().nvars(), list(self.terms()))
+
+    def report(self) -> Report:
+        """Describe the polynomial as a sum, with its coordinates numbered from m_1."""
+        numbered = [names.subscripted("m", str(axis + 1)) for axis in range(self._polynomial.context().nvars())]
+        return formulas(numbered, lambda script: [script.total(self)])
+
+    def to_json(self) -> dict[str, Any]:
+        """Give the degree, and the exponents and the coefficient of each term."""
+        return {"degree": self.degree, "terms": [{"exponents": powers, "coefficient": a} for powers, a in self.terms()]}
 
     def __repr__(self) -> str:
         return f"<Polynomial of degree {self.degree}, terms: {len(self):,}>"
@@ -37,7 +60,7 @@ class Polynomial:
         return int(self._polynomial.total_degree())
 
     def terms(self) -> Iterator[tuple[tuple[int, ...], int]]:
-        """The exponents and the coefficient of each term, lowest degree first."""
+        """Yield the exponents and the coefficient of each term, lowest degree first."""
         polynomial = self._polynomial
         for position in limits.track(range(len(self) - 1, -1, -1), "Listing terms"):
             yield tuple(map(int, polynomial.monomial(position)))[::-1], int(polynomial.coefficient(position).p)
@@ -46,6 +69,15 @@ class Polynomial:
         """The exact value at any rational point."""
         m = exact.point(point, self._polynomial.context().nvars())
         return Fraction(exact.rational(self._polynomial(*(flint.fmpq(x.numerator, x.denominator) for x in m[::-1]))))
+
+
+def _unpickled(dimension: int, terms: list[tuple[tuple[int, ...], int]]) -> Polynomial:
+    return Polynomial(_context(dimension).from_dict({exponents[::-1]: a for exponents, a in terms}))
+
+
+def _context(dimension: int) -> Any:
+    """The variables are numbered backwards, so that FLINT's order of terms, reversed, starts with m_1."""
+    return flint.fmpq_mpoly_ctx.get(("m", dimension), "deglex")
 
 
 class Product(NamedTuple):
@@ -59,8 +91,7 @@ class ProductAlgebra:
     """Sums of rational functions in n variables, which multiply out only the factors that the terms do not share."""
 
     def __init__(self, dimension: int) -> None:
-        # Numbered backwards, so that FLINT's order of terms, reversed, starts with m_1.
-        self._context = flint.fmpq_mpoly_ctx.get(("m", dimension), "deglex")
+        self._context = _context(dimension)
         self.one = self._context.constant(1)
         self.factors: list[FlintPolynomial] = []
 

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 from polyface import limits
 from polyface.notation import latex, text
+from polyface.notation.inline import Math
 from polyface.notation.names import Name
+from polyface.notation.report import Formulas, Report
 
 if TYPE_CHECKING:
     from polyface.symbolic.expansion import Polynomial
@@ -103,13 +105,21 @@ class Script:
             pieces += [" ".join(terms)] if _width(terms) < latex.LINE_WIDTH / 2 else terms
         return pieces or ["1"]
 
-    def quotient(self, numerator: Powers, denominator: Powers) -> str:
-        """J_C = N / D, as one fraction if that fits a line."""
+    def quotient(self, numerator: Powers, denominator: Powers) -> list[list[str]]:
+        """J_C = N / D, as one fraction if that fits a line, and as three formulas otherwise."""
         top, bottom = self.product(numerator), self.product(denominator)
         if self.in_latex and max(_width(top), _width(bottom)) < latex.LINE_WIDTH - 8:
-            return self.lines([[rf"{J.latex} = \frac{{{' '.join(top)}}}{{{' '.join(bottom)}}}"]])
+            return [[rf"{J.latex} = \frac{{{' '.join(top)}}}{{{' '.join(bottom)}}}"]]
         head = self.spelt(J) + (r" = \frac{N(m)}{D(m)}" if self.in_latex else " = N(m) / D(m)")
-        return self.lines([[head], ["N(m) =", *top], ["D(m) =", *bottom]])
+        return [[head], ["N(m) =", *top], ["D(m) =", *bottom]]
+
+
+def formulas(names: Sequence[Name], write: Callable[[Script], Iterable[list[str]]]) -> Report:
+    """The formulas that a function writes in whichever script is asked for."""
+    return Report(
+        Formulas(lambda: (Math(" ".join(pieces)) for pieces in write(Script(names, in_latex=False))), only="text"),
+        Formulas(lambda: (Math("", pieces) for pieces in write(Script(names, in_latex=True))), only="latex"),
+    )
 
 
 def _width(pieces: Sequence[str]) -> float:

@@ -4,24 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
-from polyface import limits
-from polyface.errors import InputError, LimitError, unknown_name
+from polyface import exact, limits
+from polyface.errors import InputError, LimitError, argument, unknown_name
 from polyface.exact import Point
 from polyface.geometry.face import mean
 from polyface.geometry.polytope import Polytope, homogenised
 from polyface.models.marginal_polytope import ModelPolytope
-from polyface.models.model import Model
-from polyface.notation import latex, text
+from polyface.models.model import Model, as_polytope
 from polyface.notation.names import Notation
+from polyface.notation.report import Report, Reportable
 from polyface.symbolic.cone_function import AlongFace
 from polyface.symbolic.dual import Pole
+from polyface.symbolic.evaluation import BoundaryLimit, Evaluation
 from polyface.symbolic.expansion import monomial_count
 from polyface.symbolic.factors import Factor, PolytopeFactor, SparseForm, model_factors, polytope_function
 from polyface.symbolic.formulas import J, Script
@@ -34,8 +34,19 @@ Form = Literal["factored", "expanded", "cones"]
 _FEW_CONES = 300
 
 
-def characteristic_function(source: Model | Polytope) -> CharacteristicFunction:
-    """J_C(m) = ∫ exp(<θ, m> - h_C(θ)) dθ for a full-dimensional polytope, or a model's. Nothing is computed yet.
+def characteristic_function(source: Model | Polytope | str) -> CharacteristicFunction:
+    """Make the function J_C(m) = ∫ exp(<θ, m> - h_C(θ)) dθ of a polytope C, where h_C is its support function.
+
+    It is a rational function of the interior point m, with a simple pole on each facet. Nothing is computed yet.
+
+    Parameters
+    ----------
+    source
+        A polytope of full dimension; or a model or its text, for the model's polytope.
+
+    Returns
+    -------
+    CharacteristicFunction
 
     Examples
     --------
@@ -52,36 +63,30 @@ def characteristic_function(source: Model | Polytope) -> CharacteristicFunction:
     Letac and Massam (2012), Bayes factors and the geometry of discrete hierarchical loglinear models, Annals of
     Statistics 40, 861-890: (3.1), Theorems 3.1, 3.3 and 5.2.
     """
-    if not isinstance(source, Model | Polytope):
+    if not isinstance(source, Model | Polytope | str):
         raise InputError(f"A characteristic function needs a Model or a Polytope; got {type(source).__name__}.")
-    return CharacteristicFunction(source.polytope if isinstance(source, Model) else source)
+    return CharacteristicFunction(as_polytope(source))
 
 
-@dataclass(frozen=True)
-class BoundaryLimit:
-    """Theorem 3.3: λ^`order` J_C(λm + (1 - λ)y) tends to `constant`, and the order is n - `face_dimension`."""
+class CharacteristicFunction(Reportable):
+    """The function J_C, which `characteristic_function` makes. Calling it gives its exact value at an interior point.
 
-    order: int
-    constant: Fraction
-    face_dimension: int
+    Parameters
+    ----------
+    polytope
+        A polytope of full dimension.
 
-    def __str__(self) -> str:
-        return f"lambda^{self.order} J_C(lambda m + (1 - lambda) y) -> {text.number(self.constant)} as lambda -> 0"
-
-    def latex(self) -> str:
-        """The limit as a displayed formula."""
-        limit = rf"\lim_{{\lambda \to 0}} \lambda^{{{self.order}}}\, \mathbb{{J}}_C(\lambda m + (1 - \lambda) y) ="
-        return latex.display([[limit, *latex.number(self.constant)]])
-
-    def _repr_latex_(self) -> str:
-        return self.latex()
-
-
-class CharacteristicFunction:
-    """J_C of a `polytope`; see `characteristic_function`."""
+    Examples
+    --------
+    >>> characteristic_function("[a][b]")(["1/2", "1/3"])
+    Fraction(18, 1)
+    """
 
     def __init__(self, polytope: Polytope) -> None:
         self.polytope = polytope
+
+    def __getstate__(self) -> dict[str, Polytope]:
+        return {"polytope": self.polytope}  # what has been worked out holds FLINT's polynomials
 
     @cached_property
     def _factors(self) -> list[Factor]:
@@ -93,7 +98,7 @@ class CharacteristicFunction:
     # Values
 
     def centre(self) -> Point:
-        """The mean of the vertices, which for a model is the uniform table's t/N."""
+        """Give the mean of the vertices, which for a model is the uniform table's t/N."""
         if isinstance(self.polytope, ModelPolytope):
             return self.polytope.model.mean()
         return mean(self.polytope.vertices())
@@ -104,10 +109,23 @@ class CharacteristicFunction:
         return self._pole(inside, inside).constant
 
     def boundary_limit(self, y: Iterable[Any], m: Iterable[Any] | None = None) -> BoundaryLimit:
-        """How J_C grows along the segment from an interior point m, by default the `centre`, to a boundary point y.
+        """Find how J_C grows along the segment from an interior point to the boundary (Theorem 3.3).
 
         The constant is J_F(y) J_T(v(m)), for the face F that holds y; see `tangent_factor`. An interior y has order 0.
 
+        Parameters
+        ----------
+        y
+            The end of the segment, on the boundary.
+        m
+            Its start, inside the polytope; by default the `centre`.
+
+        Returns
+        -------
+        BoundaryLimit
+
+        Examples
+        --------
         >>> J = characteristic_function(Model("[a][b]"))
         >>> J.boundary_limit([0, "1/3"])
         BoundaryLimit(order=1, constant=Fraction(9, 1), face_dimension=1)
@@ -115,6 +133,43 @@ class CharacteristicFunction:
         end = self._located(y, "y", interior=False)
         order, constant = self._pole(end, self._located(self.centre() if m is None else m, "m"))
         return BoundaryLimit(order, constant, self.polytope.ambient_dimension - order)
+
+    def evaluate(
+        self,
+        m: Iterable[Any] | None = None,
+        *,
+        towards: Iterable[Any] | None = None,
+        form: Form | None = None,
+        expand: bool = False,
+    ) -> Evaluation:
+        """Work out at once all that the command ``polyface characteristic`` shows.
+
+        Parameters
+        ----------
+        m
+            An interior point; by default the `centre`.
+        towards
+            A point of the boundary, for the `boundary_limit` from m.
+        form
+            The form in which to write the formula, if one is wanted.
+        expand
+            Whether to multiply the numerator out, and give its degree and size.
+
+        Returns
+        -------
+        Evaluation
+
+        Examples
+        --------
+        >>> characteristic_function("[a][b]").evaluate(towards=[0, 0]).limit.order
+        2
+        """
+        # The formulas come first, so that one which is out of reach is refused at once.
+        expansion = self.expand() if expand or form == "expanded" else None
+        formula = self.in_form(form) if form else None
+        point = self.centre() if m is None else exact.point(m, self.polytope.ambient_dimension)
+        value, limit = self(point), None if towards is None else self.boundary_limit(towards, point)
+        return Evaluation(self, point, value, limit, expansion, formula)
 
     def _pole(self, point: Sequence[int], inside: Sequence[int]) -> Pole:
         poles = [factor.pole(point, inside) for factor in limits.track(self._factors, "Prime parts")]
@@ -137,7 +192,7 @@ class CharacteristicFunction:
                 f"The point {name} lies outside the polytope: it makes {form} negative."
                 if least
                 else f"The point {name} lies on the boundary of the polytope, where J_C is infinite: it makes {form} "
-                "zero. For the growth towards it, use --towards, or boundary_limit in Python."
+                f"zero. For the growth towards it, use {argument('boundary_limit', '--towards')}."
             )
         return whole
 
@@ -148,11 +203,11 @@ class CharacteristicFunction:
     # Formulas
 
     def symbols(self, notation: Notation = "auto") -> tuple[Any, ...]:
-        """The sympy symbols of `as_expr`, one for each coordinate."""
+        """Give the sympy symbols of `as_expr`, one for each coordinate."""
         return coordinate_symbols(self.polytope, notation)
 
     def cones(self) -> SimplicialCones:
-        """The simplicial cones in the normal cones of the vertices, each with its term (Lemma 3.2).
+        """Give the simplicial cones in the normal cones of the vertices, each with its term (Lemma 3.2).
 
         >>> J = characteristic_function(Polytope.from_points([(0, 0), (2, 0), (0, 1)]))
         >>> for cone in J.cones():
@@ -169,7 +224,7 @@ class CharacteristicFunction:
         return SimplicialCones(self.polytope)
 
     def expand(self) -> Expansion:
-        """N / D in lowest terms, with N multiplied out. One that would pass the `terms` limit is refused at once."""
+        """Give N / D in lowest terms, with N multiplied out. One past the `terms` limit is refused at once."""
         return self._lowest_terms.expanded
 
     @cached_property
@@ -184,29 +239,42 @@ class CharacteristicFunction:
             raise
 
     def in_form(self, form: Form) -> Quotient | SimplicialCones:
-        """The formula in one of its forms, as an object with ``as_expr``, ``text`` and ``latex``."""
+        """Give the formula in one of its forms, as an object with ``as_expr``, ``text`` and ``latex``."""
         if form not in get_args(Form):
             raise unknown_name("form", form, get_args(Form))
         return self.cones() if form == "cones" else self.expand() if form == "expanded" else self._lowest_terms.factored
 
     def as_expr(self, form: Form = "factored", notation: Notation = "auto") -> Any:
-        """A sympy expression. A decomposable model's factored form is (5.6), which needs no expansion.
+        """Give the formula as a sympy expression. A decomposable model's factored form (5.6) needs no expansion.
 
+        Parameters
+        ----------
+        form
+            ``factored`` or ``expanded`` for N / D in lowest terms, or ``cones`` for the sum over simplicial cones.
+        notation
+            Whether coordinates are named as in the paper, or by their labels.
+
+        Returns
+        -------
+        sympy.Expr
+
+        Examples
+        --------
         >>> characteristic_function(Model("[a][b]")).as_expr()
         1/(m_a*m_b*(1 - m_a)*(1 - m_b))
         """
         return self.in_form(form).as_expr(notation)
 
-    def text(self, form: Form = "factored", notation: Notation = "auto") -> str:
-        """The formula as plain text."""
-        return self.in_form(form).text(notation)
+    def report(self, form: Form = "factored", notation: Notation = "auto") -> Report:
+        """Describe the formula; the options are those of `as_expr`."""
+        return self.in_form(form).report(notation)
 
-    def latex(self, form: Form = "factored", notation: Notation = "auto") -> str:
-        """The formula as LaTeX, broken across lines where it is long."""
-        return self.in_form(form).latex(notation)
+    def to_json(self, form: Form = "factored", notation: Notation = "auto") -> dict[str, Any]:
+        """Give the formula as text, or as a list of cones; the options are those of `as_expr`."""
+        return self.in_form(form).to_json(notation)
 
     def short_form(self, *, or_cones: bool = False) -> Quotient | SimplicialCones | None:
-        """The factored form if it is short enough to read; failing that, if asked, the cones if they are few."""
+        """Give the factored form if it is short enough to read; failing that, if asked, the cones if they are few."""
         with suppress(LimitError, InputError):
             if self._lowest_terms.is_short:
                 return self._lowest_terms.factored
@@ -222,6 +290,9 @@ class CharacteristicFunction:
     def __str__(self) -> str:
         return str(self.short_form() or repr(self))
 
+    def _repr_html_(self) -> None:
+        return None
+
     def _repr_latex_(self) -> str:
         if (short := self.short_form(or_cones=True)) is not None:
             return short.latex()
@@ -236,13 +307,28 @@ class TangentFactor(NamedTuple):
     value: Fraction
 
 
-def tangent_factor(source: Model | Polytope, vertices: Iterable[int], m: Iterable[Any]) -> TangentFactor:
-    """The factor that the directions across a face give to the constants of Theorems 3.3 and 4.1.
+def tangent_factor(source: Model | Polytope | str, vertices: Iterable[int], m: Iterable[Any]) -> TangentFactor:
+    """Find the factor that the directions across a face give to the constants of Theorems 3.3 and 4.1.
 
-    The face F is given by the positions of all its vertices. Its coordinates u are the first of m that are affinely
-    independent on F. Each other m_j, less the affine function of u that equals it on F, is a coordinate v_j; so (u, v)
-    has determinant 1, and F lies in v = 0. T is the tangent cone along F, projected to v.
+    The coordinates u of the face F are the first of m that are affinely independent on F. Each other m_j, less the
+    affine function of u that equals it on F, is a coordinate v_j; so (u, v) has determinant 1, and F lies in v = 0.
+    T is the tangent cone along F, projected to v.
 
+    Parameters
+    ----------
+    source
+        A polytope, a model or its text.
+    vertices
+        The positions of all the vertices of the face.
+    m
+        An interior point.
+
+    Returns
+    -------
+    TangentFactor
+
+    Examples
+    --------
     >>> tangent_factor(Model("[a][b]"), [0, 1], ["1/2", "1/3"])
     TangentFactor(axes=(0,), value=Fraction(3, 1))
     """

@@ -10,19 +10,20 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from polyface import limits
+from polyface.errors import argument
 from polyface.geometry.facet_list import Facets
 from polyface.geometry.polytope import Polytope
 from polyface.notation import text
 from polyface.notation.names import Notation
+from polyface.notation.report import Report, Reportable
 from polyface.symbolic.expansion import Polynomial, ProductAlgebra, monomial_count
 from polyface.symbolic.factors import Factor, MarginFactor, PolytopeFactor, SparseForm
-from polyface.symbolic.formulas import Script, as_sympy
+from polyface.symbolic.formulas import Script, as_sympy, formulas
 from polyface.symbolic.simplicial import coordinate_symbols
 
 if TYPE_CHECKING:
     from polyface.symbolic.formulas import Powers
 
-ADVICE = "Ask for its value at a point, or for the sum of cones (--form cones, or J.cones() in Python)."
 _SHORT_NUMERATOR = 300
 _SHORT_FORMS = 5000
 _EXPONENTS_PER_ENTRY = 2
@@ -30,33 +31,40 @@ _EXPONENTS_PER_ENTRY = 2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Quotient:
-    """A product of polynomials and forms over a product of forms."""
+class Quotient(Reportable):
+    """J_C as a product of polynomials and forms over a product of forms.
+
+    Attributes
+    ----------
+    polytope
+        The polytope, which names the coordinates.
+    top, bottom
+        The factors of the numerator and of the denominator, each with its exponent.
+
+    Examples
+    --------
+    >>> from polyface import characteristic_function
+    >>> characteristic_function("[a]").in_form("factored").to_json()
+    {'numerator': '1', 'denominator': '(1 - m_a) m_a'}
+    """
 
     polytope: Polytope
     top: Powers
     bottom: Powers
 
     def as_expr(self, notation: Notation = "auto") -> Any:
-        """A sympy expression."""
+        """Give the quotient as a sympy expression."""
         powers = [*self.top, *((form, -power) for form, power in self.bottom)]
         return as_sympy(powers, coordinate_symbols(self.polytope, notation))
 
-    def text(self, notation: Notation = "auto") -> str:
-        """A line for N and one for D."""
-        return Script(self.polytope.coordinate_names(notation), in_latex=False).quotient(self.top, self.bottom)
-
-    def latex(self, notation: Notation = "auto") -> str:
-        """One fraction; or, if that is too long, N and D broken across lines."""
-        return Script(self.polytope.coordinate_names(notation), in_latex=True).quotient(self.top, self.bottom)
+    def report(self, notation: Notation = "auto") -> Report:
+        """Describe N and D. In LaTeX they are one fraction, if that fits a line."""
+        return formulas(self.polytope.coordinate_names(notation), lambda script: script.quotient(self.top, self.bottom))
 
     def to_json(self, notation: Notation = "auto") -> dict[str, Any]:
-        """N and D as the command line writes them."""
+        """Give N and D as text."""
         script = Script(self.polytope.coordinate_names(notation), in_latex=False)
         return {"numerator": " ".join(script.product(self.top)), "denominator": " ".join(script.product(self.bottom))}
-
-    def __str__(self) -> str:
-        return self.text()
 
     def __repr__(self) -> str:
         return f"<N / D: N has {len(self.top):,} distinct factors, D has degree {len(self.bottom):,}>"
@@ -67,7 +75,19 @@ class Quotient:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Expansion(Quotient):
-    """N / D in lowest terms, with the `numerator` N multiplied out."""
+    """J_C as N / D in lowest terms, with N multiplied out.
+
+    Attributes
+    ----------
+    numerator
+        The polynomial N.
+
+    Examples
+    --------
+    >>> from polyface import characteristic_function
+    >>> characteristic_function("[ab][bc]").expand()
+    <N / D: N has degree 2 and 2 terms, D has degree 8>
+    """
 
     numerator: Polynomial = field(kw_only=True)
 
@@ -127,7 +147,7 @@ class LowestTerms:
 
     def _require_room_for_parts(self) -> None:
         for part in self._parts:
-            self._require_room(monomial_count(*_variables_and_degree(part)), ADVICE)
+            self._require_room(monomial_count(*_variables_and_degree(part)))
 
     @cached_property
     def _part_numerators(self) -> list[Any]:
@@ -151,7 +171,7 @@ class LowestTerms:
     def expanded(self) -> Expansion:
         """N multiplied out."""
         self._require_room_for_parts()  # first, so that the factored form is advised only where it is in reach
-        self._require_room(self._most_terms(), "Ask for the factored form (--form factored).")
+        self._require_room(self._most_terms(), f"Ask for {argument('the factored form', '--form factored')}.")
         numerator = self._algebra.one
         forms = [self._algebra.linear(form) for form, power in self._forms(1) for _ in range(power)]
         for polynomial in limits.track([*self._part_numerators, *forms], "Multiplying out"):
@@ -159,7 +179,8 @@ class LowestTerms:
         whole = Polynomial(numerator)
         return Expansion(self._polytope, [(whole, 1)], self._forms(-1), numerator=whole)
 
-    def _require_room(self, terms: int, advice: str) -> None:
+    def _require_room(self, terms: int, advice: str = "") -> None:
+        advice = advice or _advice()
         require_terms(terms, advice)
         # FLINT gives each term a byte for every coordinate, used or not, and aborts the process when memory runs out.
         exponents = terms * self._polytope.ambient_dimension
@@ -185,6 +206,10 @@ def _variables_and_degree(part: PolytopeFactor) -> tuple[int, int]:
     return width - 1, facets - width
 
 
-def require_terms(estimate: int, advice: str = ADVICE) -> None:
+def _advice() -> str:
+    return f"Ask for its value at a point, or for the sum of cones, {argument('J.cones()', '--form cones')}."
+
+
+def require_terms(estimate: int, advice: str = "") -> None:
     """Refuse a numerator that is likely to be too long."""
-    limits.require("terms", estimate, "By an estimate from its degree, the numerator of J_C", advice)
+    limits.require("terms", estimate, "By an estimate from its degree, the numerator of J_C", advice or _advice())

@@ -12,17 +12,18 @@ from typing import Any, overload
 import numpy as np
 
 from polyface import exact, limits
-from polyface.errors import InputError
+from polyface.errors import InputError, argument
 from polyface.exact.forms import AffineForm
 from polyface.geometry.polytope import Polytope
 from polyface.geometry.pulling import Puller, Pulling
 from polyface.notation import latex, names, text
+from polyface.notation.inline import Forms, Math
 from polyface.notation.names import Notation
+from polyface.notation.report import SHOWN_IN_JUPYTER, Formulas, Paragraph, Report, Reportable, Tabular
 from polyface.symbolic.factors import sparse
 from polyface.symbolic.formulas import J, Script, as_sympy, sympy_sum
 
 _CONES_AT_ONCE = 1024
-_SHOWN_IN_JUPYTER = 60
 
 
 def coordinate_symbols(polytope: Polytope, notation: Notation = "auto") -> tuple[Any, ...]:
@@ -33,7 +34,7 @@ def coordinate_symbols(polytope: Polytope, notation: Notation = "auto") -> tuple
 
 
 @dataclass(frozen=True)
-class SimplicialCone:
+class SimplicialCone(Reportable):
     """The cone of the normals of n facets through a vertex. By Lemma 3.2 its term is `volume` / Π g_k(m).
 
     Attributes
@@ -42,6 +43,13 @@ class SimplicialCone:
         Positions in the polytope's ``vertices()`` and ``facets()``.
     volume
         The absolute determinant of the facets' normals.
+
+    Examples
+    --------
+    >>> from polyface import characteristic_function
+    >>> cone = characteristic_function("[a][b]").cones()[0]
+    >>> print(cone, "=", cone(["1/2", "1/3"]))
+    1 / (m_b m_a) = 6
     """
 
     polytope: Polytope = field(repr=False)
@@ -62,27 +70,37 @@ class SimplicialCone:
         return self.volume / Fraction(denominator)
 
     def as_expr(self, notation: Notation = "auto") -> Any:
-        """The term as a sympy expression."""
+        """Give the term as a sympy expression."""
         powers = [(sparse(form), -1) for form in self.forms]
         return self.volume * as_sympy(powers, coordinate_symbols(self.polytope, notation))
 
-    def _denominator(self, notation: Notation, *, in_latex: bool) -> list[str]:
-        script = Script(self.polytope.coordinate_names(notation), in_latex=in_latex)
-        return script.product([(sparse(form), 1) for form in self.forms])
+    def report(self, notation: Notation = "auto") -> Report:
+        """Describe the term as a formula."""
+        named, powers = self.polytope.coordinate_names(notation), [(sparse(form), 1) for form in self.forms]
+        plain = f"{text.number(self.volume)} / ({' '.join(Script(named, in_latex=False).product(powers))})"
+        term = Math(plain, lambda: _latex_term(self.volume, Script(named, in_latex=True).product(powers)))
+        return Report(Formulas([term]))
 
-    def __str__(self) -> str:
-        return f"{text.number(self.volume)} / ({' '.join(self._denominator('auto', in_latex=False))})"
-
-    def latex(self, notation: Notation = "auto") -> str:
-        """The term as a displayed formula."""
-        return latex.display([_latex_term(self.volume, self._denominator(notation, in_latex=True))])
-
-    def _repr_latex_(self) -> str:
-        return self.latex()
+    def to_json(self) -> dict[str, Any]:
+        """Give the positions of the vertex and of the facets, and the volume."""
+        return {"vertex": self.vertex, "facets": self.facets, "volume": self.volume}
 
 
-class SimplicialCones(Sequence[SimplicialCone]):
-    """All the cones, vertex by vertex. They are numbered without being listed, so any one of them is at hand."""
+class SimplicialCones(Reportable, Sequence[SimplicialCone]):
+    """All the cones, vertex by vertex. They are numbered without being listed, so any one of them is at hand.
+
+    Parameters
+    ----------
+    polytope
+        A polytope of full dimension.
+
+    Examples
+    --------
+    >>> from polyface import characteristic_function
+    >>> cones = characteristic_function("[a][b]").cones()
+    >>> cones.size, cones[3].vertex
+    (4, 3)
+    """
 
     def __init__(self, polytope: Polytope) -> None:
         self.polytope = polytope
@@ -134,49 +152,59 @@ class SimplicialCones(Sequence[SimplicialCone]):
 
     def listed(self) -> Iterator[SimplicialCone]:
         """Iterate, unless there are too many to write down."""
-        advice = "Ask for values of J_C, or in Python for single cones."
+        advice = f"Ask for {argument('single cones, or for values', 'values')} of J_C."
         limits.require("cones", self.size, "Listing the simplicial cones", advice)
         limits.require("terms", self.size * self.polytope.ambient_dimension, "Writing the sum of cones", advice)
         return limits.track(self, "Writing cones")
 
     def as_expr(self, notation: Notation = "auto") -> Any:
-        """The sum of the terms as a sympy expression."""
+        """Give the sum of the terms as a sympy expression."""
         cones, symbols = self.listed(), coordinate_symbols(self.polytope, notation)
         reciprocals = [as_sympy([(sparse(form), -1)], symbols) for form in self.polytope.facets()]
         return sympy_sum(((cone.volume, [reciprocals[k] for k in cone.facets]) for cone in cones), self.size)
 
-    def _definitions(self, script: Script) -> tuple[list[str], list[list[str]]]:
-        """The names g_k, and the formula of each."""
-        facets = self.polytope.facets()
-        called = [script.spelt(names.subscripted("g", str(k + 1))) for k in range(len(facets))]
-        return called, [[f"{name} =", *script.total(sparse(form))] for name, form in zip(called, facets, strict=True)]
+    def formulas(self, notation: Notation = "auto") -> list[Math]:
+        """Give the sum of the terms, for LaTeX, and then the definition of each facet form g_k in it."""
 
-    def text(self, notation: Notation = "auto") -> str:
-        """The facet forms g_k, and a line for each cone with its vertex and its term."""
-        cones, script = self.listed(), Script(self.polytope.coordinate_names(notation), in_latex=False)
-        called, definitions = self._definitions(script)
-        vertices = [self.polytope.vertex_name(vertex, notation).text for vertex in range(self.polytope.vertex_count)]
-        rows = [
-            (vertices[cone.vertex], f"{text.number(cone.volume)} / ({' '.join(called[k] for k in cone.facets) or 1})")
-            for cone in cones
-        ]
+        def total() -> Iterator[str]:
+            called = [name.latex for name in self._facet_names]
+            yield f"{J.latex} ="
+            for position, cone in enumerate(self.listed()):
+                first, *rest = _latex_term(cone.volume, [called[k] for k in cone.facets] or ["1"])
+                yield from (("+ " if position else "") + first, *rest)
+
+        def definition(name: names.Name, form: Math) -> Math:
+            return Math(lambda: f"{name.text} = {form.text()}", lambda: [f"{name.latex} =", *form.pieces()])
+
+        forms = map(Forms(self.polytope.coordinate_names(notation)), self.polytope.facets())
+        return [Math("", total), *map(definition, self._facet_names, forms)]
+
+    @cached_property
+    def _facet_names(self) -> list[names.Name]:
+        return [names.subscripted("g", str(k + 1)) for k in range(len(self.polytope.facets()))]
+
+    def report(self, notation: Notation = "auto") -> Report:
+        """Describe the facet forms g_k and the terms; in text, each cone has a line with its vertex."""
+
+        def rows() -> Iterator[tuple[str, str]]:
+            polytope, called = self.polytope, [name.text for name in self._facet_names]
+            vertices = [polytope.vertex_name(vertex, notation).text for vertex in range(polytope.vertex_count)]
+            for cone in self.listed():
+                denominator = " ".join(called[k] for k in cone.facets) or 1
+                yield vertices[cone.vertex], f"{text.number(cone.volume)} / ({denominator})"
+
         heading = f"{J.text} is the sum of the terms of {text.counted(self.size, 'simplicial cone')}:"
-        return "\n".join([script.lines(definitions), "", heading, text.table(["Vertex", "Term"], rows, "ll")])
-
-    def latex(self, notation: Notation = "auto") -> str:
-        """The sum of the terms, and the facet forms g_k."""
-        cones, script = self.listed(), Script(self.polytope.coordinate_names(notation), in_latex=True)
-        called, definitions = self._definitions(script)
-        pieces = [f"{J.latex} ="]
-        for position, cone in enumerate(cones):
-            first, *rest = _latex_term(cone.volume, [called[k] for k in cone.facets] or ["1"])
-            pieces += [("+ " if position else "") + first, *rest]
-        return script.lines([pieces, *definitions])
+        return Report(
+            Formulas(lambda: self.formulas(notation), only="latex"),
+            Formulas(lambda: self.formulas(notation)[1:], only="text"),
+            Paragraph(heading, only="text"),
+            Tabular(["Vertex", "Term"], rows, "ll", only="text"),
+        )
 
     def to_json(self, notation: Notation = "auto") -> dict[str, Any]:
-        """The cones and the facets that they refer to, as the command line writes them."""
+        """Give the cones, the facets that they refer to, and the names of the coordinates."""
         return {
-            "cones": [{"vertex": cone.vertex, "facets": cone.facets, "volume": cone.volume} for cone in self.listed()],
+            "cones": [cone.to_json() for cone in self.listed()],
             "facets": self.polytope.facets().rows.tolist(),
             "coordinate_names": [name.text for name in self.polytope.coordinate_names(notation)],
         }
@@ -184,11 +212,8 @@ class SimplicialCones(Sequence[SimplicialCone]):
     def __repr__(self) -> str:
         return f"<The simplicial cones of {repr(self.polytope)[1:-1]}>"
 
-    def __str__(self) -> str:
-        return self.text()
-
     def _repr_latex_(self) -> str:
-        if self.size > _SHOWN_IN_JUPYTER:
+        if self.size > SHOWN_IN_JUPYTER:
             return rf"${J.latex} = \sum \mathrm{{Vol}} / \prod g_k(m)$, over {self.size:,} simplicial cones"
         return self.latex()
 

@@ -10,8 +10,9 @@ from polyface.errors import ProofError, unknown_name
 from polyface.models.enumeration import LevelCounts, all_models
 from polyface.models.margins import margin_facets
 from polyface.models.model import Model
-from polyface.notation import latex, text
-from polyface.notation.inequalities import html_table
+from polyface.notation import text
+from polyface.notation.inline import Math, with_symbols
+from polyface.notation.report import Paragraph, Report, Reportable, Rows, Tabular, label_for
 from polyface.runtime.files import PathLike
 from polyface.verification.checks import Check
 from polyface.verification.sweep import Outcome, Sweep, sweep
@@ -80,8 +81,21 @@ def _by_facets(model: Model) -> Check:
 
 
 @dataclass(frozen=True, repr=False)
-class Census:
-    """The result of `census`: each variable's number of levels, and the sweep with every model's evidence."""
+class Census(Reportable):
+    """The result of `census`.
+
+    Attributes
+    ----------
+    levels
+        The number of levels of each variable.
+    sweep
+        The evidence on every model.
+
+    Examples
+    --------
+    >>> census(2).decided_by["facets"]
+    {'decomposable': 2, 'others': 0}
+    """
 
     levels: tuple[int, ...]
     sweep: Sweep
@@ -117,7 +131,7 @@ class Census:
         return sum(outcome.check.witness.get(key, 0) for outcome in self.sweep.outcomes)
 
     def to_json(self) -> dict[str, Any]:
-        """The totals as the command line writes them."""
+        """Give the totals and the counterexamples."""
         return {
             "levels": self.levels,
             "model_count": self.model_count,
@@ -133,16 +147,19 @@ class Census:
         found = text.counted(len(self.counterexamples), "counterexample")
         return f"<Census: {text.counted(self.model_count, 'model')}, {found}>"
 
-    def __str__(self) -> str:
-        return "\n\n".join(["\n".join(self._opening()), text.table(_HEADER, self._rows(), "lrr"), *self._closing()])
+    def report(self, *, listed: bool = False) -> Report:
+        """Describe how the models were decided and what was found; if `listed`, also each model with its result."""
 
-    def latex(self) -> str:
-        """The report as paragraphs round a table."""
-        table = latex.table(_HEADER, [list(map(latex.prose, row)) for row in self._rows()], "lrr")
-        return "\n\n".join([*map(latex.prose, self._opening()), table, *map(latex.prose, self._closing())])
+        def row(outcome: Outcome) -> tuple[Math, str]:
+            return Math(str(outcome.model), outcome.model.latex_pieces), outcome.check.summary
 
-    def _repr_html_(self) -> str:
-        return html_table(_HEADER, self._rows(), " ".join([*self._opening(), *self._closing()]))
+        caption = with_symbols(f"How the models with {'x'.join(map(str, self.levels))} levels were decided.")
+        return Report(
+            Tabular(("Model", "Result"), Rows(row, self.sweep.outcomes), "lp") if listed else None,
+            Paragraph(*map(with_symbols, self._opening())),
+            Tabular(_HEADER, self._rows(), "lrr", caption=caption, label=label_for("census", self.levels)),
+            *self._closing(),
+        )
 
     def _opening(self) -> list[str]:
         return [
@@ -178,12 +195,18 @@ def census(
 
     Parameters
     ----------
+    variables, levels
+        The number of variables, and their numbers of levels, as for `all_models`.
     method
         ``auto`` enumerates the facets of models with up to 32 cells, and gives larger ones a `margin_witness`.
         A decomposable one has none: its facets are enumerated up to 1,024 cells; past that Corollary 5.1 is cited.
         ``facets`` enumerates at every size, and ``witness`` takes a witness wherever there is one.
     journal, executor
         As for `sweep`.
+
+    Returns
+    -------
+    Census
 
     Examples
     --------

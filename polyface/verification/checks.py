@@ -2,27 +2,38 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import Any, Literal, Self
 
 from frozendict import frozendict
 
-from polyface.notation import latex
+from polyface.notation import text
+from polyface.notation.inline import with_symbols
+from polyface.notation.report import Paragraph, Report, Reportable
 
 Status = Literal["passed", "failed", "skipped"]
 
 
 @dataclass(frozen=True)
-class Check:
+class Check(Reportable):
     """A statement that passed, failed or was skipped.
 
     Attributes
     ----------
     name
         The result, such as "Theorem 5.1(1)".
+    status
+        ``passed``, ``failed`` or ``skipped``. Only a check that passed is true.
     summary
         One plain sentence: what was shown, what went wrong, or why it was skipped.
     witness
         The evidence, in values that JSON can hold, or `Fraction`. For a failure it is the counterexample.
+
+    Examples
+    --------
+    >>> check = Check.failed("Parity", "There are 3 facets.", count=3)
+    >>> print(check, bool(check), check.witness["count"])
+    Parity: failed. There are 3 facets. False 3
     """
 
     name: str
@@ -32,29 +43,34 @@ class Check:
 
     @classmethod
     def passed(cls, name: str, summary: str, **witness: Any) -> Self:
-        """A statement that holds."""
+        """Record a statement that holds, with any evidence as keywords."""
         return cls(name, "passed", summary, frozendict(witness))
 
     @classmethod
     def failed(cls, name: str, summary: str, **witness: Any) -> Self:
-        """A statement that is false."""
+        """Record a statement that is false, with the counterexample as keywords."""
         return cls(name, "failed", summary, frozendict(witness))
 
     @classmethod
     def skipped(cls, name: str, reason: str) -> Self:
-        """A statement that was not checked."""
+        """Record a statement that was not checked, and why."""
         return cls(name, "skipped", reason, frozendict({"reason": reason}))
 
     def __bool__(self) -> bool:
         return self.status == "passed"
 
-    def __str__(self) -> str:
-        return f"{self.name}: {self.status}. {self.summary}"
+    def report(self) -> Report:
+        """Describe the check in a line."""
+        return Report(Paragraph(with_symbols(f"{self.name}: {self.status}. {self.summary}")))
 
     def to_json(self) -> dict[str, Any]:
-        """The check as the command line writes it."""
-        return {"name": self.name, "status": self.status, "summary": self.summary, "witness": dict(self.witness)}
+        """Give the attributes."""
+        return {"name": self.name, "status": self.status, "summary": self.summary, "witness": _plain(self.witness)}
 
-    def latex(self) -> str:
-        """The check as a paragraph."""
-        return rf"\textbf{{{latex.prose(self.name)}}}: \emph{{{self.status}}}. {latex.prose(self.summary)}"
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return text.number(value) if isinstance(value, Fraction) else value

@@ -12,6 +12,18 @@ from polyface.verification.checks import Check
 def check_effective_degrees_of_freedom(data: Any, first: Model | str, second: Model | str) -> Check:
     """Check that d_EDF = k_1 - k_2. Each face is located on the list of all cells, since gluing assumes the result.
 
+    Parameters
+    ----------
+    data
+        A table, a DataFrame or an array of counts.
+    first, second
+        Two models, or their texts.
+
+    Returns
+    -------
+    Check
+        It is skipped unless both models are decomposable.
+
     Examples
     --------
     >>> print(check_effective_degrees_of_freedom([[[1, 0], [2, 1]], [[0, 3], [1, 1]]], "[abc]", "[ab][bc]"))

@@ -16,9 +16,11 @@ from polyface.geometry.polytope import homogenised
 from polyface.junction.structure import running_order
 from polyface.models.coordinates import Support, subsets
 from polyface.models.margins import margin_facets
-from polyface.models.model import Model, require_model
-from polyface.notation import latex, text
+from polyface.models.model import Model, as_model
+from polyface.notation import text
+from polyface.notation.inline import Inline, Math, joined
 from polyface.notation.names import Notation
+from polyface.notation.report import Paragraph, Report, Reportable
 from polyface.verification.checks import Check
 
 _Sparse = Mapping[Support, Rational]
@@ -26,13 +28,23 @@ _Sparse = Mapping[Support, Rational]
 
 
 @dataclass(frozen=True, repr=False)
-class MarginWitness:
+class MarginWitness(Reportable):
     """A point that meets every margin inequality, and an inequality of the polytope that it breaks.
 
     Attributes
     ----------
-    core
+    model
+        The model.
+    core, kind
         Variables on which the model induces a cycle of 4 or more, or a hollow simplex: all their proper subsets.
+    point, inequality
+        The point and the inequality, in the order of the model's coordinates.
+
+    Examples
+    --------
+    >>> witness = margin_witness("[ab][bc][ac]")
+    >>> witness.kind, witness.inequality(witness.point)
+    ('hollow simplex', Fraction(-1, 2))
     """
 
     model: Model
@@ -60,49 +72,41 @@ class MarginWitness:
         return Check.passed(name, "A point meets every margin inequality and breaks a valid one.", **self.to_json())
 
     def to_json(self) -> dict[str, Any]:
-        """The witness, with the point and the inequality in the order of the model's coordinates."""
+        """Give the witness, with the point and the inequality in the order of the model's coordinates."""
         point = [text.number(entry) if entry else "0" for entry in self.point]
         return {"core": list(self.core), "kind": self.kind, "point": point, "inequality": list(self.inequality)}
 
     def __repr__(self) -> str:
         return f"<Witness for {self.model}: a {self.kind} on {', '.join(map(text.word, self.core))}>"
 
-    def __str__(self) -> str:
-        return self.text()
-
-    def text(self, notation: Notation = "auto") -> str:
-        """The witness in words."""
-        names = [name.text for name in self.model.coordinates.names(notation)]
-        return (
-            f"{self.model} induces a {self.kind} on {', '.join(map(text.word, self.core))}.\n"
-            f"Every margin inequality holds where {', '.join(self._entries(names))} and the rest are 0.\n"
-            f"Every vertex has {text.form(self.inequality, names)} >= 0, "
-            f"but there it is {text.number(self.inequality(self.point))}."
+    def report(self, notation: Notation = "auto") -> Report:
+        """Describe the point and the inequality in words, with coordinates in the `notation`."""
+        model, names = self.model, self.model.coordinates.names(notation)
+        core = ", ".join(map(text.word, self.core))
+        entries: list[Inline] = [(name, " = ", entry) for name, entry in zip(names, self.point, strict=True) if entry]
+        form, value = Math.form(self.inequality, names, ">="), self.inequality(self.point)
+        return Report(
+            Paragraph(
+                (Math(str(model), model.latex_pieces), f" induces a {self.kind} on {core}."),
+                ("Every margin inequality holds where ", joined(", ", entries), " and the rest are 0."),
+                ("Every vertex has ", form, ", but there it is ", value, "."),
+            )
         )
 
-    def latex(self, notation: Notation = "auto") -> str:
-        """The inequality, and the point at which it fails."""
-        names = [name.latex for name in self.model.coordinates.names(notation)]
-        value = text.number(self.inequality(self.point))
-        entries = [rf"{entry},\;" for entry in self._entries(names)]
-        return latex.display(
-            [
-                ["g(m) =", *latex.form(self.inequality, names), r"\geq 0", r"\text{ on the polytope,}"],
-                [rf"\text{{but }} g(m) = {value} \text{{ where }}", *entries, r"\text{and the rest are } 0."],
-            ]
-        )
 
-    def _entries(self, names: Sequence[str]) -> list[str]:
-        return [f"{name} = {text.number(entry)}" for name, entry in zip(names, self.point, strict=True) if entry]
-
-    def _repr_latex_(self) -> str:
-        return self.latex()
-
-
-def margin_witness(model: Model) -> MarginWitness:
+def margin_witness(model: Model | str) -> MarginWitness:
     """Show that the margin inequalities do not describe the polytope of a model that is not decomposable.
 
     No cell is listed until the witness's `check` is called.
+
+    Parameters
+    ----------
+    model
+        A model that is not decomposable, or its text.
+
+    Returns
+    -------
+    MarginWitness
 
     Examples
     --------
@@ -119,7 +123,7 @@ def margin_witness(model: Model) -> MarginWitness:
     ----------
     Letac and Massam (2012), the conjecture after Corollary 5.1.
     """
-    require_model(model)
+    model = as_model(model)
     if model.is_decomposable:
         raise InputError(f"{model} is decomposable, so by Corollary 5.1 its margin inequalities are all its facets.")
     core, terms = _core(model.generator_bits)

@@ -57,7 +57,7 @@ def test_the_report_and_a_witness_compile(here, typeset):
     witnesses = [margin_witness(Model(model)).latex() for model in ("(a + b + c + d + e)^4", "[50%,a_b][a_b,c][c,50%]")]
     page = typeset(latex_document("\n\n".join([census(3, executor=here).latex(), *witnesses])))
     assert "No counterexample" in page
-    assert "on the polytope" in page
+    assert "Every vertex has" in page
 
 
 def test_a_counterexample_would_be_reported(here, monkeypatch):

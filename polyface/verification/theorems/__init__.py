@@ -8,7 +8,7 @@ from polyface.geometry.facet_list import Facets
 from polyface.geometry.polytope import Polytope
 from polyface.models.cycles import cycle_inequalities, is_binary_cycle
 from polyface.models.facet_bound import refuse_too_many_facets
-from polyface.models.model import Model, require_model
+from polyface.models.model import Model, as_model
 from polyface.verification import characteristic_checks as characteristic
 from polyface.verification.checks import Check
 from polyface.verification.theorems import facet_checks
@@ -16,11 +16,21 @@ from polyface.verification.theorems.margin_forms import symbolic_forms
 from polyface.verification.theorems.theorem_report import Verification
 
 
-def verify(model: Model) -> Verification:
+def verify(model: Model | str) -> Verification:
     """Check each theorem that speaks of this model, and report its witness.
 
     One side of every comparison starts from the vertices alone, so no check assumes what it checks. A check that
     would pass a limit is skipped, but if Theorem 5.1 cannot run at all, the `LimitError` is raised.
+
+    Parameters
+    ----------
+    model
+        The model, or its text.
+
+    Returns
+    -------
+    Verification
+        It is true if no check failed.
 
     Examples
     --------
@@ -30,7 +40,7 @@ def verify(model: Model) -> Verification:
     >>> print(report["Theorem 5.1(3)"])
     Theorem 5.1(3): passed. The vertices on each form span a face of dimension 5, so it is a facet.
     """
-    require_model(model)
+    model = as_model(model)
     forms = symbolic_forms(model)
     checks = [
         facet_checks.forms_are_margin_cells(model, forms),

@@ -1,13 +1,16 @@
 """The report of `verify`."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from polyface.errors import unknown_name
+from polyface.facets.orbits.orbit_list import model_in_a_caption
 from polyface.geometry.facet_list import Facets
 from polyface.models.model import Model
-from polyface.notation import latex, text
-from polyface.notation.inequalities import html_table
+from polyface.notation import text
+from polyface.notation.inline import with_symbols
 from polyface.notation.names import Notation
+from polyface.notation.report import Paragraph, Report, Reportable, Tabular, label_for
 from polyface.verification.checks import Check
 
 _HEADER = ("Check", "Status", "Evidence")
@@ -15,13 +18,23 @@ _FACETS_SHOWN = 32
 
 
 @dataclass(frozen=True, repr=False)
-class Verification:
+class Verification(Reportable):
     """The checks on one model; ``report[name]`` is one of them.
 
     Attributes
     ----------
+    model, checks
+        The model, and each check on it.
+    margin_facet_count
+        The number of facets that Theorem 5.1 gives.
     other_facets
         The facets that Theorem 5.1 does not cover, or None if the hull was out of reach.
+
+    Examples
+    --------
+    >>> from polyface import verify
+    >>> verify("[ab][bc]")["Corollary 5.1"].status
+    'passed'
     """
 
     model: Model
@@ -58,31 +71,29 @@ class Verification:
         some = f"; the first {_FACETS_SHOWN} are" if len(self.other_facets) > _FACETS_SHOWN else ""
         return f"{covered}. It does not cover the other {len(self.other_facets):,}{some}:"
 
-    def text(self, notation: Notation = "auto") -> str:
-        """A line for each check, and the facets that Theorem 5.1 does not cover."""
-        lines = [text.table(_HEADER, self._rows, "lll"), f"{self._tally}.", "", self._coverage]
-        return "\n".join(lines + ([self.other_facets[:_FACETS_SHOWN].text(notation)] if self.other_facets else []))
+    def report(self, notation: Notation = "auto") -> Report:
+        """Describe each check, and the first of the facets that Theorem 5.1 does not cover, in the `notation`."""
+        rows = [(with_symbols(check.name), check.status, with_symbols(check.summary)) for check in self.checks]
+        caption = "The theorems of Letac and Massam (2012) on ", model_in_a_caption(self.model), "."
+        label = label_for("checks", self.model, self.model.shape)
+        return Report(
+            Tabular(_HEADER, rows, "llp", caption=caption, label=label),
+            Paragraph(f"{self._tally}.", self._coverage),
+            self.other_facets[:_FACETS_SHOWN].report(notation) if self.other_facets else None,
+        )
 
-    def latex(self, notation: Notation = "auto") -> str:
-        """The same report, for a paper."""
-        rows = ([latex.prose(entry) for entry in row] for row in self._rows)
-        columns = r"ll>{\raggedright\arraybackslash}p{0.55\linewidth}"
-        parts = [
-            f"The model ${latex.breakable(self.model.latex_pieces())}$: {self._tally}.",
-            latex.table(_HEADER, rows, columns),
-            self._coverage,
-        ]
-        return "\n".join(parts + ([self.other_facets[:_FACETS_SHOWN].latex(notation)] if self.other_facets else []))
-
-    @property
-    def _rows(self) -> list[tuple[str, str, str]]:
-        return [(check.name, check.status, check.summary) for check in self.checks]
-
-    def __str__(self) -> str:
-        return self.text()
+    def to_json(self) -> dict[str, Any]:
+        """Give each check with its witness, and the facets that Theorem 5.1 does not cover."""
+        others = self.other_facets
+        return {
+            "holds": self.holds,
+            "decomposable": self.model.is_decomposable,
+            "margin_facet_count": self.margin_facet_count,
+            "other_facet_count": None if others is None else len(others),
+            "checks": [check.to_json() for check in self.checks],
+            "coordinates": self.model.coordinates.labels(),
+            "other_facets": None if others is None else others.rows.tolist(),
+        }
 
     def __repr__(self) -> str:
         return f"<Verification of {self.model}: {self._tally}>"
-
-    def _repr_html_(self) -> str:
-        return html_table(_HEADER, self._rows, f"{self.model}: {self._tally}")
