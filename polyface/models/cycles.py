@@ -5,23 +5,31 @@ from __future__ import annotations
 import itertools
 from collections import Counter
 from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING
 
 from polyface import limits
 from polyface.errors import InputError
 from polyface.exact.forms import AffineForm
-
-if TYPE_CHECKING:
-    from polyface.models.model import Model
+from polyface.models.model import Model, as_model
 
 
-def is_binary_cycle(model: Model) -> bool:
-    """Whether the variables are binary and the generators are the edges of one cycle through all of them.
+def is_binary_cycle(model: Model | str) -> bool:
+    """Tell whether the variables are binary and the generators are the edges of one cycle through all of them.
 
-    >>> from polyface import Model
-    >>> is_binary_cycle(Model("[ab][bc][ac]")), is_binary_cycle(Model("[ab][bc]"))
+    Parameters
+    ----------
+    model
+        The model, or its text.
+
+    Returns
+    -------
+    bool
+
+    Examples
+    --------
+    >>> is_binary_cycle("[ab][bc][ac]"), is_binary_cycle("[ab][bc]")
     (True, False)
     """
+    model = as_model(model)
     degrees = Counter(itertools.chain.from_iterable(model.generators))
     return (
         set(model.shape) == {2}
@@ -31,14 +39,22 @@ def is_binary_cycle(model: Model) -> bool:
     )
 
 
-def cycle_inequalities(model: Model) -> Iterator[AffineForm]:
-    """The 2^(n-1) facets (5.9) of a binary cycle of order n, one for each odd set of edges, smallest sets first.
+def cycle_inequalities(model: Model | str) -> Iterator[AffineForm]:
+    """List the 2^(n-1) facets (5.9) of a binary cycle of order n, one for each odd set of edges, smallest sets first.
 
     They are made one by one, so a long cycle costs only as many as are taken.
 
+    Parameters
+    ----------
+    model
+        A cycle of binary variables, or its text.
+
+    Returns
+    -------
+    iterator of AffineForm
+
     Examples
     --------
-    >>> from polyface import Model
     >>> list(cycle_inequalities(Model("[ab][bc][ac]")))[-1]
     (1, -1, -1, -1, 1, 1, 1)
 
@@ -46,6 +62,7 @@ def cycle_inequalities(model: Model) -> Iterator[AffineForm]:
     ----------
     Letac and Massam (2012), Theorem 5.3.
     """
+    model = as_model(model)
     if not is_binary_cycle(model):
         raise InputError(f"Theorem 5.3 is about a cycle of binary variables, such as [ab][bc][ac]; {model} is not one.")
     edges = range(len(model.generators))

@@ -26,17 +26,23 @@ _WORK = "Listing every model"
 
 
 def all_models(variables: int, levels: LevelCounts = 2, *, min_variables: int | None = None) -> tuple[Model, ...]:
-    """One model of each kind on so many variables a, b, c..., all of them used.
+    """List one model of each kind on so many variables a, b, c..., all of them used.
 
     Two models are of a kind if renaming turns one into the other; only variables with equally many levels may swap.
     The smallest come first: by their number of variables, then of cells, then of parameters.
 
     Parameters
     ----------
+    variables
+        The number of variables.
     levels
         One number for all variables, a number for each, or a mapping from those that are not binary.
     min_variables
         Also list the models on fewer of these variables, down to so many.
+
+    Returns
+    -------
+    tuple of Model
 
     Examples
     --------

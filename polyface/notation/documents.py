@@ -39,6 +39,17 @@ def latex_document(body: str) -> str:
 
     pdflatex has no glyphs for most scripts; it prints such a character's code point, so labels stay distinct.
 
+    Parameters
+    ----------
+    body
+        LaTeX for the inside of a document.
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
     >>> print(latex_document("$x$"))
     \documentclass{article}
     ...

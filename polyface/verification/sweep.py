@@ -13,8 +13,10 @@ from polyface import limits
 from polyface.errors import InputError, LimitError
 from polyface.geometry import hull
 from polyface.models.enumeration import LevelCounts, all_models
-from polyface.models.model import Model
+from polyface.models.model import Model, as_model
 from polyface.notation import text
+from polyface.notation.inline import Inline, Math, with_symbols
+from polyface.notation.report import Paragraph, Report, Reportable, Rows, Tabular
 from polyface.runtime import executors
 from polyface.runtime.files import PathLike
 from polyface.verification.checks import Check
@@ -30,26 +32,40 @@ _FEWEST_BATCHES = 256
 
 
 class Outcome(NamedTuple):
-    """A model, and what the conjecture said about it. The check's witness is plain JSON."""
+    """A model, and what the conjecture said about it. The check's witness is plain JSON.
+
+    Examples
+    --------
+    >>> model, check = sweep(lambda model: model.is_decomposable, ["[ab][bc][ac]"]).outcomes[0]
+    >>> check.status
+    'failed'
+    """
 
     model: Model
     check: Check
 
     def to_json(self) -> dict[str, Any]:
-        """The outcome as the command line writes it."""
+        """Give the model, its shape and the check."""
         return {"model": str(self.model), "levels": self.model.shape, **self.check.to_json()}
 
 
 @dataclass(frozen=True, repr=False)
-class Sweep:
+class Sweep(Reportable):
     """What a conjecture said about each model, in their order, up to the one at which the sweep stopped.
 
     Attributes
     ----------
+    outcomes
+        Each model that was tried, with its check.
     model_count
         How many models there were to try.
     resumed_count
         How many of the outcomes were read from the journal, and not worked out again.
+
+    Examples
+    --------
+    >>> print(sweep(lambda model: model.dimension < model.cell_count, 3))
+    No counterexample (8 of 8 models tried)
     """
 
     outcomes: tuple[Outcome, ...]
@@ -91,8 +107,24 @@ class Sweep:
         lead = "Counterexample" if len(failed) == 1 else f"{len(failed):,} counterexamples, the first"
         return f"{lead} {failed[0].model!r} ({tried})"
 
+    def report(self) -> Report:
+        """Describe the result; in LaTeX and in Jupyter, a table has each outcome."""
+
+        def row(outcome: Outcome) -> list[Inline]:
+            model, check = outcome
+            shape = with_symbols("x".join(map(str, model.shape)))
+            return [Math(str(model), model.latex_pieces), shape, check.status, with_symbols(check.summary)]
+
+        table = Tabular(["Model", "Levels", "Status", "Evidence"], Rows(row, self.outcomes), "lllp", only="latex")
+        return Report(Paragraph(f"{self}."), table)
+
+    def to_json(self) -> dict[str, Any]:
+        """Give the totals and each outcome."""
+        totals = {"holds": self.holds, "model_count": self.model_count, "resumed_count": self.resumed_count}
+        return totals | {"outcomes": [outcome.to_json() for outcome in self.outcomes]}
+
     def to_frame(self) -> pd.DataFrame:
-        """A row for each outcome, with a column for each key of the witnesses."""
+        """Give a row for each outcome, with a column for each key of the witnesses."""
         import pandas as pd
 
         return pd.json_normalize([outcome.to_json() for outcome in self.outcomes], max_level=1)
@@ -100,7 +132,7 @@ class Sweep:
 
 def sweep(
     conjecture: Conjecture,
-    models: int | Iterable[Model],
+    models: int | Iterable[Model | str],
     *,
     levels: LevelCounts | None = None,
     exhaustive: bool = False,
@@ -115,7 +147,9 @@ def sweep(
     conjecture
         A function from a model to True, False or a `Check`. An error in it ends the sweep, and names the model.
     models
-        A number N, for `all_models` on 1 to N variables with the given `levels`; or any models, smallest first.
+        A number N, for `all_models` on 1 to N variables; or any models or their texts, smallest first.
+    levels
+        The numbers of levels that go with N, as for `all_models`.
     exhaustive
         Go on after the first counterexample.
     journal
@@ -127,6 +161,11 @@ def sweep(
         under a name, which is your word that it has not changed.
     executor
         Where the work runs; by default on local processes. See `open_executor`.
+
+    Returns
+    -------
+    Sweep
+        It is true if the conjecture held on every model.
 
     Examples
     --------
@@ -147,17 +186,18 @@ def sweep(
     return Sweep(outcomes, len(listed), sum(position < len(outcomes) for position in resumed))
 
 
-def _listed(models: int | Iterable[Model], levels: LevelCounts | None) -> Sequence[Model]:
+def _listed(models: int | Iterable[Model | str], levels: LevelCounts | None) -> Sequence[Model]:
     if not isinstance(models, Iterable):
         return all_models(models, 2 if levels is None else levels, min_variables=1)
     if levels is not None:
         raise InputError("levels= goes with a number of variables; these models have their own.")
+    models = [models] if isinstance(models, str) else models
     listed = list(itertools.islice(limits.track(models, "Listing models"), limits.current().models + 1))
     limits.require("models", len(listed), "The start of the sweep")
     for model in listed:
-        if not isinstance(model, Model):
+        if not isinstance(model, Model | str):
             raise InputError(f"A sweep takes models, such as Model('[ab][bc]'); got {model!r:.80}.")
-    return listed
+    return list(map(as_model, listed))
 
 
 def _run(

@@ -59,11 +59,6 @@ class Claim(Reportable):
         scale = next((Fraction(given, whole) for given, whole in zip(row, form, strict=True) if whole), 1)
         return cls(model, form, exact.rational(scale), source)
 
-    @classmethod
-    def from_linear(cls, model: Model, linear: Linear, source: str = "") -> Self:
-        """The claim that an affine function is non-negative."""
-        return cls.from_row(model, [linear.get(column, 0) for column in range(model.coordinates.size + 1)], source)
-
     @property
     def row(self) -> tuple[Rational, ...]:
         """The larger side less the smaller, on the scale on which it was written."""
@@ -81,6 +76,11 @@ class Claim(Reportable):
 
     def __str__(self) -> str:
         return self.source or self.text()
+
+
+def claim_of(model: Model, linear: Linear, source: str = "") -> Claim:
+    """The claim that an affine function is non-negative."""
+    return Claim.from_row(model, [linear.get(column, 0) for column in range(model.coordinates.size + 1)], source)
 
 
 def combination(terms: Sequence[tuple[Rational, Linear]]) -> Linear:

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Set
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 from polyface import limits
 from polyface.errors import InputError
+from polyface.exact.forms import AffineForm
 from polyface.facets.claims.claim import Claim
-from polyface.facets.claims.completeness import MissingFacets, missing_facets
 from polyface.facets.claims.sources import as_claims
 from polyface.facets.claims.verdicts import ClaimVerdict, Verdict, judge
-from polyface.facets.orbits import facet_orbits
+from polyface.facets.orbits import FacetOrbit, FacetOrbits, classify_facet, facet_orbits
 from polyface.facets.orbits.orbit_list import model_in_a_caption
 from polyface.models.group import SymmetryGroup
 from polyface.models.model import Model, as_model
@@ -78,7 +78,7 @@ def check_claims(
         return ClaimReport(model, verdicts, None)
     facets = {verdict.claim.form for verdict in verdicts if verdict.verdict == "facet"}
     orbits = facet_orbits(model, checkpoint=checkpoint, executor=executor)
-    return ClaimReport(model, verdicts, tuple(missing_facets(orbits, facets, up_to_symmetry=up_to_symmetry)))
+    return ClaimReport(model, verdicts, tuple(_missing_facets(orbits, facets, up_to_symmetry=up_to_symmetry)))
 
 
 def _verdicts(claims: list[Claim], group: SymmetryGroup | None) -> Iterator[ClaimVerdict]:
@@ -88,6 +88,39 @@ def _verdicts(claims: list[Claim], group: SymmetryGroup | None) -> Iterator[Clai
         earlier = first.setdefault(group.orbit_key(claim.form) if group else claim.form, number)
         size = group.orbit_size(claim.form) if group else None
         yield replace(verdict, orbit_size=size, repeats=earlier if earlier < number else None)
+
+
+class MissingFacets(NamedTuple):
+    """An orbit of which a list lacks `missing_count` facets, among them `example`.
+
+    Examples
+    --------
+    >>> from polyface import check_claims
+    >>> check_claims("[a]", "m_a >= 0", complete=True).missing[0].explanation
+    '1 of 2 missing: margin a=0'
+    """
+
+    orbit: FacetOrbit
+    missing_count: int
+    example: AffineForm
+
+    @property
+    def explanation(self) -> str:
+        """How much of the orbit is missing, and the example's kind."""
+        kind = classify_facet(self.orbit.group.model, self.example)
+        return f"{self.missing_count:,} of {self.orbit.size:,} missing: {kind.description}"
+
+
+def _missing_facets(orbits: FacetOrbits, listed: Set[AffineForm], *, up_to_symmetry: bool) -> Iterator[MissingFacets]:
+    """What is missing from all the orbits of a model, given some proved facets. No orbit is listed in full."""
+    if len(listed) == orbits.facet_count:
+        return
+    group = orbits.group
+    found = Counter(group.orbit_key(facet) for facet in limits.track(listed, "Sorting the claims into orbits"))
+    for orbit in limits.track(orbits, "Looking for missing facets"):
+        count = found[group.orbit_key(orbit.facet)] if found else 0
+        if count < orbit.size and not (count and up_to_symmetry):
+            yield MissingFacets(orbit, orbit.size - count, next(f for f in orbit.facets() if f not in listed))
 
 
 @dataclass(frozen=True, repr=False)

@@ -9,7 +9,7 @@ import lark
 
 from polyface import exact, limits
 from polyface.errors import InputError
-from polyface.facets.claims.claim import Claim, Linear, combination
+from polyface.facets.claims.claim import Claim, Linear, claim_of, combination
 from polyface.facets.claims.coordinate_names import labelled_terms, subscripted_terms
 from polyface.models.model import Model, as_model
 from polyface.models.syntax import unquoted
@@ -136,7 +136,7 @@ class _Reader(lark.visitors.Transformer_NonRecursive[lark.Token, Any]):
                 raise self._fault(f"a claim about facets takes >= or <=, not {relation}")
             sign = 1 if relation.type == "AT_LEAST" else -1
             difference = combination([(sign, left), (-sign, right)])
-            claims.append(Claim.from_linear(self._model, difference, self._source[start:end]))
+            claims.append(claim_of(self._model, difference, self._source[start:end]))
         return claims
 
     def row(self, entries: list[lark.Token]) -> list[Claim]:

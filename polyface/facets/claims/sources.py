@@ -6,7 +6,7 @@ from typing import Any
 
 from polyface import exact
 from polyface.errors import InputError
-from polyface.facets.claims.claim import Claim, Linear, combination
+from polyface.facets.claims.claim import Claim, Linear, claim_of, combination
 from polyface.facets.claims.claim_syntax import parse_claims, parse_coordinate
 from polyface.models.model import Model
 
@@ -44,9 +44,9 @@ def _symbolic_claims(model: Model, given: Any) -> Iterator[Claim]:
 
     for part in given.args if isinstance(given, sympy.And) else [given]:
         if isinstance(part, sympy.GreaterThan | sympy.LessThan):
-            yield Claim.from_linear(model, _linear(model, part.gts - part.lts), str(part))
+            yield claim_of(model, _linear(model, part.gts - part.lts), str(part))
         elif isinstance(part, sympy.Expr):
-            yield Claim.from_linear(model, _linear(model, part), f"{part} >= 0")
+            yield claim_of(model, _linear(model, part), f"{part} >= 0")
         elif part in (sympy.true, sympy.false):
             raise InputError(
                 f"sympy has already reduced the relation to {part}. Pass its larger side less the smaller."
