@@ -41,7 +41,7 @@ from .models.cycles import is_binary_cycle as is_binary_cycle
 from .models.data_face import DataFace as DataFace
 from .models.enumeration import all_models as all_models
 from .models.face_certificate import FaceCertificate as FaceCertificate
-from .models.face_certificate import recheck_face as recheck_face
+from .models.face_recheck import recheck_face as recheck_face
 from .models.facial_set import FacialSet as FacialSet
 from .models.group import SymmetryGroup as SymmetryGroup
 from .models.locating import OutsideError as OutsideError

@@ -1,7 +1,7 @@
-"""The search for a facial set, and its proof.
+"""The search for a facial set, and its proof. The engine takes a cover and tables of integers, and knows no names.
 
 - The proof is in integers, and is all that must be trusted: `proof`, on the junction tree. For small tables,
   `definition` is a second proof that shares nothing with it.
-- The search for its witnesses starts from `points` and `face_search`, whose `rounds` are steered by `guides` and
-  `pools`, and decided by `witnesses`, `programme` and `lifting`.
+- The search for its witnesses is facial `reduction`, which starts from a table or from `points`. Its linear programmes
+  are in `witnesses`, and look at the cells that `pools` chooses.
 """

@@ -8,15 +8,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from polyface import limits
-from polyface.faces import guides, pools, witnesses
+from polyface.faces import pools, witnesses
 from polyface.junction import weights
-from polyface.junction.cover import Cover, Tables
-from polyface.junction.weights import Weights
+from polyface.junction.cover import Cover, Tables, Weights
 from polyface.runtime import blas
 
 
 @blas.one_thread()
-def table_or_form(cover: Cover, allowed: Tables, point: Sequence[int]) -> tuple[Weights, Weights]:
+def table_or_form(cover: Cover, point: Sequence[int]) -> tuple[Weights, Weights]:
     """Non-negative tables whose margins are a multiple of a homogenised point; or else a form that parts them.
 
     The form is negative at the point and at no allowed cell. Just one of the two is not empty.
@@ -24,7 +23,7 @@ def table_or_form(cover: Cover, allowed: Tables, point: Sequence[int]) -> tuple[
     pieces = []
     for block in limits.track(cover.blocks, "Placing the point"):
         place = _on_simplex if cover.cliques[block[0]].is_saturated else _on_block
-        table, form = place(cover, {number: allowed[number] for number in block}, point)
+        table, form = place(cover, {number: cover.allowed[number] for number in block}, point)
         if form:
             return {}, form
         pieces.append(table)
@@ -39,7 +38,7 @@ def _on_block(cover: Cover, allowed: Tables, point: Sequence[int]) -> tuple[Weig
     pool = allowed
     if not pools.is_small(allowed, draws):
         none = {number: np.zeros_like(table) for number, table in allowed.items()}
-        pool = pools.with_draws(cover, none, guides.distribution_at(cover, allowed, point), 2 * draws, random)
+        pool = pools.with_draws(cover, none, pools.distribution_at(cover, allowed, point), 2 * draws, random)
     while True:
         table, form = witnesses.table_or_form(cover, pool, point)
         if table:

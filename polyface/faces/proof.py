@@ -15,11 +15,11 @@ import numpy as np
 from polyface import exact, limits
 from polyface.errors import ProofError
 from polyface.junction import spans
-from polyface.junction.cover import Cover, Tables
-from polyface.junction.weights import Weights, dense, row_of_form
+from polyface.junction.cover import Cover, Tables, Weights, dense
+from polyface.junction.weights import row_of_form
 
 
-def prove(cover: Cover, allowed: Tables, start: Tables, moves: Iterable[Weights], form: Weights) -> tuple[Tables, int]:
+def prove(cover: Cover, start: Tables, moves: Iterable[Weights], form: Weights) -> tuple[Tables, int]:
     """The facial set and the dimension of the smallest face that holds the `start`; or a `ProofError`."""
     reached = {number: table.copy() for number, table in start.items()}
     for count, move in enumerate(moves, 1):
@@ -30,9 +30,9 @@ def prove(cover: Cover, allowed: Tables, start: Tables, moves: Iterable[Weights]
             _require(not clique.margins(changes)[clique.parameters].any(), f"Move {count} changes a margin.")
             _require(reached[number][changes < 0].all(), f"Move {count} takes from a cell that is still empty.")
             reached[number] |= changes > 0
-    _require(_within(reached, allowed), "A structural zero is occupied, by the data or by a move.")
+    _require(_within(reached, cover.allowed), "A structural zero is occupied, by the data or by a move.")
 
-    face = outside_empty_margins(cover, allowed, start)
+    face = outside_empty_margins(cover, start)
     if form:
         lowest, slacks = cover.minimised(_checked_form(cover, form), face)
         _require(lowest >= 0, "The form is negative at a cell.")
@@ -45,9 +45,9 @@ def prove(cover: Cover, allowed: Tables, start: Tables, moves: Iterable[Weights]
     return face, dimension
 
 
-def outside_empty_margins(cover: Cover, allowed: Tables, start: Tables) -> Tables:
+def outside_empty_margins(cover: Cover, start: Tables) -> Tables:
     """The allowed cells whose margin cells, on every set of the model, are occupied."""
-    cells = {}
+    allowed, cells = cover.allowed, {}
     for number, clique in enumerate(cover.cliques):
         cells[number] = allowed[number] & start[number] if clique.is_saturated else allowed[number].copy()
         if not clique.is_saturated and not start[number].all():
@@ -72,11 +72,12 @@ def support_of_point(cover: Cover, point: Sequence[int], tables: Weights) -> Tab
     return cells
 
 
-def value_outside(cover: Cover, allowed: Tables, point: exact.Point, form: Weights) -> exact.Rational:
-    """A form's value at a point, after checking that it is negative there and at no allowed cell."""
+def require_outside(cover: Cover, point: exact.Point, form: Weights) -> None:
+    """Check that a form is negative at a point, and at no allowed cell."""
     value = row_of_form(cover, _checked_form(cover, form))(point)
-    _require(value < 0 <= cover.minimised(form, allowed)[0], "The form does not part the point from the polytope.")
-    return value
+    _require(
+        value < 0 <= cover.minimised(form, cover.allowed)[0], "The form does not part the point from the polytope."
+    )
 
 
 def _require_agreement(cover: Cover, tables: Weights, name: str) -> None:

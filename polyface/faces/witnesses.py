@@ -17,8 +17,8 @@ from scipy import sparse
 from polyface.exact import programme
 from polyface.exact.programme import Programme
 from polyface.junction.cliques import Array
-from polyface.junction.cover import Cover, Tables
-from polyface.junction.weights import Weights, dealt
+from polyface.junction.cover import Cover, Tables, Weights
+from polyface.junction.weights import split_by_clique
 
 
 def move_and_form(cover: Cover, reached: Tables, pool: Tables, *, sealed: bool = False) -> tuple[Weights, Weights]:
@@ -38,7 +38,7 @@ def move_and_form(cover: Cover, reached: Tables, pool: Tables, *, sealed: bool =
     (x, _), (y, _) = programme.solve(Programme(doubled, zeros, -capped.astype(np.int64), np.r_[free, more], capped))
     move = x[: len(free)]
     move[~free] += x[len(free) :]
-    return dealt(cells, _primitive(move)), _form(cover, cells, y)
+    return split_by_clique(cells, _primitive(move)), _form(cover, cells, y)
 
 
 def table_or_form(cover: Cover, pool: Tables, point: Sequence[int]) -> tuple[Weights, Weights]:
@@ -57,7 +57,7 @@ def table_or_form(cover: Cover, pool: Tables, point: Sequence[int]) -> tuple[Wei
     never = np.zeros(len(cost), dtype=bool)
     widened = sparse.hstack([matrix, errors, -errors], format="csc")
     (x, _), (y, _) = programme.solve(Programme(widened, target, cost, never, never))
-    return ({}, _form(cover, cells, y)) if x[cost > 0].any() else (dealt(cells, _primitive(x)), {})
+    return ({}, _form(cover, cells, y)) if x[cost > 0].any() else (split_by_clique(cells, _primitive(x)), {})
 
 
 def _constraints(cover: Cover, cells: Tables, sealed: bool) -> sparse.csc_array:
@@ -94,7 +94,7 @@ def _links(cover: Cover, cells: Tables, sealed: bool) -> Iterator[int]:
 
 def _form(cover: Cover, cells: Tables, dual: Array) -> Weights:
     parameters = cover.parameters_in(cells)
-    return dealt(parameters, _primitive(-dual[: sum(map(len, parameters.values()))]))
+    return split_by_clique(parameters, _primitive(-dual[: sum(map(len, parameters.values()))]))
 
 
 def _primitive(vector: Array) -> Array:

@@ -9,24 +9,26 @@ import numpy as np
 from polyface import limits
 from polyface.junction import weights
 from polyface.junction.cliques import Array, Clique
-from polyface.junction.cover import Cover, Pattern, Tables
-from polyface.junction.weights import Weights
+from polyface.junction.cover import Cover, Tables, Weights
+
+Levels = dict[int, int]
+"""The level of each variable that a pattern names."""
 
 
-def empty_margins(cover: Cover, allowed: Tables, face: Tables) -> Iterator[Pattern]:
+def empty_margins(cover: Cover, face: Tables) -> Iterator[Levels]:
     """Empty margin cells that account for all the others, each on as few variables as it can be."""
 
-    def margin_cells() -> Iterator[tuple[int, Pattern]]:
+    def margin_cells() -> Iterator[tuple[int, Levels]]:
         for number, clique in enumerate(cover.cliques):
             for term, occupied in clique.occupied_margins(face[number]):
-                shape = tuple(cover.model.shape[variable] for variable in term)
+                shape = tuple(cover.structure.shape[variable] for variable in term)
                 for cell in np.flatnonzero(~occupied):
                     yield number, dict(zip(term, map(int, np.unravel_index(cell, shape, order="F")), strict=True))
 
-    return _widest(cover, allowed, face, margin_cells())
+    return _widest(cover, cover.allowed, face, margin_cells())
 
 
-def other_zeros(cover: Cover, outside_margins: Tables, face: Tables) -> Iterator[Pattern]:
+def other_zeros(cover: Cover, outside_margins: Tables, face: Tables) -> Iterator[Levels]:
     """Patterns that account for the cells that are in no empty margin, and yet not in the facial set."""
     cells = (
         (number, dict(zip(clique.variables, levels.tolist(), strict=True)))
@@ -36,7 +38,7 @@ def other_zeros(cover: Cover, outside_margins: Tables, face: Tables) -> Iterator
     return _widest(cover, outside_margins, face, cells)
 
 
-def _widest(cover: Cover, left: Tables, face: Tables, patterns: Iterator[tuple[int, Pattern]]) -> Iterator[Pattern]:
+def _widest(cover: Cover, left: Tables, face: Tables, patterns: Iterator[tuple[int, Levels]]) -> Iterator[Levels]:
     """Each pattern that accounts for a cell still `left`, less the variables that it does not need."""
     left = dict(left)
     for number, pattern in patterns:
@@ -53,7 +55,7 @@ def _widest(cover: Cover, left: Tables, face: Tables, patterns: Iterator[tuple[i
         left = cover.consistent(left)
 
 
-def _matched(clique: Clique, table: Array, pattern: Pattern) -> Array:
+def _matched(clique: Clique, table: Array, pattern: Levels) -> Array:
     axes = tuple(pattern.get(variable, slice(None)) for variable in clique.variables)
     return table.reshape(clique.shape, order="F")[axes]
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyface import limits
-from polyface.models.coordinates import Support
+from polyface.junction.structure import Support
 from polyface.tables.levels import strides
 
 Array = NDArray[Any]
@@ -63,8 +63,13 @@ class Clique:
     # Cells
 
     @cached_property
+    def steps(self) -> dict[int, int]:
+        """How far apart each variable's levels are in the table."""
+        return dict(zip(self.variables, strides(self.shape), strict=True))
+
+    @cached_property
     def _strides(self) -> Array:
-        return np.array(strides(self.shape), dtype=np.int64)
+        return np.array(list(self.steps.values()), dtype=np.int64)
 
     def numbers(self, cells: Array) -> Array:
         """The number in this table of each cell of the whole table."""
@@ -165,7 +170,7 @@ class Clique:
 
     def _axes(self, table: Array) -> Iterator[Array]:
         """For each variable, a view of the table with that variable as the middle of three axes."""
-        for size, step in zip(self.shape, self._strides, strict=True):
+        for size, step in zip(self.shape, self.steps.values(), strict=True):
             limits.checkpoint()
             yield table.reshape(-1, size, step)
 

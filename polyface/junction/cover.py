@@ -9,7 +9,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,48 +16,64 @@ from polyface import exact, limits
 from polyface.errors import InputError
 from polyface.exact import bitsets
 from polyface.junction.cliques import Array, Clique
-from polyface.junction.weights import Weights, dense
-from polyface.models.coordinates import Support
-
-if TYPE_CHECKING:
-    from polyface.models.model import Model
+from polyface.junction.structure import Structure, Support, positions
+from polyface.junction.triangulation import narrow_cliques, width
 
 Tables = dict[int, Array]
 """A table for each clique of a connected piece of the tree, by the clique's number, in increasing order."""
 
-Pattern = Mapping[int, int]
-"""The cells in which some variables, known by their positions, have the given levels."""
+Weights = dict[int, dict[int, int]]
+"""Sparse integer tables: for some cliques, the entries that are not 0, by cell number. Moves and forms are held so.
+
+A form has its coefficient for the parameter j at the cell j of a clique that holds it.
+"""
 
 _TABLES_HELD = 8
+_WIDTH_ADVICE = (
+    "Its largest table has up to 2^width cells. Fewer interactions make it narrower, and so do structural zeros that "
+    "name fewer variables."
+)
 
 
 class Cover:
     """Cliques that hold every set of a model, ordered so that each meets the earlier ones inside its parent.
 
-    >>> from polyface import Model
-    >>> cover = Cover(Model("[ab][bc][cd][ad]"), [(0, 1, 2), (0, 2, 3)])
+    >>> cover = Cover(Structure((2, 2, 2, 2), (0b0011, 0b1001, 0b0110, 0b1100)), [(0, 1, 2), (0, 2, 3)])
     >>> cover.parents, cover.cliques[1].separator, cover.blocks
     ([-1, 0], (0, 2), [[0, 1]])
     """
 
-    def __init__(self, model: Model, cliques: Sequence[Support]) -> None:
-        self.model = model
-        sizes = [math.prod(model.shape[variable] for variable in clique) for clique in cliques]
-        _require_room(model, sizes)
+    def __init__(self, structure: Structure, cliques: Sequence[Support]) -> None:
+        self.structure = structure
+        self._cell_count = math.prod(structure.shape)
+        if self._cell_count > limits.current().cells:  # otherwise the whole table can be listed anyway
+            limits.require("width", width(structure, cliques), "The model's chordal cover", _WIDTH_ADVICE)
         self._bits = [bitsets.bitset(clique) for clique in cliques]
+        limits.require("entries", _TABLES_HELD * sum(map(structure.size_of, self._bits)), "The model's chordal cover")
         self._holding: dict[int, list[int]] = {}
         self.cliques: list[Clique] = []
         self.parents: list[int] = []
         self.children: list[list[int]] = [[] for _ in cliques]
         self.known_ranks: dict[tuple[int, bytes], int] = {}
         generators: dict[int, list[int]] = {}
-        for generator in model.generator_bits:
+        for generator in structure.generators:
             for variable in bitsets.members(generator):
                 generators.setdefault(variable, []).append(generator)
         for variables in cliques:
             self._add(variables, (generator for variable in variables for generator in generators[variable]))
-        for generator in model.generator_bits:
-            self.holder(tuple(bitsets.members(generator)))
+        for generator in structure.generators:
+            self.holder(positions(generator))
+
+    @classmethod
+    def narrow(cls, structure: Structure, *, finest: bool = False) -> Cover:
+        """The cover by the `narrow_cliques`."""
+        return cls(structure, narrow_cliques(structure, finest=finest))
+
+    @classmethod
+    def whole(cls, structure: Structure) -> Cover:
+        """The cover with one clique."""
+        limits.require("cells", math.prod(structure.shape), "The programme on all cells")
+        return cls(structure, [tuple(range(len(structure.shape)))])
 
     def _add(self, variables: Support, generators: Iterable[int]) -> None:
         limits.checkpoint()
@@ -68,8 +83,8 @@ class Cover:
         if number:
             self.children[self.parents[-1]].append(number)
         terms = bitsets.maximal([0, *(generator & self._bits[number] for generator in generators)])
-        shape = tuple(self.model.shape[variable] for variable in variables)
-        self.cliques.append(Clique(variables, shape, tuple(tuple(bitsets.members(term)) for term in terms), separator))
+        shape = tuple(self.structure.shape[variable] for variable in variables)
+        self.cliques.append(Clique(variables, shape, tuple(map(positions, terms)), separator))
         for variable in variables:
             self._holding.setdefault(variable, []).append(number)
 
@@ -79,7 +94,7 @@ class Cover:
         for number in self._holding.get(bits.bit_length() - 1, []) if bits else [0]:
             if self._bits[number] & bits == bits:
                 return number
-        raise InputError(f"The cliques are no chordal cover: none holds {', '.join(self.model.variables_in(bits))}.")
+        raise InputError(f"The cliques are no chordal cover: none holds the variables {list(positions(bits))}.")
 
     @cached_property
     def down(self) -> dict[int, Array]:
@@ -106,7 +121,7 @@ class Cover:
         """Where some parameters of a clique stand in the model's forms."""
         clique = self.cliques[number]
         return [
-            self.model.coordinates.column({v: level for v, level in zip(clique.variables, row, strict=True) if level})
+            self.structure.column({v: level for v, level in zip(clique.variables, row, strict=True) if level})
             for row in clique.levels(parameters).tolist()
         ]
 
@@ -121,14 +136,15 @@ class Cover:
 
     # Sets of cells
 
-    def allowed(self, zeros: Iterable[Pattern]) -> Tables:
-        """The cells that match none of the patterns."""
+    @cached_property
+    def allowed(self) -> Tables:
+        """The cells that are no structural zeros."""
         cells = {number: np.ones(clique.size, dtype=bool) for number, clique in enumerate(self.cliques)}
-        for pattern in zeros:
+        for pattern in map(dict, self.structure.zeros):
             limits.checkpoint()
             number = self.holder(pattern)
             cells[number][self.cliques[number].matching(pattern)] = False
-        return self.consistent(cells)
+        return self.consistent(cells) if self.structure.zeros else cells
 
     def marked(self, cells: Array) -> Tables:
         """The clique cells of some cells of the whole table."""
@@ -157,14 +173,26 @@ class Cover:
 
     def count(self, cells: Tables) -> int:
         """The number of cells in a set."""
-        kind = np.int64 if self.model.cell_count < exact.INT64_BOUND else object
-        sums: Tables = {}
-        for number in reversed(cells):
-            ways = cells[number].astype(np.int64).astype(kind)
-            for child in self.children[number]:
-                ways *= sums.pop(child)[self.down[child]]
-            sums[number] = self.gathered(number, self.cliques[number].up, ways)
-        return int(sums[0][0])
+        return int(self._ways_below(cells)[0].sum())
+
+    def counts(self, cells: Tables) -> Tables:
+        """For each clique cell, the number of cells of a set that lie over it."""
+        ways = self._ways_below(cells)
+        for number in list(cells)[1:]:
+            up = self.cliques[number].up
+            above = self.gathered(number, self.down[number], ways[self.parents[number]])
+            ways[number] *= (above // np.maximum(self.gathered(number, up, ways[number]), 1))[up]
+        return ways
+
+    def _ways_below(self, cells: Tables) -> Tables:
+        """For each clique cell, the number of ways to go on from it through the clique's descendants."""
+        kind = np.int64 if self._cell_count < exact.INT64_BOUND else object
+        ways = {number: table.astype(np.int64).astype(kind, copy=False) for number, table in cells.items()}
+        for number in reversed(list(cells)[1:]):
+            ways[self.parents[number]] *= self.gathered(number, self.cliques[number].up, ways[number])[
+                self.down[number]
+            ]
+        return ways
 
     def minimised(self, form: Weights, cells: Tables) -> tuple[int, Tables]:
         """The least value of a form on a set that is not empty, and tables of slack.
@@ -196,13 +224,37 @@ class Cover:
         """The cells at which a `minimised` form has its least value."""
         return self.consistent({number: slack == 0 for number, slack in slacks.items()})
 
+    def propagated(self, potentials: Tables) -> tuple[float, Tables, Tables]:
+        """For log p = the sum of the potentials - log Z: log Z, and two sets of logarithms of probabilities.
 
-def _require_room(model: Model, sizes: Sequence[int]) -> None:
-    """Refuse clique tables of these sizes if they are too wide, unless the whole table can be listed anyway."""
-    if model.cell_count > limits.current().cells:
-        advice = (
-            "Its largest table has up to 2^width cells. Fewer interactions make it narrower, and so do structural "
-            "zeros that name fewer variables."
-        )
-        limits.require("width", (max(sizes) - 1).bit_length(), "The model's chordal cover", advice)
-    limits.require("entries", _TABLES_HELD * sum(sizes), "The model's chordal cover")
+        The first are those of each clique's cells given its separator, and the second their marginal ones. A potential
+        of -inf leaves a cell out.
+        """
+        first, *rest = given = dict(potentials)
+        for number in reversed(rest):
+            given[number], log_sums = _normalised(given[number], self.cliques[number].up)
+            given[self.parents[number]] = given[self.parents[number]] + log_sums[self.down[number]]
+        given[first], (log_total,) = _normalised(given[first], np.zeros(len(given[first]), dtype=np.int64))
+        marginals = dict(given)
+        for number in rest:
+            _, above = _normalised(marginals[self.parents[number]], self.down[number])
+            marginals[number] = given[number] + above[self.cliques[number].up]
+        return float(log_total), given, marginals
+
+
+def _normalised(logs: Array, groups: Array) -> tuple[Array, Array]:
+    """Logarithms shifted so that their exponentials add up to 1 in each group, and the shift of each group."""
+    tops = np.full(groups[-1] + 1, -np.inf)
+    np.maximum.at(tops, groups, logs)
+    shifted = logs - np.maximum(tops, -1e300)[groups]
+    # The largest term is kept out of the sum, so that the others count even when they are below its rounding error.
+    is_top = shifted == 0
+    excess = np.log1p(np.bincount(groups, np.exp(shifted) - is_top) + np.maximum(np.bincount(groups, is_top) - 1, 0))
+    return shifted - excess[groups], tops + excess
+
+
+def dense(entries: Mapping[int, int], size: int, kind: type = object) -> Array:
+    """A sparse table with its zeros written out."""
+    table: Array = np.zeros(size, dtype=kind)
+    table[list(entries)] = np.array(list(entries.values()), dtype=kind)
+    return table

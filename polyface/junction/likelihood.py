@@ -103,23 +103,16 @@ class Likelihood:
 
     def at(self, theta: Array) -> Estimate:
         """The distribution with these parameters, which come in the order of `Cover.parameters_in`."""
-        cover, (first, *rest) = self._cover, self._cells
+        cover = self._cover
         potentials = {}
         for number, own in self._parameters.items():
             coefficients = np.zeros(cover.cliques[number].size)
             coefficients[own] = theta[self._places[number]]
             potentials[number] = cover.cliques[number].values(coefficients)
         logs = {number: np.where(self._cells[number], table, -np.inf) for number, table in potentials.items()}
-        marginals = dict(logs)
-        for number in reversed(rest):
-            marginals[number], log_sums = _normalised(logs[number], cover.cliques[number].up)
-            logs[cover.parents[number]] += log_sums[cover.down[number]]
-        marginals[first], (log_total,) = _normalised(logs[first], np.zeros(len(logs[first]), dtype=np.int64))
-        for number in rest:
-            given = cover.gathered(number, cover.down[number], marginals[cover.parents[number]])
-            marginals[number] *= given[cover.cliques[number].up]
-        potentials[first] -= log_total
-        return Estimate(theta, float(log_total), potentials, marginals)
+        log_total, _, marginals = cover.propagated(logs)
+        potentials[min(potentials)] -= log_total
+        return Estimate(theta, log_total, potentials, {number: np.exp(table) for number, table in marginals.items()})
 
     def second_moments(self, marginals: Tables) -> Array:
         """E[f f']. Given a clique's cell, its own parameters and those of each child's subtree are independent."""
@@ -158,12 +151,3 @@ class _Group(NamedTuple):
         """Each cell's mean, times its weight, added into one of `size` rows."""
         limits.checkpoint()
         return sparse.coo_array((weights, (into, self.rows)), shape=(size, len(self.means))) @ self.means
-
-
-def _normalised(logs: Array, groups: Array) -> tuple[Array, Array]:
-    """Exponentials scaled to add up to 1 in each group, and the logarithms of the groups' sums."""
-    tops = np.full(groups.max() + 1, -np.inf)
-    np.maximum.at(tops, groups, logs)
-    weights = np.exp(logs - np.nan_to_num(tops, neginf=0)[groups])
-    sums = np.maximum(np.bincount(groups, weights), 1)  # only an empty group is below 1
-    return weights / sums[groups], tops + np.log(sums)

@@ -7,20 +7,13 @@ the separator. So each clique counts the forms that are not, and hands the other
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TypeVar
-
 import numpy as np
 
 from polyface import exact, limits
 from polyface.exact import IntMatrix
 from polyface.junction.cliques import Array, Clique
 from polyface.junction.cover import Cover, Tables
-from polyface.runtime import blas, isolation
-
-Result = TypeVar("Result")
-
-_SLOW_ORDER = 1000
+from polyface.runtime import blas
 
 
 @blas.one_thread()
@@ -54,14 +47,26 @@ def _rank(cover: Cover, cells: Tables) -> int:
         return sum(map(len, cover.parameters_in(cells).values()))
     if not rest:
         candidates, equations = _reduced(clique, inside)
-        return len(clique.parameters) - len(candidates) + _interruptibly(exact.rank, equations)
+        return len(clique.parameters) - len(candidates) + exact.rank(equations)
     total = 0
     handed: Tables = {}
     for number in reversed(rest):
         forms = _forms(cover, number, cells[number], cover.cliques[number].own_parameters, handed)
         gained, handed[number], _ = _split(cover.cliques[number], cells[number], forms, forms[:0].T)
         total += gained
-    return total + _interruptibly(exact.rank, _forms(cover, first, inside, clique.parameters, handed))
+    return total + exact.rank(_forms(cover, first, inside, clique.parameters, handed))
+
+
+def equations(cover: Cover, cells: Tables) -> IntMatrix:
+    """Rows, in the order of J ∪ {0}, that span the forms which are 0 on a `consistent` set. Those of the blocks do."""
+    blocks = [block for block in cover.blocks if not all(cells[number].all() for number in block)]
+    found = [vanishing_forms(cover, {number: cells[number] for number in block}) for block in blocks]
+    shape = sum(map(len, found)), cover.structure.column_count
+    limits.require("entries", shape[0] * shape[1], "The equations of the cells")
+    rows, start = np.zeros(shape, dtype=np.result_type(np.int64, *found)), 0
+    for block, forms in zip(blocks, found, strict=True):
+        rows[start : (start := start + len(forms)), cover.columns_in(block)] = forms
+    return rows
 
 
 @blas.one_thread()
@@ -70,7 +75,7 @@ def vanishing_forms(cover: Cover, cells: Tables) -> IntMatrix:
     first, *rest = cells
     if not rest:
         candidates, equations = _reduced(cover.cliques[first], cells[first])
-        kernel = _interruptibly(exact.kernel, equations)
+        kernel = exact.kernel(equations)
         return exact.from_flint(exact.to_flint(kernel) * exact.to_flint(candidates))
     own = cover.parameters_in(cells)
     width = start = sum(map(len, own.values()))
@@ -84,7 +89,7 @@ def vanishing_forms(cover: Cover, cells: Tables) -> IntMatrix:
         rows = np.vstack([np.eye(len(own[number]), width, start, dtype=np.int64), *below])
         forms = _forms(cover, number, cells[number], own[number], handed)
         if number == first:
-            found.append(exact.product(_interruptibly(exact.kernel, forms), rows))
+            found.append(exact.product(exact.kernel(forms), rows))
         else:
             _, handed[number], rows = _split(cover.cliques[number], cells[number], forms, rows)
             rows_of[number], vanishing = np.split(rows, [handed[number].shape[1]])
@@ -127,7 +132,7 @@ def _split(clique: Clique, inside: Array, forms: IntMatrix, tags: IntMatrix) -> 
     differences, tagged = forms - forms[first[group]], tags.any(axis=0)
     gram = exact.product(differences.T, differences)
     # The reduced echelon form is canonical, so its numbers do not grow from one clique to the next.
-    rows = _interruptibly(exact.echelon, np.hstack([gram, forms[first].T, tags[:, tagged]]))
+    rows = exact.echelon(np.hstack([gram, forms[first].T, tags[:, tagged]]))
     gained = int(rows[:, : len(gram)].any(axis=1).sum())
     values, combined = np.split(rows[gained:, len(gram) :], [len(used)], axis=1)
     values = values[values.any(axis=1)]
@@ -136,9 +141,3 @@ def _split(clique: Clique, inside: Array, forms: IntMatrix, tags: IntMatrix) -> 
     new_tags = np.zeros((len(combined), tags.shape[1]), dtype=rows.dtype)
     new_tags[:, tagged] = combined
     return gained, functions, new_tags
-
-
-def _interruptibly(function: Callable[[IntMatrix], Result], matrix: IntMatrix) -> Result:
-    """FLINT cannot be interrupted, so a large matrix goes to a child process."""
-    limits.checkpoint()
-    return isolation.run_in_child(function, matrix) if min(matrix.shape) > _SLOW_ORDER else function(matrix)

@@ -1,11 +1,12 @@
-"""A junction tree of tables, so that the cost of the integrand follows a part's treewidth and not its cells.
+"""A cover's tables laid out for compiled samplers, which work on many points at once.
 
-The tables' cells are stacked as *rows*, the root's first. Each row has a *potential*, and log p of a cell of the
-part is, up to a constant, the sum of the potentials of its rows. A small part is a tree of one table.
+The cells of a set's clique tables are stacked as *rows*, the root's first. Each row has a *potential*, and log p of a
+cell is, up to a constant, the sum of the potentials of its rows. A small part is a tree of one table.
 """
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -14,6 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyface.exact import IntMatrix
+from polyface.junction.cover import Cover, Tables
+from polyface.junction.structure import Support, positions
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
@@ -49,12 +52,47 @@ class Program(NamedTuple):
 
 
 class JunctionTree:
-    """Tables that come after their parents."""
+    """The rows of a `consistent` set of cells on a cover.
 
-    def __init__(self, nodes: Sequence[Node]) -> None:
-        self.nodes = nodes
-        self.size = sum(len(node.rows) for node in nodes)
-        self._inward = [message for node in reversed(nodes) for message in node.messages]
+    Attributes
+    ----------
+    cells
+        For each clique, the numbers of the cells that are its rows.
+    """
+
+    def __init__(self, cover: Cover, cells: Tables) -> None:
+        self.cover = cover
+        self.cells = {number: np.flatnonzero(table) for number, table in cells.items()}
+        ends = np.cumsum([0, *map(len, self.cells.values())])
+        self._rows = list(itertools.starmap(np.arange, itertools.pairwise(ends)))
+        self.size = int(ends[-1])
+        self.nodes = list(map(self._node, cells))
+        self._inward = [message for node in reversed(self.nodes) for message in node.messages]
+
+    def _node(self, number: int) -> Node:
+        parent, separator = self.cover.parents[number], self.cover.cliques[number].separator
+        sides = (self._groups(side, separator) for side in (number, parent))
+        held = [term for term in map(positions, self.cover.structure.generators) if self.cover.holder(term) == number]
+        margin_cells = [Step(rows) for term in held for rows in self._groups(number, term)]
+        return Node(self._rows[number], parent, list(map(Step, *sides)) if number else [], margin_cells)
+
+    def _groups(self, number: int, variables: Support) -> list[Rows]:
+        """A clique's rows that fall in each cell of a margin, in an order that depends on the margin alone."""
+        labels = self.cover.cliques[number].projection(variables)[self.cells[number]]
+        sizes = np.unique(labels, return_counts=True)[1]
+        return np.split(self._rows[number][np.argsort(labels, kind="stable")], np.cumsum(sizes)[:-1])
+
+    def stacked(self, tables: Tables) -> IntMatrix:
+        """The entry of each row in some clique tables."""
+        return np.concatenate([tables[number][cells] for number, cells in self.cells.items()])
+
+    def design(self) -> IntMatrix:
+        """The rows' potentials as a matrix on J ∪ {0}. Each parameter counts in the first clique that holds it."""
+        matrix = np.zeros((self.size, self.cover.structure.column_count), dtype=np.int64)
+        for number, own in self.cover.parameters_in(self.cells).items():
+            places = np.ix_(self._rows[number], self.cover.columns(number, own))
+            matrix[places] = self.cover.cliques[number].design(self.cells[number], own)
+        return matrix
 
     @cached_property
     def collection(self) -> Program:
@@ -102,14 +140,15 @@ class JunctionTree:
 
     def moments(self, design: Floats, point: Floats) -> tuple[float, Floats, Floats]:
         """For the potentials ``design @ point``: log L, each row's log probability, and the statistic's covariance."""
-        logs, centred = design @ point, design.copy()
-        for rows, receivers in [*self._inward, Step(self.nodes[0].rows)]:
-            level = np.logaddexp.reduce(logs[rows])
-            logs[rows] -= level
-            logs[receivers] += level
-            mean = np.exp(logs[rows]) @ centred[rows]
+        values, potentials = design @ point, {}
+        for number, cells in self.cells.items():
+            potentials[number] = np.full(self.cover.cliques[number].size, -np.inf)
+            potentials[number][cells] = values[self._rows[number]]
+        level, conditional, marginal = self.cover.propagated(potentials)
+        # Centring each table on its separator first avoids the cancellation in E[f f'] - E[f] E[f]'.
+        chances, logs, centred = np.exp(self.stacked(conditional)), self.stacked(marginal), design.copy()
+        for rows, receivers in [*self._inward, Step(self._rows[0])]:
+            mean = chances[rows] @ centred[rows]
             centred[rows] -= mean
             centred[receivers] += mean
-        for rows, receivers in reversed(self._inward):
-            logs[rows] += np.logaddexp.reduce(logs[receivers])
         return level, logs, centred.T * np.exp(logs) @ centred

@@ -6,17 +6,13 @@ Any cover gives the same face, so heuristics are safe: a poor choice only costs 
 from __future__ import annotations
 
 import heapq
+import itertools
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from polyface import limits
-from polyface.exact.bitsets import bitset, maximal, members
-from polyface.junction import structure
-from polyface.junction.cover import Cover, Pattern
-
-if TYPE_CHECKING:
-    from polyface.models.model import Model
+from polyface.exact.bitsets import maximal, members
+from polyface.junction.structure import Structure, Support, neighbourhoods, positions, running_order
 
 Graph = dict[int, int]
 """For each variable, itself and its neighbours."""
@@ -28,48 +24,66 @@ _HOPELESS_CLIQUE = 48
 """Past this many variables, no better order will bring a clique within reach."""
 
 
-def whole_table(model: Model) -> Cover:
-    """The cover with one clique."""
-    limits.require("cells", model.cell_count, "The programme on all cells")
-    return Cover(model, [tuple(range(len(model.shape)))])
+def narrow_cliques(structure: Structure, *, finest: bool = False) -> list[Support]:
+    """Cliques that hold every generator and every structural zero, in a running order.
 
+    Unless the `finest` are asked for, a part stays whole where splitting it would save little.
 
-def narrow_cover(model: Model, zeros: Iterable[Pattern] = (), *, finest: bool = False) -> Cover:
-    """A cover that has each structural zero inside a clique.
-
-    Unless the `finest` is asked for, a part stays whole where splitting it would save little.
-
-    >>> from polyface import Model
-    >>> [clique.variables for clique in narrow_cover(Model("[ab][bc][cd][ad][de]")).cliques]
+    >>> narrow_cliques(Structure((2,) * 5, (0b00011, 0b01001, 0b00110, 0b01100, 0b11000)))
     [(0, 1, 2, 3), (3, 4)]
     """
-    sets = maximal([*model.generator_bits, *map(bitset, zeros)])
-    order = structure.running_order(sets) if model.is_decomposable else None
-    return Cover(model, [tuple(members(clique)) for clique, _ in order or _ordered(_cliques(model, sets, finest))])
+    order = structure.perfect_order
+    if order and not structure.is_decomposable:
+        order = running_order(structure.tied_sets)
+    return [positions(clique) for clique, _ in order or _ordered(_cliques(structure, finest))]
 
 
-def _cliques(model: Model, sets: Sequence[int], finest: bool) -> list[int]:
-    def size(bits: int) -> int:
-        return math.prod(model.shape[variable] for variable in members(bits))
+def narrow_order(structure: Structure) -> list[int]:
+    """An order of elimination that keeps the tables small: that of the finest cliques, from the leaves."""
+    return list(dict.fromkeys(itertools.chain.from_iterable(narrow_cliques(structure, finest=True))))[::-1]
 
-    graph = structure.neighbourhoods(sets)
-    unsplit = triangulated(graph, size)
-    parts = _parts(unsplit, model.generator_bits)
+
+def elimination_contexts(sets: Sequence[int], order: Iterable[int]) -> dict[int, Support]:
+    """For each variable in turn, the later ones that some bitsets tie it to once the earlier ones are eliminated."""
+    neighbours, contexts = neighbourhoods(sets), {}
+    for variable in order:
+        tied = neighbours[variable] & ~(1 << variable)
+        contexts[variable] = positions(tied)
+        for other in contexts[variable]:
+            neighbours[other] = neighbours[other] & ~(1 << variable) | tied
+    return contexts
+
+
+def elimination_cliques(structure: Structure, order: Iterable[int]) -> list[Support]:
+    """Each variable with its context, in a running order. Every clique adds one variable."""
+    contexts = elimination_contexts(structure.generators, order)
+    return [tuple(sorted((variable, *contexts[variable]))) for variable in reversed(contexts)] or [()]
+
+
+def width(structure: Structure, cliques: Iterable[Support]) -> int:
+    """The base-2 logarithm of the size of the largest table, rounded up."""
+    return (max(math.prod(structure.shape[variable] for variable in clique) for clique in cliques) - 1).bit_length()
+
+
+def _cliques(structure: Structure, finest: bool) -> list[int]:
+    size, graph = structure.size_of, neighbourhoods(structure.tied_sets)
+    unsplit = _triangulated(graph, size)
+    parts = _parts(unsplit, structure)
     cliques = []
     for part in parts:
-        pieces = unsplit if len(parts) == 1 else triangulated({v: graph[v] & part for v in members(part)}, size)
+        pieces = unsplit if len(parts) == 1 else _triangulated({v: graph[v] & part for v in members(part)}, size)
         cheap = size(part) <= max(_SMALL_PART, 8 * sum(map(size, pieces)))
         narrow = (size(part) - 1).bit_length() <= limits.current().width
         cliques += [part] if cheap and narrow and not finest else pieces
     return cliques
 
 
-def _parts(cliques: Sequence[int], generators: Sequence[int]) -> list[int]:
+def _parts(cliques: Sequence[int], structure: Structure) -> list[int]:
     """Cliques, merged across each separator that does not belong to the model."""
     parts: list[int] = []
     for clique, separator in _ordered(cliques):
         limits.checkpoint()
-        if any(separator & generator == separator for generator in generators):
+        if structure.holds(separator):
             parts.append(clique)
         else:
             parts[next(index for index, part in enumerate(parts) if separator & part == separator)] |= clique
@@ -77,12 +91,12 @@ def _parts(cliques: Sequence[int], generators: Sequence[int]) -> list[int]:
 
 
 def _ordered(cliques: Sequence[int]) -> list[tuple[int, int]]:
-    order = structure.running_order(maximal(cliques))
+    order = running_order(maximal(cliques))
     assert order is not None, "elimination makes a graph chordal"
     return order
 
 
-def triangulated(graph: Graph, size: Callable[[int], int]) -> list[int]:
+def _triangulated(graph: Graph, size: Callable[[int], int]) -> list[int]:
     """The cliques with the fewest cells that a few orders of elimination give."""
     tried = [_eliminated(graph, lambda _, variable: variable), _eliminated(graph, _degree)]
     if min(max(map(int.bit_count, cliques)) for cliques in tried) <= _HOPELESS_CLIQUE:

@@ -1,40 +1,23 @@
-"""Sparse integer tables on the cliques of a cover. Moves and affine forms are both held so.
-
-A form has its coefficient for the parameter j at the cell j of a clique that holds it.
-"""
-
-from __future__ import annotations
+"""Arithmetic on `Weights`, the sparse integer tables that hold moves and affine forms."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from polyface.exact.forms import AffineForm
 from polyface.junction.cliques import Array
-
-if TYPE_CHECKING:
-    from polyface.junction.cover import Cover, Tables
-
-Weights = dict[int, dict[int, int]]
-"""For some cliques, the entries that are not 0, by cell number."""
-
-
-def dense(entries: Mapping[int, int], size: int, kind: type = object) -> Array:
-    """A sparse table with its zeros written out."""
-    table: Array = np.zeros(size, dtype=kind)
-    table[list(entries)] = np.array(list(entries.values()), dtype=kind)
-    return table
+from polyface.junction.cover import Cover, Tables, Weights
+from polyface.junction.patterns import Pattern
 
 
 def sparse_entries(table: Array) -> dict[int, int]:
-    """The inverse of `dense`."""
+    """The entries of a table that are not 0."""
     cells = np.flatnonzero(table)
     return dict(zip(cells.tolist(), table[cells].tolist(), strict=True))
 
 
-def dealt(places: Tables, entries: Array) -> Weights:
-    """One long vector, dealt out to the listed cells of each clique in turn."""
+def split_by_clique(places: Tables, entries: Array) -> Weights:
+    """One long vector, whose entries belong to the listed cells of each clique in turn."""
     weights, start = {}, 0
     for number, listed in places.items():
         part = entries[start : (start := start + len(listed))]
@@ -46,12 +29,22 @@ def dealt(places: Tables, entries: Array) -> Weights:
 def form_of_row(cover: Cover, row: Sequence[int]) -> Weights:
     """A form, from its row ``[b, a_1, ..., a_n]``."""
     whole = range(len(cover.cliques))
-    return dealt(cover.parameters_in(whole), np.array(row, dtype=object)[cover.columns_in(whole)])
+    return split_by_clique(cover.parameters_in(whole), np.array(row, dtype=object)[cover.columns_in(whole)])
+
+
+def form_of_terms(cover: Cover, terms: Mapping[Pattern, int]) -> Weights:
+    """A form, from the coefficient of each j."""
+    form: Weights = {}
+    for j, coefficient in terms.items():
+        number = cover.holder(variable for variable, _ in j)
+        steps = cover.cliques[number].steps
+        form.setdefault(number, {})[sum(steps[variable] * level for variable, level in j)] = coefficient
+    return form
 
 
 def row_of_form(cover: Cover, form: Weights) -> AffineForm:
     """The inverse of `form_of_row`."""
-    row = [0] * (cover.model.coordinates.size + 1)
+    row = [0] * cover.structure.column_count
     for number, table in form.items():
         for column, weight in zip(cover.columns(number, np.array(list(table))), table.values(), strict=True):
             row[column] += weight

@@ -2,21 +2,27 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from polyface import exact, limits
-from polyface.exact import IntMatrix, Point, Rational, bitsets
+from polyface.exact import IntMatrix, Point, Rational
 from polyface.exact.forms import AffineForm
+from polyface.junction.structure import Structure, Support
 from polyface.notation import names
 from polyface.notation.names import Name, Notation
 from polyface.tables.levels import Cell, Levels, strides
 
-Support = tuple[int, ...]
-"""Positions of variables, in increasing order."""
+
+class MarginCell(NamedTuple):
+    """A cell of a marginal table, and the form g with g(t/N) = its count / N."""
+
+    labels: dict[str, str]
+    form: AffineForm
 
 
 class Coordinates:
@@ -30,37 +36,28 @@ class Coordinates:
     ['100', '200', '010', '001', '110', '210', '011']
     """
 
-    def __init__(self, levels: Levels, generator_bits: Sequence[int]) -> None:
+    def __init__(self, levels: Levels, structure: Structure) -> None:
         self._levels = levels
         self._variables = tuple(levels)
-        self._shape = tuple(map(len, levels.values()))
-        self._generators = [tuple(bitsets.members(bits)) for bits in generator_bits]
+        self._shape = structure.shape
+        self._structure = structure
 
-    @cached_property
+    @property
     def blocks(self) -> dict[Support, range]:
         """The columns of each set of the model, the empty one included."""
-        supports: set[Support] = set()
-        for generator in limits.track(self._generators, "Listing parameters"):
-            limits.require("parameters", math.prod(self._shape[v] for v in generator) - 1, "The model")
-            supports.update(subsets(generator))
-            limits.require("parameters", len(supports) - 1, "The model")
-        blocks, start = {}, 0
-        for support in sorted(supports, key=lambda support: (len(support), support)):
-            blocks[support] = range(start, start := start + math.prod(self._shape[v] - 1 for v in support))
-        limits.require("parameters", start - 1, "The model")
-        return blocks
+        return self._structure.blocks
 
     @cached_property
     def size(self) -> int:
-        """|J|."""
-        return next(reversed(self.blocks.values())).stop - 1
+        """The number |J| of coordinates."""
+        return self._structure.column_count - 1
 
     def __len__(self) -> int:
         return self.size
 
     def _sparse(self) -> Iterator[dict[int, int]]:
         """Each j, as the level of each variable in its support."""
-        for support in itertools.islice(self.blocks, 1, None):
+        for support in itertools.islice(self._structure.blocks, 1, None):
             for levels in itertools.product(*(range(1, self._shape[v]) for v in reversed(support))):
                 yield dict(zip(support, reversed(levels), strict=True))
 
@@ -74,21 +71,36 @@ class Coordinates:
 
     def column(self, levels: dict[int, int]) -> int:
         """The column of j, given as the level of each variable in its support, in order of position."""
-        column, step = self.blocks[tuple(levels)].start, 1
-        for variable, level in levels.items():
-            column += step * (level - 1)
-            step *= self._shape[variable] - 1
-        return column
+        return self._structure.column(levels)
 
     def columns_of(self, part: "Coordinates") -> list[int]:
-        """Where the columns of a model induced on some of the variables stand among these."""
+        """Where the columns of a model induced on some of the variables stand among those of the whole table."""
         position = [self._variables.index(variable) for variable in part._variables]
-        return [column for support in part.blocks for column in self.blocks[tuple(position[v] for v in support)]]
+        supports = (tuple(position[v] for v in support) for support in part._structure.blocks)
+        columns = [column for support in supports for column in self._structure.blocks[support]]
+        return [columns[column] for column in part.kept]
+
+    # Without structural zeros no parameter is dropped, and these change nothing.
+
+    @property
+    def kept(self) -> Sequence[int]:
+        """The columns that these coordinates have among those of the same model on the whole table."""
+        return range(self.size + 1)
+
+    def reduced_rows(self, rows: IntMatrix) -> IntMatrix:
+        """Inequalities in the whole table's coordinates, as inequalities in these."""
+        return rows
+
+    def whole_point(self, point: Point) -> Point:
+        """A point in these coordinates, as a point in the whole table's."""
+        return point
+
+    # Cells and margins
 
     def incidences(self, cells: IntMatrix) -> Iterator[tuple[IntMatrix, IntMatrix]]:
         """The ones of X in the rows of these cells: for each set of the model, their rows and their columns."""
         active = np.ascontiguousarray(cells.T != 0)
-        for support, block in self.blocks.items():
+        for support, block in self._structure.blocks.items():
             limits.checkpoint()
             rows = np.flatnonzero(active[list(support)].all(axis=0))
             columns = np.full(len(rows), block.start)
@@ -99,8 +111,8 @@ class Coordinates:
 
     def design_rows(self, cells: IntMatrix) -> IntMatrix:
         """The row (1, f_i) of each cell."""
-        limits.require("entries", len(cells) * (self.size + 1), "The design matrix")
-        matrix = np.zeros((len(cells), self.size + 1), dtype=np.int64)
+        limits.require("entries", len(cells) * self._structure.column_count, "The design matrix")
+        matrix = np.zeros((len(cells), self._structure.column_count), dtype=np.int64)
         for rows, columns in self.incidences(cells):
             matrix[rows, columns] = 1
         return matrix
@@ -110,7 +122,7 @@ class Coordinates:
         scale = math.lcm(*{count.denominator for count in counts})
         whole = [int(count * scale) for count in counts]
         weights = np.array(whole, dtype=np.int64 if sum(map(abs, whole)) < exact.INT64_BOUND else object)
-        sums = np.zeros(self.size + 1, dtype=weights.dtype)
+        sums = np.zeros(self._structure.column_count, dtype=weights.dtype)
         for rows, columns in self.incidences(cells):
             np.add.at(sums, columns, weights[rows])
         return tuple(exact.rational(Fraction(total, scale)) for total in sums[1:].tolist())
@@ -129,15 +141,25 @@ class Coordinates:
         terms = {}
         for chosen in itertools.product(*choices):
             j = {variable: level for variable, level in zip(levels, chosen, strict=True) if level}
-            terms[self.column(j)] = -1 if (len(j) - fixed) % 2 else 1
+            terms[self._structure.column(j)] = -1 if (len(j) - fixed) % 2 else 1
         return terms
 
     def margin_form(self, levels: dict[int, int]) -> AffineForm:
         """The `margin_terms` as a form."""
-        row = [0] * (self.size + 1)
-        for column, coefficient in self.margin_terms(levels).items():
+        row = [0] * self._structure.column_count
+        for column, coefficient in Coordinates.margin_terms(self, levels).items():
             row[column] = coefficient
         return AffineForm(row)
+
+    def margin_cells(self, variables: Iterable[str]) -> Iterator[MarginCell]:
+        """Every cell of the margin on a set of the model, with the first variable varying fastest."""
+        axes = list(map(self._variables.index, variables))
+        for chosen in itertools.product(*(range(self._shape[axis]) for axis in reversed(axes))):
+            levels = dict(zip(axes, reversed(chosen), strict=True))
+            labels = {self._variables[v]: self._levels[self._variables[v]][level] for v, level in levels.items()}
+            yield MarginCell(labels, self.margin_form(dict(sorted(levels.items()))))
+
+    # Names
 
     def uses_labels(self, notation: Notation) -> bool:
         """Whether a notation comes to the table's labels. ``auto`` does unless the model could be the paper's."""
@@ -157,8 +179,3 @@ class Coordinates:
         if self._lettered and set(self._shape) == {2}:
             return tuple(names.subscripted(letter, "".join(labels)) for labels in self.labels())
         return tuple(names.numbered(letter, j) for j in self)
-
-
-def subsets(items: Support) -> Iterator[Support]:
-    """All the subsets, smallest first."""
-    return itertools.chain.from_iterable(itertools.combinations(items, size) for size in range(len(items) + 1))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -13,12 +13,12 @@ from polyface.exact.forms import AffineForm
 from polyface.faces import proof, zeros
 from polyface.geometry.facet_list import Facets
 from polyface.geometry.polytope import homogenised
-from polyface.junction import spans, weights
-from polyface.junction.cover import Cover, Pattern, Tables
+from polyface.junction import weights
+from polyface.junction.cover import Cover, Tables
 from polyface.models import face_report
 from polyface.models.face_certificate import FaceCertificate
-from polyface.models.facial_set import FacialSet, labels_of
-from polyface.models.remaining import RemainingPolytope
+from polyface.models.facial_set import FacialSet
+from polyface.models.schemes import SamplingScheme
 from polyface.tables.table import Table
 
 if TYPE_CHECKING:
@@ -33,6 +33,10 @@ class DataFace:
 
     Attributes
     ----------
+    model
+        The model, with the structural zeros and the unobserved cells taken out.
+    scheme
+        How the table was sampled.
     table
         The data, summed onto the model's variables; None for a point.
     facial_set
@@ -41,36 +45,36 @@ class DataFace:
         Its proof, which has been checked.
     """
 
+    model: Model
+    scheme: SamplingScheme
     table: Table | None
     facial_set: FacialSet
     certificate: FaceCertificate
 
     @property
-    def model(self) -> Model:
-        """The model."""
-        return self.facial_set.model
-
-    @property
     def point(self) -> exact.Point:
         """The point m that was located: t/N for a table."""
-        return self.model.mean(self.table) if self.certificate.point is None else self.certificate.point
+        whole = self.certificate.point
+        return (
+            self.model.mean(self.table)
+            if whole is None
+            else tuple(whole[j - 1] for j in self.model.coordinates.kept[1:])
+        )
 
     @property
     def dimension(self) -> int:
         """k, the dimension of the face, and so the number of free parameters of the extended MLE."""
         return self.certificate.dimension
 
-    @cached_property
+    @property
     def polytope_dimension(self) -> int:
-        """n, the dimension of the polytope; structural zeros may bring it below the model's."""
-        if not self.certificate.zeros:
-            return self.model.dimension
-        return self.dimension if self.mle_exists else spans.dimension(self._cover, self._allowed)
+        """n, the dimension of the polytope."""
+        return self.dimension if self.mle_exists else self.model.dimension
 
-    @cached_property
+    @property
     def cell_count(self) -> int:
         """The number of cells that are no structural zeros."""
-        return self._cover.count(self._allowed) if self.certificate.zeros else self.model.cell_count
+        return self.model.cell_count
 
     @property
     def mle_exists(self) -> bool:
@@ -91,24 +95,27 @@ class DataFace:
         """The facets through the face. Unless the MLE exists, this needs all the facets of the polytope."""
         if self.mle_exists:
             return Facets(self.model.polytope, exact.integer_matrix([], self.model.dimension + 1))
-        return facets_through(self._cover, self.certificate.zeros, self.point)
+        return facets_through(self.model, self.point)
 
     def exposing_form(self) -> AffineForm:
         """An affine form that is 0 on the facial set, and positive on every other vertex."""
         form = weights.stacked(zeros.empty_margins_form(self._cover, self.facial_set.tables), self.certificate.form)
-        return AffineForm.primitive(weights.row_of_form(self._cover, form))
+        row = weights.row_of_form(self._cover, form)
+        return AffineForm.primitive(
+            self.model.coordinates.reduced_rows(exact.integer_matrix([row], len(row)))[0].tolist()
+        )
 
     # Why cells are missing from the facial set
 
     def empty_margins(self) -> Iterator[dict[str, str]]:
         """The model's margin cells that hold no count, by their labels; those that others imply may be left out."""
-        patterns = zeros.empty_margins(self._cover, self._allowed, self.facial_set.tables)
-        return (labels_of(self.model, pattern) for pattern in patterns)
+        patterns = zeros.empty_margins(self._cover, self.facial_set.tables)
+        return map(self.model.labels_of, patterns)
 
     def other_zeros(self) -> Iterator[dict[str, str]]:
         """Cells, or patterns of them, that the margins force to 0 although no empty margin accounts for them."""
         patterns = zeros.other_zeros(self._cover, self._outside_empty_margins, self.facial_set.tables)
-        return (labels_of(self.model, pattern) for pattern in patterns)
+        return map(self.model.labels_of, patterns)
 
     @property
     def cells_outside_empty_margins(self) -> int:
@@ -117,11 +124,7 @@ class DataFace:
 
     @cached_property
     def _outside_empty_margins(self) -> Tables:
-        return proof.outside_empty_margins(self._cover, self._allowed, self.facial_set.tables)
-
-    @cached_property
-    def _allowed(self) -> Tables:
-        return self._cover.allowed(self.certificate.zeros)
+        return proof.outside_empty_margins(self._cover, self.facial_set.tables)
 
     @property
     def _cover(self) -> Cover:
@@ -141,10 +144,8 @@ class DataFace:
         return f"<Face of dimension {self.dimension} of the polytope of {self.model}>"
 
 
-def facets_through(cover: Cover, structural_zeros: Sequence[Pattern], point: exact.Point) -> Facets:
-    """The facets that are 0 at a point of the polytope of the remaining cells."""
-    model = cover.model
-    polytope = RemainingPolytope(cover, structural_zeros) if structural_zeros else model.polytope
-    rows = polytope.facets().rows
+def facets_through(model: Model, point: exact.Point) -> Facets:
+    """The facets that are 0 at a point of the polytope."""
+    rows = model.polytope.facets().rows
     homogeneous = exact.integer_matrix([homogenised(point, model.dimension)], model.dimension + 1)[0]
-    return Facets(polytope, rows[exact.product(rows, homogeneous) == 0])
+    return Facets(model.polytope, rows[exact.product(rows, homogeneous) == 0])

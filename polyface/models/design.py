@@ -10,15 +10,15 @@ import numpy as np
 
 from polyface import limits
 from polyface.exact import IntMatrix
-from polyface.models.coordinates import subsets
+from polyface.junction.structure import subsets
+from polyface.models.coordinates import Coordinates
+from polyface.models.sample_space import SampleSpace
 from polyface.notation import latex, names, text
 from polyface.notation.names import Name, Notation
 from polyface.tables.levels import Cell
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from polyface.models.model import Model
 
 _ROOM = 88  # characters across a page, in the small type of a table
 _ROW_ROOM = 40
@@ -38,7 +38,8 @@ class DesignMatrix:
     11   1   1   1
     """
 
-    model: Model
+    model: SampleSpace
+    coordinates: Coordinates
     row_cells: tuple[Cell, ...]
     entries: IntMatrix
 
@@ -49,10 +50,10 @@ class DesignMatrix:
         return np.array(self.entries, dtype=dtype, copy=copy)
 
     def _headings(self, notation: Notation) -> tuple[list[Name], list[Name]]:
-        model = self.model
-        if not model.coordinates.uses_labels(notation):
-            return _digits(self.row_cells), _digits(_with_zero(model))
-        columns = [Name(text.cell(labels), _stacked(labels)) for labels in model.coordinates.labels()]
+        model, coordinates = self.model, self.coordinates
+        if not coordinates.uses_labels(notation):
+            return _digits(self.row_cells), _digits(_with_zero(model, coordinates))
+        columns = [Name(text.cell(labels), _stacked(labels)) for labels in coordinates.labels()]
         labels = (model.labels(cell).values() for cell in self.row_cells)
         rows = [Name(",".join(map(text.word, row)), r",\,\allowbreak".join(map(latex.label, row))) for row in labels]
         return rows, [Name("1", "1"), *columns]
@@ -119,24 +120,19 @@ def _digits(cells: Iterable[Cell]) -> list[Name]:
     return [Name(digits, digits) for digits in map(names.digits, cells)]
 
 
-def _with_zero(model: Model) -> tuple[Cell, ...]:
-    return ((0,) * len(model.shape), *model.coordinates)
+def _with_zero(model: SampleSpace, coordinates: Coordinates) -> tuple[Cell, ...]:
+    return ((0,) * len(model.shape), *coordinates)
 
 
-def design_matrix(model: Model) -> DesignMatrix:
-    """X, with the row (1, f_i) for each cell."""
-    return DesignMatrix(model, entries=model.polytope.vertex_rows, row_cells=model.cells())
-
-
-def moebius_inverse(model: Model) -> DesignMatrix:
+def moebius_inverse(model: SampleSpace, coordinates: Coordinates) -> DesignMatrix:
     """The inverse of X's rows for J ∪ {0}: (-1)^(|S(j)| - |S(j')|) in row j and column j' if j' ◁ j."""
-    size = model.dimension + 1
+    size = coordinates.size + 1
     limits.require("entries", size * size, "The Möbius matrix")
-    cells = _with_zero(model)
+    cells = _with_zero(model, coordinates)
     entries = np.zeros((size, size), dtype=np.int64)
     for row, j in enumerate(limits.track(cells, "Möbius function")):
         support = tuple(variable for variable, level in enumerate(j) if level)
         for below in subsets(support):
-            column = model.coordinates.column({variable: j[variable] for variable in below})
+            column = coordinates.column({variable: j[variable] for variable in below})
             entries[row, column] = (-1) ** (len(support) - len(below))
-    return DesignMatrix(model, cells, entries)
+    return DesignMatrix(model, coordinates, cells, entries)

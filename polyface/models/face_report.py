@@ -61,7 +61,7 @@ def _equation(pattern: dict[str, str]) -> list[str]:
 
 def _paragraphs(face: DataFace) -> Iterator[_Paragraph]:
     cells = amount(face.cell_count, "cell")
-    if structural := face.model.cell_count - face.cell_count:
+    if structural := face.model.without_zeros().cell_count - face.cell_count:
         yield _Paragraph(f"Structural zeros take out {amount(structural, 'cell')}, and leave {cells}.")
     yield _Paragraph(_verdict(face))
     if face.mle_exists:

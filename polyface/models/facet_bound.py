@@ -9,40 +9,39 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from polyface import limits
+from polyface.exact.bitsets import bitset
+from polyface.junction.structure import Structure, positions
 
-if TYPE_CHECKING:
-    from polyface.models.model import Model
 
-
-def refuse_too_many_facets(model: Model) -> None:
+def refuse_too_many_facets(model: Structure) -> None:
     """Raise `LimitError` if the cycles alone give more facets than may be listed."""
-    if 2 ** sum(model.shape) > limits.current().facets:  # No cycle gives more, so small models never import igraph.
+    # No cycle gives more than this power, so small models never import igraph. Structural zeros void the bound.
+    if 2 ** sum(model.shape) > limits.current().facets and not model.zeros:
         advice = "That counts one family alone. --orbits may need far less."
         limits.require("facets", lifted_cycle_facet_count(model), "The polytope", advice)
 
 
-def lifted_cycle_facet_count(model: Model) -> int:
+def lifted_cycle_facet_count(model: Structure) -> int:
     """The most facets that one of the model's short cycles gives.
 
     >>> from polyface import Model
-    >>> lifted_cycle_facet_count(Model("[ab][bc][ac]", {"a": 10, "b": 10, "c": 10}))
+    >>> lifted_cycle_facet_count(Model("[ab][bc][ac]", {"a": 10, "b": 10, "c": 10}).key)
     533731324
     """
-    splits = {variable: 2 ** (len(labels) - 1) - 1 for variable, labels in model.levels.items()}
+    splits = [2 ** (size - 1) - 1 for size in model.shape]
     counts = (2 ** (len(cycle) - 1) * math.prod(map(splits.__getitem__, cycle)) for cycle in _short_cycles(model))
     return max(counts, default=0)
 
 
-def _short_cycles(model: Model) -> Iterator[set[str]]:
+def _short_cycles(model: Structure) -> Iterator[set[int]]:
     """The variables of the cycles in a minimum cycle basis, which have no chords, except the triangles in a term."""
     import igraph
 
-    edges = {pair for generator in model.generators for pair in itertools.combinations(generator, 2)}
+    edges = {pair for generator in model.generators for pair in itertools.combinations(positions(generator), 2)}
     graph = igraph.Graph.TupleList(sorted(edges))
     for cycle in graph.minimum_cycle_basis():
         variables = {graph.vs[end]["name"] for edge in cycle for end in graph.es[edge].tuple}
-        if not any(map(variables.issubset, model.generators)):
+        if not model.holds(bitset(variables)):
             yield variables

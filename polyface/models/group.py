@@ -23,7 +23,7 @@ from polyface.tables.levels import Cell, strides
 if TYPE_CHECKING:
     import igraph
 
-    from polyface.models.coordinates import Support
+    from polyface.junction.structure import Support
     from polyface.models.model import Model
 
 Permutation = tuple[int, ...]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from polyface import exact
@@ -10,12 +10,13 @@ from polyface.errors import InputError, ProofError, unknown_name
 from polyface.exact.forms import AffineForm
 from polyface.faces import proof
 from polyface.geometry.polytope import homogenised
-from polyface.junction import triangulation
-from polyface.junction.cover import Cover, Pattern, Tables
-from polyface.junction.weights import Weights, form_of_row, row_of_form
+from polyface.junction.cover import Cover, Tables, Weights
+from polyface.junction.weights import form_of_row, row_of_form
 from polyface.models.data_face import DataFace, facets_through
 from polyface.models.face_certificate import FaceCertificate
-from polyface.models.facial_set import FacialSet, labels_of, patterns_of
+from polyface.models.facial_set import FacialSet
+from polyface.models.sample_space import Zeros
+from polyface.models.schemes import SamplingScheme
 from polyface.notation import text
 from polyface.tables.table import Table
 
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from polyface.models.model import Model
 
 Method = Literal["auto", "facets", "lp", "cells", "cover"]
-Zeros = Iterable[Mapping[str, object]]
 
 _LONGEST_INEQUALITY = 400
 
@@ -40,79 +40,36 @@ class OutsideError(InputError):
     witness: AffineForm
 
 
-def locate_face(model: Model, data: Any, *, method: Method = "auto", structural_zeros: Zeros = ()) -> DataFace:
-    """The face of a model's polytope that holds a table's t/N in its relative interior, with its proof.
-
-    Parameters
-    ----------
-    data
-        A `Table`, a DataFrame or an array. Only which cells are occupied matters.
-    method
-        ``lp``, which ``auto`` takes, needs no facets: it glues the prime parts, and takes a large part along a chordal
-        cover. ``cells`` keeps all the cells in one table, with no gluing, and ``cover`` splits even small parts.
-        ``facets`` reads the face from the H-representation.
-    structural_zeros
-        Cells that cannot occur, each a mapping from variables to labels; one that leaves out variables stands for a
-        whole margin cell. The polytope is then the hull of the remaining cells.
-
-    Examples
-    --------
-    >>> from polyface import Model
-    >>> face = locate_face(Model("[ab][bc][ac]"), [[[0, 1], [1, 1]], [[1, 1], [1, 0]]])
-    >>> face.dimension, face.facial_set.size, face.mle_exists
-    (5, 6, False)
-
-    References
-    ----------
-    Letac and Massam (2012), Annals of Statistics 40, 861-890, section 4.
-    """
-    table = model.aligned(data)
-    if not table.total:
-        raise InputError("The table is empty: all its counts are 0.")
-    zeros = patterns_of(model, structural_zeros)
-    _require_empty(model, table, zeros)
-    cover = _cover(model, zeros, method)
-    return _located(cover, zeros, cover.allowed(zeros), cover.marked(table.cells), method, table=table)
+def locate_face(model: Model, data: Any, method: Method = "auto", **options: Any) -> DataFace:
+    """The work of `Model.face_of`."""
+    scheme = SamplingScheme.of(**options)
+    model = model.under(scheme)
+    table = scheme.observed(model, model.aligned(data))
+    cover = _cover(model, method)
+    return _located(model, scheme, cover, cover.marked(table.cells), method, table=table)
 
 
-def locate_point(
-    model: Model, point: Iterable[Any], *, method: Method = "auto", structural_zeros: Zeros = ()
-) -> DataFace:
-    """The face that holds a rational point m in its relative interior; the options are those of `locate_face`.
-
-    Raises
-    ------
-    OutsideError
-        If the point is not in the polytope. Its `witness` is an inequality that proves so.
-
-    Examples
-    --------
-    >>> from polyface import Model
-    >>> locate_point(Model("[a][b]"), ["1/3", 1]).dimension
-    1
-    >>> locate_point(Model("[a][b]"), ["1/3", 2])
-    Traceback (most recent call last):
-    polyface.models.faces.locating.OutsideError: The point is outside the polytope: ...1 - m_b >= 0...
-    """
+def locate_point(model: Model, point: Iterable[Any], method: Method = "auto", structural_zeros: Zeros = ()) -> DataFace:
+    """The work of `Model.face_at`."""
     from polyface.faces import points  # loads the solver
 
-    coordinates = exact.point(point, model.dimension)
-    row = homogenised(coordinates, model.dimension)
-    zeros = patterns_of(model, structural_zeros)
-    cover = _cover(model, zeros, method)
-    allowed = cover.allowed(zeros)
-    if not allowed[0].any():
-        raise InputError("The structural zeros leave no cell.")
-    weights, form = points.table_or_form(cover, allowed, row)
+    given = exact.point(point, model.dimension)
+    whole = model.coordinates.whole_point(given)
+    row = homogenised(whole, len(whole))
+    restricted = model.with_zeros(structural_zeros)
+    cover = _cover(restricted, method)
+    weights, form = points.table_or_form(cover, row)
     if form:
-        raise _outside(model, row_of_form(cover, form), proof.value_outside(cover, allowed, coordinates, form))
+        proof.require_outside(cover, whole, form)
+        rows = model.coordinates.reduced_rows(exact.integer_matrix([row_of_form(cover, form)], len(row)))
+        raise _outside(model, AffineForm(rows[0].tolist()), given)
     start = proof.support_of_point(cover, row, weights)
-    return _located(cover, zeros, allowed, start, method, point=coordinates, weights=weights)
+    return _located(restricted, SamplingScheme(), cover, start, method, point=whole, weights=weights)
 
 
-def _outside(model: Model, witness: AffineForm, value: exact.Rational) -> OutsideError:
+def _outside(model: Model, witness: AffineForm, point: exact.Point) -> OutsideError:
     written = text.form(witness, [name.text for name in model.coordinates.names()])
-    broken = f"{written} >= 0, and at the point this form is {text.number(value)}"
+    broken = f"{written} >= 0, and at the point this form is {text.number(witness(point))}"
     if len(broken) > _LONGEST_INEQUALITY:
         broken = "a long inequality (in Python, this error's witness), which the point breaks"
     error = OutsideError(f"The point is outside the polytope: every vertex satisfies {broken}.")
@@ -120,26 +77,16 @@ def _outside(model: Model, witness: AffineForm, value: exact.Rational) -> Outsid
     return error
 
 
-def _require_empty(model: Model, table: Table, zeros: Iterable[Pattern]) -> None:
-    for pattern in zeros:
-        labels = labels_of(model, pattern)
-        if count := table.count(labels):
-            cell = text.cell(labels or model.constants)
-            raise InputError(f"The structural zero {cell} has the count {text.number(count)}; it must be empty.")
-
-
-def _cover(model: Model, zeros: Iterable[Pattern], method: Method) -> Cover:
+def _cover(model: Model, method: Method) -> Cover:
     if method not in get_args(Method):
         raise unknown_name("method", method, get_args(Method))
-    if method == "cells":
-        return triangulation.whole_table(model)
-    return triangulation.narrow_cover(model, zeros, finest=method == "cover")
+    return Cover.whole(model.key) if method == "cells" else Cover.narrow(model.key, finest=method == "cover")
 
 
 def _located(
+    model: Model,
+    scheme: SamplingScheme,
     cover: Cover,
-    zeros: tuple[Pattern, ...],
-    allowed: Tables,
     start: Tables,
     method: Method,
     *,
@@ -148,30 +95,28 @@ def _located(
     weights: Weights | None = None,
 ) -> DataFace:
     if method == "facets":
-        moves, form = _from_facets(cover, zeros, allowed, start, cover.model.mean(table) if point is None else point)
+        inside = model.mean(table) if point is None else tuple(point[j - 1] for j in model.coordinates.kept[1:])
+        moves, form = _from_facets(model, cover, start, inside)
     else:
-        moves, form = _searched(cover, start, proof.outside_empty_margins(cover, allowed, start))
-    tables, dimension = proof.prove(cover, allowed, start, moves, form)
-    cells = FacialSet(cover, tables)
-    exists = cells.size == cover.count(allowed)
-    occupied = None if table is None else table.cells
-    evidence = occupied, point, weights or {}, tuple(moves), form
-    return DataFace(table, cells, FaceCertificate(cover, zeros, *evidence, dimension, cells.size, exists))
+        moves, form = _searched(cover, start, proof.outside_empty_margins(cover, start))
+    tables, dimension = proof.prove(cover, start, moves, form)
+    cells = FacialSet(model, cover, tables)
+    evidence = None if table is None else table.cells, point, weights or {}, tuple(moves), form
+    claims = dimension, cells.size, cells.size == model.cell_count
+    return DataFace(model, scheme, table, cells, FaceCertificate(model, cover, *evidence, *claims))
 
 
 def _searched(cover: Cover, start: Tables, possible: Tables) -> tuple[list[Weights], Weights]:
-    from polyface.faces.face_search import Search  # imported here, so that `recheck_face` loads no solver
+    from polyface.faces.reduction import FacialReduction  # imported here, so that `recheck_face` loads no solver
 
-    return Search(cover, start, possible).run()
+    return FacialReduction(cover, start, possible).run()
 
 
-def _from_facets(
-    cover: Cover, zeros: tuple[Pattern, ...], allowed: Tables, start: Tables, point: exact.Point
-) -> tuple[list[Weights], Weights]:
+def _from_facets(model: Model, cover: Cover, start: Tables, point: exact.Point) -> tuple[list[Weights], Weights]:
     """The sum of the facets through the point exposes its face. The search only adds the moves that confirm it."""
-    facets = facets_through(cover, zeros, point)
-    form = form_of_row(cover, facets.rows.astype(object).sum(axis=0).tolist())
-    face = cover.tight(cover.minimised(form, allowed)[1])
+    sums = dict(zip(model.coordinates.kept, facets_through(model, point).rows.astype(object).sum(axis=0), strict=True))
+    form = form_of_row(cover, [sums.get(column, 0) for column in range(cover.structure.column_count)])
+    face = cover.tight(cover.minimised(form, cover.allowed)[1])
     moves, further = _searched(cover, start, face)
     if cover.count(cover.tight(cover.minimised(further, face)[1])) < cover.count(face):
         raise ProofError("The facets through the point leave a face that is too large.")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import math
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -13,8 +13,9 @@ from polyface.exact import IntMatrix
 from polyface.exact.forms import AffineForm
 from polyface.geometry import hull
 from polyface.geometry.polytope import FacetMeaning, Polytope
+from polyface.junction.structure import Structure
+from polyface.models.coordinates import MarginCell
 from polyface.models.facet_bound import refuse_too_many_facets
-from polyface.models.margins import margin_facets
 from polyface.notation import latex, names, text
 from polyface.notation.names import Name, Notation
 from polyface.tables.levels import strides
@@ -34,14 +35,13 @@ class ModelPolytope(Polytope):
     1 - m_b >= 0    # margin b=0
     """
 
-    is_vertex_transitive = True  # by permuting each variable's levels
-
     def __init__(self, model: Model) -> None:
         super().__init__()
         self.model = model
+        self.is_vertex_transitive = not model.zero_patterns  # by permuting each variable's levels
 
     def __repr__(self) -> str:
-        return f"<Polytope of {self.model}>"
+        return f"<Polytope of {self.model}{' with structural zeros' * bool(self.model.zero_patterns)}>"
 
     @property
     def ambient_dimension(self) -> int:
@@ -58,6 +58,10 @@ class ModelPolytope(Polytope):
         return rows
 
     @cached_property
+    def _cells(self) -> IntMatrix:
+        return self.model.cell_array()
+
+    @cached_property
     def _equation_rows(self) -> IntMatrix:
         return np.zeros((0, self.ambient_dimension + 1), dtype=np.int64)  # Proposition 2.1: X has full rank
 
@@ -69,33 +73,46 @@ class ModelPolytope(Polytope):
         model = self.model
         if len(model.prime_parts) == 1 and not model.is_saturated:
             vertices = self.vertex_rows
-            refuse_too_many_facets(model)
+            refuse_too_many_facets(model.key)
             return hull.extreme_rays(vertices)
-        width = model.dimension + 1
+        width = model.key.column_count
         count = self.margin_facet_count
         limits.require("facets", count, "The polytope")
         limits.require("entries", count * width, "The list of facets")
-        pieces = [exact.integer_matrix(list(self._margin_facets), width)]
-        # Parts that differ only in their names share one hull.
-        solved: dict[object, IntMatrix] = {}
+        pieces = [exact.integer_matrix(list(self._margin_facets), model.dimension + 1)]
+        solved: dict[Structure, IntMatrix] = {}
         for part, _ in limits.track(model.prime_parts, "Prime parts"):
             if part.is_saturated:
                 continue
-            if (kind := (part.shape, part.generator_bits)) not in solved:
-                solved[kind] = part.polytope.other_facet_rows()
-            rows = solved[kind]
+            if part.key not in solved:
+                solved[part.key] = part.polytope.other_facet_rows()
+            rows = solved[part.key]
             count += len(rows)
             limits.require("facets", count, "The polytope")
             limits.require("entries", count * width, "The list of facets")
-            pieces.append(np.zeros((len(rows), width), dtype=rows.dtype))
-            pieces[-1][:, model.coordinates.columns_of(part.coordinates)] = rows
+            lifted = np.zeros((len(rows), width), dtype=rows.dtype)
+            lifted[:, model.coordinates.columns_of(part.coordinates)] = rows
+            pieces.append(model.coordinates.reduced_rows(lifted))
         return exact.sorted_rows(np.vstack(pieces))
 
     @property
     def margin_facet_count(self) -> int:
         """How many facets Theorem 5.1 gives."""
-        levels = self.model.levels
-        return sum(math.prod(len(levels[v]) for v in generator) for generator in self.model.generators if generator)
+        key = self.model.key
+        return len(self._margin_facets) if key.zeros else sum(map(key.size_of, filter(None, key.generators)))
+
+    def margin_facets(self) -> Iterator[MarginCell]:
+        """The facets of Theorem 5.1. Structural zeros may make a margin cell the same as another, or no facet."""
+        model, seen = self.model, set()
+        for generator in filter(None, model.generators):
+            for cell in model.coordinates.margin_cells(generator):
+                if not model.zero_patterns:
+                    yield cell
+                elif any(cell.form.coefficients) and cell.form not in seen:
+                    seen.add(cell.form)
+                    limits.checkpoint()
+                    if model.with_zeros(cell.labels).dimension == model.dimension - 1:
+                        yield cell
 
     def other_facet_rows(self) -> IntMatrix:
         """The rows of the facets that are no margin cells."""
@@ -104,7 +121,7 @@ class ModelPolytope(Polytope):
 
     @cached_property
     def _margin_facets(self) -> dict[AffineForm, dict[str, str]]:
-        cells = limits.track(margin_facets(self.model), "Margin facets", self.margin_facet_count)
+        cells = limits.track(self.margin_facets(), "Margin facets")
         return {form: labels for labels, form in cells}
 
     def margin_cell(self, facet: AffineForm) -> dict[str, str] | None:
@@ -124,6 +141,7 @@ class ModelPolytope(Polytope):
     def vertex_name(self, index: int, notation: Notation = "auto") -> Name:
         model = self.model
         cell = [index // step % size for step, size in zip(strides(model.shape), model.shape, strict=True)]
+        cell = self._cells[index].tolist() if model.zero_patterns else cell
         if model.coordinates.uses_labels(notation):
             return names.labelled("f", model.labels(cell))
         return names.numbered("f", cell)

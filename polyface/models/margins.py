@@ -1,54 +1,56 @@
 """Margin cells, whose probabilities are the forms (5.2) and (5.3), and the facets of Theorem 5.1."""
 
-from __future__ import annotations
-
-import itertools
-from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator, Mapping
 
 from polyface.errors import InputError
 from polyface.exact.forms import AffineForm
+from polyface.models.coordinates import MarginCell
+from polyface.models.model import Model, as_model
 from polyface.tables.levels import level_position
 
-if TYPE_CHECKING:
-    from polyface.models.model import Model
 
+def margin_form(model: Model | str, labels: Mapping[str, object]) -> AffineForm:
+    """Write the probability of a margin cell as an affine form in the coordinates m.
 
-class MarginCell(NamedTuple):
-    """A cell of a marginal table, and the form g with g(t/N) = its count / N."""
+    Parameters
+    ----------
+    model : Model or str
+        The model. With structural zeros, the form is a positive multiple of the probability, in coprime integers.
+    labels : mapping
+        The label, baseline or not, of each variable in a set of the model.
 
-    labels: dict[str, str]
-    form: AffineForm
+    Returns
+    -------
+    AffineForm
 
-
-def margin_form(model: Model, labels: Mapping[str, object]) -> AffineForm:
-    """The probability of a margin cell, baseline levels included, as a form in m.
-
-    >>> from polyface import Model
-    >>> margin_form(Model("[ab]"), {"a": 1, "b": 0})
+    Examples
+    --------
+    >>> margin_form("[ab]", {"a": 1, "b": 0})
     (0, 1, 0, -1)
     """
+    model = as_model(model)
     given = {variable: level_position(model.levels, variable, label) for variable, label in labels.items()}
-    levels = {position: given[variable] for position, variable in enumerate(model.variables) if variable in given}
-    if tuple(levels) not in model.coordinates.blocks:
+    if not model.key.holds(model.bits_of(given)):
         raise InputError(f"The model has no term {':'.join(labels)}, so that margin is not a function of m.")
-    return model.coordinates.margin_form(levels)
+    return model.coordinates.margin_form({at: given[name] for at, name in enumerate(model.variables) if name in given})
 
 
-def margin_cells(model: Model, variables: Iterable[str]) -> Iterator[MarginCell]:
-    """Every cell of the margin on a set of the model, with the first variable varying fastest."""
-    kept = tuple(variables)
-    for chosen in itertools.product(*(model.levels[variable] for variable in reversed(kept))):
-        labels = dict(zip(kept, reversed(chosen), strict=True))
-        yield MarginCell(labels, margin_form(model, labels))
+def margin_facets(model: Model | str) -> Iterator[MarginCell]:
+    """List the facets of Theorem 5.1: one for each cell of each maximal margin.
 
+    Parameters
+    ----------
+    model : Model or str
+        The model. With structural zeros, only those margin cells are listed that still give facets, each facet once.
 
-def margin_facets(model: Model) -> Iterator[MarginCell]:
-    """The facets of Theorem 5.1: one for each cell of each maximal margin.
+    Returns
+    -------
+    iterator of MarginCell
+        The labels of each margin cell, and its form.
 
-    >>> from polyface import Model
-    >>> next(margin_facets(Model("[ab][bc]")))
+    Examples
+    --------
+    >>> next(margin_facets("[ab][bc]"))
     MarginCell(labels={'a': '0', 'b': '0'}, form=(1, -1, -1, 0, 1, 0))
     """
-    for generator in filter(None, model.generators):
-        yield from margin_cells(model, generator)
+    return as_model(model).polytope.margin_facets()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
@@ -13,24 +12,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 import numpy as np
 from frozendict import frozendict
 
-from polyface import exact, limits
+from polyface import exact
 from polyface.errors import InputError, unknown_name
-from polyface.exact import Point, Rational, bitsets
+from polyface.exact import Point, Rational
 from polyface.geometry.polytope import Polytope
-from polyface.junction import structure
+from polyface.junction.structure import Structure, generating_class
 from polyface.models import alignment, syntax
 from polyface.models.coordinates import Coordinates
 from polyface.models.marginal_polytope import ModelPolytope
+from polyface.models.sample_space import SampleSpace, Variables, Zeros
+from polyface.models.schemes import Sampling, SamplingScheme
 from polyface.notation import latex, text
-from polyface.tables.levels import (
-    Cell,
-    DeclaredLevels,
-    Levels,
-    SettledLevels,
-    declared_labels,
-    level_position,
-    natural_order,
-)
+from polyface.tables.levels import DeclaredLevels, Levels, SettledLevels, declared_labels, natural_order
 from polyface.tables.table import Table
 
 if TYPE_CHECKING:
@@ -38,12 +31,7 @@ if TYPE_CHECKING:
     from polyface.models.design import DesignMatrix
     from polyface.models.locating import Method
 
-Variables = tuple[str, ...]
-
-
-@lru_cache(maxsize=4096)
-def _positions(bits: int) -> tuple[int, ...]:
-    return tuple(bitsets.members(bits))
+__all__ = ["Model", "PrimePart", "Variables", "as_model", "as_polytope", "require_model"]
 
 
 def require_model(given: object) -> None:
@@ -73,16 +61,20 @@ class PrimePart(NamedTuple):
     separator: Variables
 
 
-class Model:
+class Model(SampleSpace):
     """A hierarchical model: variables with their levels, and the maximal sets of variables that interact.
 
     Parameters
     ----------
-    terms
+    terms : str or list of list of str
         Brackets (``"[ab][bc]"``), an R formula (``"a*b + b*c"``), or lists of variables.
-    levels
+    levels : mapping, optional
         For each variable its labels, or their number; other variables are binary. Variables come in this order if
         all of them are here, and in natural order otherwise. A table's ``levels`` are closed: other names are errors.
+    structural_zeros : list of mapping, optional
+        Cells that cannot occur, each from variables to labels; one that leaves out variables stands for a whole margin
+        cell. The cells, the polytope and every analysis are then those of the remaining cells, and the `coordinates`
+        drop the parameters that those leave dependent on earlier ones.
 
     Attributes
     ----------
@@ -102,13 +94,16 @@ class Model:
     {('b',): 1}
     """
 
-    levels: Levels
-    constants: Mapping[str, str]
-    variables: Variables
     generator_bits: tuple[int, ...]
     _has_dot = False
 
-    def __init__(self, terms: str | Iterable[Iterable[object] | str], levels: DeclaredLevels | None = None) -> None:
+    def __init__(
+        self,
+        terms: str | Iterable[Iterable[object] | str],
+        levels: DeclaredLevels | None = None,
+        *,
+        structural_zeros: Zeros = (),
+    ) -> None:
         declared = {} if levels is None else levels
         if not isinstance(declared, Mapping):
             raise InputError("The levels must map each variable to its labels or their number, as table.levels does.")
@@ -131,6 +126,8 @@ class Model:
         else:
             order = natural_order(named) if undeclared else [variable for variable in declared if variable in named]
             self._build(sets, SettledLevels({name: declared_labels(name, declared.get(name, 2)) for name in order}))
+        if structural_zeros:
+            self.__dict__["zero_patterns"] = self._checked(self.patterns_of(structural_zeros))
 
     def _build(self, sets: Iterable[Iterable[str]], levels: Levels) -> None:
         # Models of one table share its levels, which matters when thousands are scored.
@@ -139,18 +136,26 @@ class Model:
             levels = SettledLevels({name: labels for name, labels in levels.items() if name not in constants})
         bit = dict.fromkeys(constants, 0) | {variable: 1 << position for position, variable in enumerate(levels)}
         terms = [sum(map(bit.__getitem__, term)) for term in sets]
-        generator_bits = tuple(sorted(bitsets.maximal(terms), key=_positions))
+        generator_bits = generating_class(terms)
         self.__dict__.update(levels=levels, constants=constants, variables=tuple(levels), generator_bits=generator_bits)
-
-    def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError("A Model cannot be changed; make a new one.")
 
     @classmethod
     def from_graph(cls, graph: Any, levels: DeclaredLevels | None = None) -> Model:
-        """The graphical model, whose generators are the cliques of a graph.
+        """Make the graphical model, whose generators are the cliques of a graph.
 
-        The graph is igraph's, networkx's, a mapping from each variable to its neighbours, or a list of edges.
+        Parameters
+        ----------
+        graph : igraph.Graph, networkx.Graph, mapping or list
+            A graph, a mapping from each variable to its neighbours, or a list of edges.
+        levels : mapping, optional
+            As for `Model`.
 
+        Returns
+        -------
+        Model
+
+        Examples
+        --------
         >>> print(Model.from_graph([("a", "b"), ("b", "c"), ("a", "c"), ("c", "d")]))
         [abc][cd]
         """
@@ -159,33 +164,49 @@ class Model:
         return cls(cliques_of(graph), levels)
 
     def restricted_to(self, variables: Iterable[str]) -> Model:
-        """The model induced on some of the variables; on none, it has one cell."""
-        kept = set(variables)
-        for variable in kept - self.levels.keys():
-            raise unknown_name("variable", variable, self.levels)
-        model = object.__new__(Model)
-        levels = SettledLevels({name: labels for name, labels in self.levels.items() if name in kept})
-        model._build(map(kept.intersection, self.generators), levels)
-        return model
+        """Make the model that is induced on some of the variables.
+
+        Parameters
+        ----------
+        variables : list of str
+            The variables to keep. On none, the model has one cell.
+
+        Returns
+        -------
+        Model
+            Its sets are those of this model that lie among the variables. Its structural zeros are the margin cells in
+            which every cell is one.
+
+        Examples
+        --------
+        >>> Model("[abc][cd]").restricted_to(["a", "c", "d"])
+        Model('[ac][cd]')
+        """
+        return self._induced(self.bits_of(variables))
+
+    def _induced(self, bits: int) -> Model:
+        return _named(tuple((name, self.levels[name]) for name in self.variables_in(bits)), self.key.induced(bits))
+
+    def under(self, scheme: SamplingScheme) -> Model:
+        """Take out the cells that a sampling scheme leaves out, and check that the model holds its fixed margin."""
+        if scheme.fixed and not self.key.holds(self.bits_of(fixed := scheme.fixed_in(self))):
+            names = ",".join(map(text.word, fixed))
+            raise InputError(f"A fixed margin must belong to the model, but {self} lacks [{names}]. Add that term.")
+        return scheme.restricted(self)
 
     # Sizes and structure
 
     @cached_property
-    def shape(self) -> tuple[int, ...]:
-        """Each variable's number of levels."""
-        return tuple(map(len, self.levels.values()))
-
-    @property
-    def cell_count(self) -> int:
-        """|I|, which is also the number of vertices."""
-        return math.prod(self.shape)
+    def key(self) -> Structure:
+        """The model without its names. Models with the same key have the same geometry, in the same coordinates."""
+        return Structure(self.shape, self.generator_bits, self.zero_patterns)
 
     @cached_property
     def dimension(self) -> int:
-        """n = |J|, the number of parameters without the intercept (2.16)."""
-        if not self.is_decomposable:
+        """The number n = |J| of parameters without the intercept (2.16), which is the dimension of the polytope."""
+        if self.zero_patterns or not self.is_decomposable:
             return self.coordinates.size
-        return sum(self._cells_in(clique) - self._cells_in(separator) for clique, separator in self._prime_bits)
+        return sum(self.key.size_of(clique) - self.key.size_of(separator) for clique, separator in self.key.prime_parts)
 
     @cached_property
     def generators(self) -> tuple[Variables, ...]:
@@ -199,8 +220,8 @@ class Model:
 
     @property
     def is_decomposable(self) -> bool:
-        """Whether the generators are the cliques of a chordal graph."""
-        return self._running_order is not None
+        """Whether the generators are the cliques of a chordal graph, and each structural zero lies in one of them."""
+        return self.key.is_decomposable
 
     @property
     def is_graphical(self) -> bool:
@@ -210,107 +231,178 @@ class Model:
     @cached_property
     def cliques(self) -> tuple[Variables, ...]:
         """The cliques of the interaction graph; a decomposable model's come in a perfect order."""
-        if self._running_order is not None:
-            return tuple(self.variables_in(clique) for clique, _ in self._running_order)
+        if self.key.perfect_order is not None:
+            return tuple(self.variables_in(clique) for clique, _ in self.key.perfect_order)
         edges = [pair for generator in self.generators for pair in itertools.combinations(generator, 2)]
         return Model.from_graph([*edges, *zip(self.variables, self.variables, strict=True)], self.levels).generators
 
     @property
     def separators(self) -> dict[Variables, int]:
         """The sets in which the prime parts meet, with their multiplicities; the empty set joins components."""
-        return dict(Counter(self.variables_in(separator) for _, separator in self._prime_bits[1:]))
+        return dict(Counter(self.variables_in(separator) for _, separator in self.key.prime_parts[1:]))
 
     @cached_property
     def prime_parts(self) -> tuple[PrimePart, ...]:
         """The parts left by cutting at every separator that belongs to the model, in a perfect order.
 
+        No cut runs through a structural zero, and each part has the zeros that its margin inherits.
+
         >>> [(str(part.model), part.separator) for part in Model("[abe][bc][cd][ad]").prime_parts]
         [('[ab][ad][bc][cd]', ()), ('[abe]', ('a', 'b'))]
         """
-        if len(self._prime_bits) == 1:
+        if len(self.key.prime_parts) == 1:
             return (PrimePart(self, ()),)
         return tuple(
-            PrimePart(self.restricted_to(self.variables_in(part)), self.variables_in(separator))
-            for part, separator in self._prime_bits
+            PrimePart(self._induced(part), self.variables_in(separator)) for part, separator in self.key.prime_parts
         )
 
     @cached_property
-    def _running_order(self) -> list[tuple[int, int]] | None:
-        return structure.running_order(self.generator_bits)
+    def pieces(self) -> Mapping[Model, int]:
+        """The prime parts with the exponent 1, and the models on the separators with minus their multiplicities.
 
-    @cached_property
-    def _prime_bits(self) -> list[tuple[int, int]]:
-        return self._running_order or structure.prime_parts(self.generator_bits)
+        J_C, the marginal likelihood, its limit and the greatest likelihood all multiply so, and dimensions add.
 
-    def variables_in(self, bits: int) -> Variables:
-        """The variables in a bitset of positions."""
-        return tuple(self.variables[position] for position in _positions(bits))
+        >>> dict(Model("[ab][bc][ac][cd]").pieces)
+        {Model('[ab][ac][bc]'): 1, Model('[cd]'): 1, Model('[c]'): -1}
+        """
+        separators = Counter(separator for _, separator in self.key.prime_parts[1:])
+        parts = {part: 1 for part, _ in self.prime_parts}
+        return frozendict(parts | {self._induced(bits): -times for bits, times in separators.items()})
 
-    def _cells_in(self, bits: int) -> int:
-        return math.prod(self.shape[position] for position in _positions(bits))
-
-    # Cells, parameters and vertices
-
-    def cells(self) -> tuple[Cell, ...]:
-        """I, with the first variable varying fastest, as in the paper."""
-        return tuple(map(tuple, self.cell_array().tolist()))
-
-    def cell_array(self) -> exact.IntMatrix:
-        """The `cells` as the rows of a matrix."""
-        limits.require("cells", self.cell_count, "Listing the cells")
-        kind = np.min_scalar_type(-max(self.shape, default=1))
-        return np.indices(self.shape[::-1], dtype=kind).reshape(len(self.shape), self.cell_count)[::-1].T
-
-    def cell(self, labels: Mapping[str, object]) -> Cell:
-        """The cell with these labels; variables left out are at their baseline."""
-        given = {variable: level_position(self.levels, variable, label) for variable, label in labels.items()}
-        return tuple(given.get(variable, 0) for variable in self.variables)
-
-    def labels(self, cell: Sequence[int]) -> dict[str, str]:
-        """A cell's level of each variable, by its label."""
-        return {variable: labels[level] for (variable, labels), level in zip(self.levels.items(), cell, strict=True)}
+    # Parameters and vertices
 
     @cached_property
     def coordinates(self) -> Coordinates:
-        """J, in the order of every vector and form."""
-        return Coordinates(self.levels, self.generator_bits)
+        """The parameters J, in the order of every vector and form."""
+        if not self.zero_patterns:
+            return Coordinates(self.levels, self.key)
+        from polyface.models.remaining import RemainingCoordinates
+
+        return RemainingCoordinates(self.levels, self.key)
 
     def vertex(self, cell: Sequence[int]) -> tuple[int, ...]:
-        """f_i (2.13): for each j in J, whether j ◁ i."""
+        """Give the vertex f_i of a cell (2.13).
+
+        Parameters
+        ----------
+        cell : sequence of int
+            The position of each variable's level.
+
+        Returns
+        -------
+        tuple of int
+            For each j in J, 1 if the cell has j's levels, and otherwise 0.
+
+        Examples
+        --------
+        >>> Model("[ab][bc]").vertex((0, 1, 1))
+        (0, 1, 1, 0, 1)
+        """
         if len(cell) != len(self.shape) or not all(0 <= at < size for at, size in zip(cell, self.shape, strict=True)):
             raise InputError(f"{tuple(cell)} is not a cell of a table of shape {self.shape}.")
+        if any(all(cell[variable] == level for variable, level in zero) for zero in self.zero_patterns):
+            raise InputError(f"The cell {text.cell(self.labels(cell))} is a structural zero, so it has no vertex.")
         return tuple(self.coordinates.design_rows(np.array([cell], dtype=np.int64))[0, 1:].tolist())
 
     def design_matrix(self) -> DesignMatrix:
-        """X of Proposition 2.1: the row (1, f_i) for each cell."""
-        from polyface.models.design import design_matrix
+        """Make the design matrix X of Proposition 2.1.
 
-        return design_matrix(self)
+        Returns
+        -------
+        DesignMatrix
+            The row (1, f_i) for each of the `cells`.
+
+        Examples
+        --------
+        >>> Model("[a]").design_matrix().entries.tolist()
+        [[1, 0], [1, 1]]
+        """
+        from polyface.models.design import DesignMatrix
+
+        return DesignMatrix(self, self.coordinates, entries=self.polytope.vertex_rows, row_cells=self.cells())
 
     def moebius_inverse(self) -> DesignMatrix:
-        """The inverse of X's rows for J ∪ {0}, which is the Möbius function (2.9)."""
+        """Invert the rows of X for J ∪ {0}, which gives the Möbius function (2.9).
+
+        Returns
+        -------
+        DesignMatrix
+            The matrix that takes the log probabilities of those cells to the parameters.
+
+        Examples
+        --------
+        >>> Model("[a]").moebius_inverse().entries.tolist()
+        [[1, 0], [-1, 1]]
+        """
         from polyface.models.design import moebius_inverse
 
-        return moebius_inverse(self)
+        return moebius_inverse(self, self.coordinates)
 
     @cached_property
     def polytope(self) -> ModelPolytope:
-        """The convex hull of the f_i."""
+        """The marginal polytope, which is the convex hull of the vertices f_i."""
         return ModelPolytope(self)
 
     # Data
 
     def aligned(self, data: Any) -> Table:
-        """A table, DataFrame or array as a `Table` with just this model's variables and levels, in their order."""
+        """Put data on just this model's variables and levels, in their order.
+
+        Parameters
+        ----------
+        data : Table, DataFrame or array
+            The counts. Other variables are summed over.
+
+        Returns
+        -------
+        Table
+
+        Examples
+        --------
+        >>> Model("[a][b]").aligned([[3, 0], [1, 2]]).total
+        6
+        """
         return alignment.aligned(self, data, has_dot=self._has_dot)
 
     def margins(self, data: Any) -> tuple[Rational, ...]:
-        """t (2.18): for each j in J, the count of the margin cell that j names."""
+        """Give the sufficient statistic t of a table (2.18).
+
+        Parameters
+        ----------
+        data : Table, DataFrame or array
+            The counts.
+
+        Returns
+        -------
+        tuple of int or Fraction
+            For each j in J, the count of the margin cell that j names.
+
+        Examples
+        --------
+        >>> Model("[a][b]").margins([[3, 0], [1, 2]])
+        (3, 2)
+        """
         table = self.aligned(data)
+        self.require_empty_zeros(table)
         return self.coordinates.margins(table.cells, table.counts)
 
     def mean(self, data: Any = None) -> Point:
-        """t/N, the point of the polytope that a table stands for; by default, that of the uniform table."""
+        """Give the point t/N of the polytope that a table stands for.
+
+        Parameters
+        ----------
+        data : Table, DataFrame or array, optional
+            The counts. By default they are uniform on the `cells`.
+
+        Returns
+        -------
+        tuple of int or Fraction
+
+        Examples
+        --------
+        >>> Model("[a][b]").mean([[3, 0], [1, 2]])
+        (Fraction(1, 2), Fraction(1, 3))
+        """
         if data is None:
             return self.coordinates.centre()
         table = self.aligned(data)
@@ -319,20 +411,75 @@ class Model:
         return tuple(exact.rational(Fraction(margin, table.total)) for margin in self.margins(table))
 
     def face_of(
-        self, data: Any, *, method: Method = "auto", structural_zeros: Iterable[Mapping[str, object]] = ()
+        self,
+        data: Any,
+        *,
+        method: Method = "auto",
+        structural_zeros: Zeros = (),
+        unobserved: Zeros = (),
+        sampling: Sampling = "multinomial",
+        fixed: Iterable[str] | str = (),
     ) -> DataFace:
-        """The face that holds a table's t/N in its relative interior; see `polyface.models.faces.locate_face`."""
+        """Find the face of the polytope that holds a table's t/N in its relative interior, and prove it.
+
+        Parameters
+        ----------
+        data : Table, DataFrame or array
+            The counts. Only which cells are occupied matters.
+        method : {"auto", "lp", "cells", "cover", "facets"}
+            ``lp``, which ``auto`` takes, needs no facets: it glues the prime parts, and takes a large part along a
+            chordal cover. ``cells`` keeps all the cells in one table, with no gluing, and ``cover`` splits even small
+            parts. ``facets`` reads the face from the H-representation.
+        structural_zeros, unobserved, sampling, fixed
+            How the table was sampled; see `SamplingScheme`.
+
+        Returns
+        -------
+        DataFace
+
+        Examples
+        --------
+        >>> face = Model("[ab][bc][ac]").face_of([[[0, 1], [1, 1]], [[1, 1], [1, 0]]])
+        >>> face.dimension, face.facial_set.size, face.mle_exists
+        (5, 6, False)
+
+        References
+        ----------
+        Letac and Massam (2012), Annals of Statistics 40, 861-890, section 4.
+        """
         from polyface.models.locating import locate_face
 
-        return locate_face(self, data, method=method, structural_zeros=structural_zeros)
+        return locate_face(
+            self, data, method, structural_zeros=structural_zeros, unobserved=unobserved, sampling=sampling, fixed=fixed
+        )
 
-    def face_at(
-        self, point: Iterable[Any], *, method: Method = "auto", structural_zeros: Iterable[Mapping[str, object]] = ()
-    ) -> DataFace:
-        """The face that holds a rational point m in its relative interior."""
+    def face_at(self, point: Iterable[Any], *, method: Method = "auto", structural_zeros: Zeros = ()) -> DataFace:
+        """Find the face that holds a rational point in its relative interior, and prove it.
+
+        Parameters
+        ----------
+        point : sequence of int, Fraction or str
+            The point m, in this model's `coordinates`.
+        method, structural_zeros
+            As for `face_of`.
+
+        Returns
+        -------
+        DataFace
+
+        Raises
+        ------
+        OutsideError
+            If the point is not in the polytope. Its `witness` is an inequality that proves so.
+
+        Examples
+        --------
+        >>> Model("[a][b]").face_at(["1/3", 1]).dimension
+        1
+        """
         from polyface.models.locating import locate_point
 
-        return locate_point(self, point, method=method, structural_zeros=structural_zeros)
+        return locate_point(self, point, method, structural_zeros)
 
     # As a value
 
@@ -340,14 +487,19 @@ class Model:
         return isinstance(other, Model) and self._value == other._value
 
     def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
         return hash(self._value)
 
     @cached_property
     def _value(self) -> tuple[object, ...]:
-        return tuple(self.levels.items()), self.generator_bits
+        return tuple(self.levels.items()), self.generator_bits, self.zero_patterns
 
     def __getstate__(self) -> dict[str, object]:
-        return {name: self.__dict__[name] for name in ("levels", "constants", "variables", "generator_bits")}
+        names = "levels", "constants", "variables", "generator_bits", "zero_patterns"
+        return {name: getattr(self, name) for name in names}
 
     def __str__(self) -> str:
         return "".join(f"[{bracket}]" for bracket in self._brackets(text.word))
@@ -361,7 +513,8 @@ class Model:
         numbered = {name: labels == tuple(map(str, range(len(labels)))) for name, labels in self.levels.items()}
         levels = {name: len(labels) if numbered[name] else labels for name, labels in self.levels.items()}
         plain = set(levels.values()) == {2} and list(levels) == natural_order(levels)
-        return f"Model({str(self)!r})" if plain else f"Model({str(self)!r}, {levels})"
+        zeros = f", structural_zeros={list(self.structural_zeros)}" if self.zero_patterns else ""
+        return f"Model({str(self)!r}{'' if plain else f', {levels}'}{zeros})"
 
     def latex_pieces(self) -> list[str]:
         """The brackets for math mode; a line may break between them."""
@@ -369,3 +522,12 @@ class Model:
 
     def _repr_latex_(self) -> str:
         return latex.display([self.latex_pieces()])
+
+
+@lru_cache(maxsize=1024)
+def _named(levels: tuple[tuple[str, tuple[str, ...]], ...], key: Structure) -> Model:
+    """The model with these names and this key. The many models of one table share their pieces through it."""
+    model, settled = object.__new__(Model), SettledLevels(dict(levels))
+    model.__dict__.update(levels=settled, constants=frozendict(), variables=tuple(settled), key=key)
+    model.__dict__.update(generator_bits=key.generators, zero_patterns=key.zeros)
+    return model

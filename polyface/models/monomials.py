@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from polyface.exact.forms import AffineForm
 
 if TYPE_CHECKING:
-    from polyface.models.coordinates import Support
+    from polyface.junction.structure import Support
     from polyface.models.model import Model
 
 Monomial = tuple[tuple[int, int], ...]

@@ -1,39 +1,111 @@
-"""The polytope that structural zeros leave."""
+"""The coordinates that structural zeros leave."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from functools import cached_property
+from typing import NamedTuple, NoReturn
 
-from polyface.exact import IntMatrix
-from polyface.geometry.polytope import Polytope
-from polyface.junction.cover import Cover, Pattern
-from polyface.models.facial_set import FacialSet
-from polyface.notation.names import Name, Notation
+import numpy as np
+
+from polyface import exact, limits
+from polyface.errors import InputError
+from polyface.exact import IntMatrix, Point, Rational
+from polyface.exact.forms import AffineForm
+from polyface.junction import spans
+from polyface.junction.cover import Cover
+from polyface.models.coordinates import Coordinates
 
 
-class RemainingPolytope(Polytope):
-    """The hull of the f_i of the cells that are no structural zeros, in the model's coordinates. Nothing is glued."""
+class _Substitution(NamedTuple):
+    """On the remaining cells, ``scale * f[dropped] == matrix @ f[kept]``."""
 
-    def __init__(self, cover: Cover, zeros: Sequence[Pattern]) -> None:
-        super().__init__()
-        self._cover = cover
-        self._zeros = zeros
+    kept: list[int]
+    dropped: list[int]
+    matrix: IntMatrix
+    scale: int
 
-    def __repr__(self) -> str:
-        return f"<Polytope of {self._cover.model} with structural zeros>"
+
+class RemainingCoordinates(Coordinates):
+    """J without the parameters that the remaining cells leave dependent on earlier ones.
+
+    The polytope has full dimension in these.
+
+    >>> from polyface import Model
+    >>> Model("[ab]", structural_zeros=[{"a": 1, "b": 0}]).coordinates.labels()
+    [{'a': '1'}, {'b': '1'}]
+    """
 
     @property
-    def ambient_dimension(self) -> int:
-        return self._cover.model.dimension
+    def blocks(self) -> NoReturn:
+        # Claims, lifts and the theorems reason about whole terms, and all of them come through here.
+        raise InputError("This needs a model on the whole table, and this one has structural zeros.")
+
+    def column(self, levels: dict[int, int]) -> NoReturn:
+        raise InputError("This needs a model on the whole table, and this one has structural zeros.")
 
     @cached_property
-    def vertex_rows(self) -> IntMatrix:
-        cells = FacialSet(self._cover, self._cover.allowed(self._zeros)).cell_array()
-        return self._cover.model.coordinates.design_rows(cells)
+    def _cover(self) -> Cover:
+        return Cover.narrow(self._structure)
 
-    def _facet_rows(self) -> IntMatrix:
-        return Polytope.from_points(self.vertex_rows[:, 1:].tolist()).facets().rows
+    @cached_property
+    def _substitution(self) -> _Substitution:
+        width = self._structure.column_count
+        # The echelon form from the right expresses the last parameters by the first.
+        relations = exact.echelon(spans.equations(self._cover, self._cover.allowed)[:, ::-1])[:, ::-1]
+        dropped = (width - 1 - (relations[:, ::-1] != 0).argmax(axis=1)).tolist()
+        kept = sorted(set(range(width)).difference(dropped))
+        pivots = relations[range(len(dropped)), dropped].astype(object)
+        scale = math.lcm(*pivots)
+        matrix = exact.integer_matrix(-relations[:, kept] * (scale // pivots)[:, None], len(kept))
+        return _Substitution(kept, dropped, matrix, scale)
 
-    def coordinate_names(self, notation: Notation = "auto") -> tuple[Name, ...]:
-        return self._cover.model.coordinates.names(notation)
+    @property
+    def kept(self) -> Sequence[int]:
+        return self._substitution.kept
+
+    @cached_property
+    def size(self) -> int:
+        return spans.dimension(self._cover, self._cover.allowed)
+
+    def _sparse(self) -> Iterator[dict[int, int]]:
+        return itertools.compress(super()._sparse(), map(set(self.kept).__contains__, itertools.count(1)))
+
+    def _scaled_rows(self, rows: IntMatrix) -> IntMatrix:
+        kept, dropped, matrix, scale = self._substitution
+        limits.checkpoint()
+        substituted = exact.product(rows[:, dropped], matrix)
+        return exact.integer_matrix(rows[:, kept].astype(object) * scale + substituted, len(kept))
+
+    def reduced_rows(self, rows: IntMatrix) -> IntMatrix:
+        return exact.primitive_rows(self._scaled_rows(rows))
+
+    def whole_point(self, point: Point) -> Point:
+        kept, dropped, matrix, scale = self._substitution
+        implied = (exact.rational(Fraction(value, scale)) for value in matrix.astype(object) @ (1, *point))
+        entries = dict(zip([*kept, *dropped], [1, *point, *implied], strict=True))
+        return tuple(entries[column] for column in range(1, len(entries)))
+
+    def design_rows(self, cells: IntMatrix) -> IntMatrix:
+        return np.ascontiguousarray(super().design_rows(cells)[:, self.kept])
+
+    def margins(self, cells: IntMatrix, counts: Sequence[Rational]) -> tuple[Rational, ...]:
+        whole = super().margins(cells, counts)
+        return tuple(whole[column - 1] for column in self.kept[1:])
+
+    def centre(self) -> Point:
+        cover = self._cover
+        counts, own = cover.counts(cover.allowed), cover.parameters_in(cover.allowed)
+        sums = np.concatenate([cover.cliques[n].margins(counts[n])[own[n]] for n in own]).tolist()
+        whole = dict(zip(cover.columns_in(own), sums, strict=True))
+        return tuple(exact.rational(Fraction(whole[column], whole[0])) for column in self.kept[1:])
+
+    def margin_terms(self, levels: dict[int, int]) -> dict[int, int]:
+        (row,) = self._scaled_rows(np.array([super().margin_form(levels)])).tolist()
+        return {at: exact.rational(Fraction(a, self._substitution.scale)) for at, a in enumerate(row) if a}  # type: ignore[misc]
+
+    def margin_form(self, levels: dict[int, int]) -> AffineForm:
+        return AffineForm(self.reduced_rows(np.array([super().margin_form(levels)]))[0].tolist())

@@ -13,8 +13,7 @@ from polyface.errors import InputError
 from polyface.exact import Point, Rational, bitsets
 from polyface.exact.forms import AffineForm
 from polyface.geometry.polytope import homogenised
-from polyface.junction.structure import running_order
-from polyface.models.coordinates import Support, subsets
+from polyface.junction.structure import Support, running_order, subsets
 from polyface.models.margins import margin_facets
 from polyface.models.model import Model, as_model
 from polyface.notation import text

@@ -20,8 +20,7 @@ from polyface.errors import DeadlineError, ProofError
 from polyface.exact import lifting, programme
 from polyface.faces import definition
 from polyface.junction import spans
-from polyface.models.face_certificate import recheck_face
-from polyface.models.locating import locate_point
+from polyface.models.face_recheck import recheck_face
 
 HABERMAN = Model("[ab][bc][ac]").face_of([[[0, 1], [2, 1]], [[4, 1], [3, 0]]]).certificate.to_json()
 # Independence on the cliques ab and bc: one move in each fills its empty cells.
@@ -46,7 +45,7 @@ CHANGES_THE_SEPARATOR = {
     "cliques": [[0, 1, 2], [1, 2, 3]],
     "moves": [[[0, [0, 2, 5, 7], [-1, 1, 1, -1]]]],
 }
-POINT = locate_point(Model("[a][b]"), ["1/3", 1]).certificate.to_json()
+POINT = Model("[a][b]").face_at(["1/3", 1]).certificate.to_json()
 
 
 def test_a_certificate_written_by_hand_holds():
@@ -103,12 +102,12 @@ def test_the_listing_catches_a_fault_in_the_passes_along_the_tree(monkeypatch):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"kind": "claims"}, "not the certificate of a face"),
+        ({"kind": "claims"}, "other kind of file"),
         ({"version": 2}, "version 2"),
-        ({"cliques": [[0, 1]]}, "none holds c"),
+        ({"cliques": [[0, 1]]}, "none holds the variables .2."),
         ({"cliques": [[0, 1], [1, 2], [0, 2]]}, "no chordal cover"),
         ({"cliques": [[1, 0], [2]]}, "increasing order"),
-        ({"structural_zeros": [{"a": "1", "c": "0"}]}, "none holds a, c"),
+        ({"structural_zeros": [{"a": "1", "c": "0"}]}, "none holds the variables .0, 2."),
         ({"occupied": []}, "no cell is occupied"),
         ({"occupied": [8]}, "out of range"),
         ({"occupied": [0, 7, 7]}, "twice"),
@@ -150,10 +149,8 @@ def test_no_damage_to_the_witnesses_proves_another_face(case, data):
 
 
 def test_rechecking_loads_no_solver():
-    program = (
-        "import json, sys; from polyface.models.face_certificate import recheck_face as r; r(json.load(sys.stdin)); "
-    )
-    program += "print(sorted({'highspy', 'scipy', 'polyface.faces.face_search'} & set(sys.modules)))"
+    program = "import json, sys; from polyface.models.face_recheck import recheck_face as r; r(json.load(sys.stdin)); "
+    program += "print(sorted({'highspy', 'scipy', 'polyface.faces.reduction'} & set(sys.modules)))"
     run = subprocess.run([sys.executable, "-c", program], input=json.dumps(COVERED), capture_output=True, text=True)
     assert run.stdout.strip() == "[]"
 
@@ -176,7 +173,7 @@ def test_exact_arithmetic_takes_over_from_a_failed_proposal(propose, case):
         patch.setattr(programme, "propose", propose)
         patch.setattr(programme.isolation, "run_in_child", lambda function, *arguments: function(*arguments))
         assert model.face_of(table).facial_set == expected
-        assert locate_point(model, model.mean(table)).facial_set == expected
+        assert model.face_at(model.mean(table)).facial_set == expected
 
 
 def test_points_closer_to_a_facet_than_floating_point_can_tell():
@@ -184,9 +181,9 @@ def test_points_closer_to_a_facet_than_floating_point_can_tell():
         return ["1/2"] * 3 + [Fraction(1, 6) + excess, "1/6", "1/6"]
 
     model, tiny = Model("[ab][bc][ac]"), Fraction(1, 10**60)
-    assert [locate_point(model, point(excess)).dimension for excess in (0, tiny)] == [5, 6]
+    assert [model.face_at(point(excess)).dimension for excess in (0, tiny)] == [5, 6]
     with pytest.raises(InputError, match="outside"):
-        locate_point(model, point(-tiny))
+        model.face_at(point(-tiny))
 
 
 @given(st.integers(1, 25), st.integers(0, 999), st.sampled_from([1, 10**50 + 1]))

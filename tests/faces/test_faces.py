@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 
 from polyface import InputError, LimitError, Model, Polytope, Table, exact, example_table, limited
 from polyface import strategies as drawn
-from polyface.faces import face_search, guides, pools, rounds
-from polyface.junction.triangulation import narrow_cover
-from polyface.models.face_certificate import recheck_face
-from polyface.models.locating import OutsideError, locate_face, locate_point
+from polyface.faces import pools, reduction
+from polyface.junction.triangulation import narrow_cliques
+from polyface.models.face_recheck import recheck_face
+from polyface.models.locating import OutsideError
 
 METHODS = ["auto", "facets", "lp", "cells", "cover"]
 HABERMAN = [[[0, 1], [2, 1]], [[4, 1], [3, 0]]]
@@ -84,8 +84,8 @@ def test_structural_zeros_give_the_face_of_the_remaining_cells(case):
         assert face.nominal_df == len(remaining) - 1 - whole
         assert face.mle_exists == (dimension == whole)
         assert recheck_face(face.certificate.to_json()) == face.facial_set
-    assert locate_point(model, model.mean(table), structural_zeros=zeros).facial_set == face.facial_set
-    assert {cell for cell in remaining if not any(facet(model.vertex(cell)) for facet in face.facets())} == cells
+    assert model.face_at(model.mean(table), structural_zeros=zeros).facial_set == face.facial_set
+    assert {cell for cell in remaining if not any(f(face.model.vertex(cell)) for f in face.facets())} == cells
 
 
 def test_structural_zeros_break_gluing():
@@ -112,20 +112,20 @@ def test_a_point_is_placed_or_parted_from_the_polytope(case, method, data):
     step = data.draw(st.sampled_from([0, 0, Fraction(1, 7), Fraction(1, 10**40)]))
     point = [m + step * data.draw(st.integers(-1, 1)) for m in model.mean(table)]
     if point in model.polytope:
-        face = locate_point(model, point, method=method)
+        face = model.face_at(point, method=method)
         assert (set(face.facial_set), face.dimension) == by_the_hull(model, point)[:2]
         assert recheck_face(face.certificate.to_json()) == face.facial_set
     else:
         with pytest.raises(OutsideError, match="outside the polytope") as raised:
-            locate_point(model, point, method=method)
+            model.face_at(point, method=method)
         witness = raised.value.witness
         assert witness(point) < 0 <= min(witness(model.vertex(cell)) for cell in model.cells())
 
 
 STRATEGIES = {
-    "windows": [(face_search, "WINDOW_LAYERS", 1)],
+    "windows": [(reduction, "WINDOW_LAYERS", 1)],
     "samples": [(pools, "is_small", lambda *_: False)],
-    "samples, with no help for the form": [(pools, "is_small", lambda *_: False), (guides.Guide, "form", lambda _: {})],
+    "samples, with no help for the form": [(pools, "is_small", lambda *_: False), (pools.Guide, "form", lambda _: {})],
 }
 
 
@@ -136,12 +136,12 @@ def test_the_ways_for_large_tables_agree_with_one_programme_on_small_ones(strate
     table = cases(model, count, seed)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(pools, "SMALL_POOL", 2**20)
-        patch.setattr(face_search, "WINDOW_LAYERS", 100)
+        patch.setattr(reduction, "WINDOW_LAYERS", 100)
         whole = model.face_of(table, method="cells" if model.cell_count < 1000 else "cover")
     with pytest.MonkeyPatch.context() as patch:
         for change in STRATEGIES[strategy]:
             patch.setattr(*change)
-        for face in (model.face_of(table, method="cover"), locate_point(model, model.mean(table), method="cover")):
+        for face in (model.face_of(table, method="cover"), model.face_at(model.mean(table), method="cover")):
             assert (face.facial_set, face.dimension) == (whole.facial_set, whole.dimension)
 
 
@@ -149,14 +149,14 @@ def test_a_sampled_search_proves_a_point_outside(monkeypatch):
     monkeypatch.setattr(pools, "is_small", lambda *_: False)
     point = ["1/2"] * 7 + ["1/5"] * 21  # every triangle allows it, but seven variables cannot all disagree so often
     with pytest.raises(OutsideError) as raised:
-        locate_point(ALL_PAIRS, point)
+        ALL_PAIRS.face_at(point)
     assert raised.value.witness(point) < 0 <= (ALL_PAIRS.polytope.vertex_rows @ raised.value.witness).min()
 
 
 def test_a_round_in_a_child_process_gives_the_same_face(monkeypatch):
     table = cases(ALL_PAIRS, 12, seed=0)
     expected = ALL_PAIRS.face_of(table)
-    monkeypatch.setattr(rounds, "_SLOW_PARAMETERS", 0)
+    monkeypatch.setattr(reduction, "_SLOW_PARAMETERS", 0)
     assert expected.certificate.moves or expected.certificate.form
     assert ALL_PAIRS.face_of(table).certificate.to_json() == expected.certificate.to_json()
 
@@ -189,7 +189,7 @@ def test_a_facial_set_too_large_to_list_stays_usable():
 def test_the_width_of_a_strip_does_not_depend_on_the_order_of_its_variables():
     model = grid(5, 30)
     shuffled = Model(model.generators, dict.fromkeys(np.random.default_rng(0).permutation(model.variables).tolist(), 2))
-    assert max(len(clique.variables) for clique in narrow_cover(shuffled).cliques) == 6
+    assert max(map(len, narrow_cliques(shuffled.key))) == 6
 
 
 def test_a_wide_model_is_refused_with_its_width():
@@ -228,7 +228,7 @@ def test_labels_stay_text_in_html():
 def test_a_model_with_no_variable_left_has_one_cell(method):
     table = Table.from_counts({("x",): 3}, {"a": ["x"]})
     model = Model("[a]", table.levels)
-    for face in (locate_face(model, table, method=method), locate_point(model, [], method=method)):
+    for face in (model.face_of(table, method=method), model.face_at([], method=method)):
         assert (face.dimension, list(face.facial_set), face.mle_exists, face.df) == (0, [()], True, 0)
         assert recheck_face(face.certificate.to_json()).size == 1
 

@@ -14,7 +14,6 @@ from polyface import InputError, LimitError, Model, Table, exact, example_table
 from polyface import strategies as drawn
 from polyface.inference.fit import fit, fit_on, fitted_table
 from polyface.junction import likelihood
-from polyface.models.locating import locate_point
 
 models = drawn.models() | drawn.nondecomposable_models()
 sparse_cases = drawn.paired(models, drawn.sparse_tables)
@@ -135,7 +134,7 @@ def test_the_stated_error_covers_the_real_one(exponents):
 def test_what_cannot_be_fitted_is_refused():
     model = Model("[a][b]")
     with pytest.raises(InputError, match="no counts"):
-        fit_on(locate_point(model, [0, 0]))
+        fit_on(model.face_at([0, 0]))
     with pytest.raises(InputError, match="positive"):
         fitted_table(model, [[1, 0], [1, 1]])
     with pytest.raises(LimitError, match="floating point"):

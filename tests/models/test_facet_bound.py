@@ -11,7 +11,7 @@ from polyface.strategies import models
 
 @given(model=models(min_variables=3, max_cells=48))
 def test_the_bound_never_passes_the_true_count(model):
-    assert lifted_cycle_facet_count(model) <= len(model.polytope.other_facet_rows())
+    assert lifted_cycle_facet_count(model.key) <= len(model.polytope.other_facet_rows())
 
 
 @pytest.mark.parametrize(
@@ -25,11 +25,11 @@ def test_it_counts_the_facets_that_see_two_groups_of_levels_in_each_variable(sou
     lifts = [
         all(len(np.unique(table, axis=axis).swapaxes(0, axis)) == 2 for axis in range(table.ndim)) for table in tables
     ]
-    assert sum(lifts) == lifted_cycle_facet_count(model)
+    assert sum(lifts) == lifted_cycle_facet_count(model.key)
 
 
 def test_a_triangle_in_a_term_is_no_cycle():
-    assert lifted_cycle_facet_count(Model(itertools.combinations("abcd", 3), dict.fromkeys("abcd", 9))) == 0
+    assert lifted_cycle_facet_count(Model(itertools.combinations("abcd", 3), dict.fromkeys("abcd", 9)).key) == 0
 
 
 @pytest.mark.parametrize(("source", "levels"), [("[ab][bc][ac]", 10), ("[ab][bc][cd][ad][de]", 6)])

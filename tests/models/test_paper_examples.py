@@ -4,7 +4,6 @@ import numpy as np
 import sympy
 
 from polyface import Model, Table
-from polyface.models.margins import margin_cells
 from polyface.verification.theorems.margin_forms import symbolic_forms
 
 
@@ -70,4 +69,7 @@ def test_example_5_2():
         "m_100 - m_110; m_200 - m_210; m_010 - m_110 - m_210; m_110; m_210"
     )
     assert model.polytope.unsplit().facets() == sorted(form.row for form in forms)
-    assert [cell.form for cell in margin_cells(model, ["b"])] == [(1, 0, 0, -1, 0, 0, 0, 0), (0, 0, 0, 1, 0, 0, 0, 0)]
+    assert [cell.form for cell in model.coordinates.margin_cells(["b"])] == [
+        (1, 0, 0, -1, 0, 0, 0, 0),
+        (0, 0, 0, 1, 0, 0, 0, 0),
+    ]

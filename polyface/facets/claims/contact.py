@@ -9,26 +9,25 @@ support R, and each group has the rank that the link's columns have on T.
 import functools
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from polyface import exact, limits
 from polyface.exact import IntMatrix, bitsets
-from polyface.junction.minimum import Minimisation, Step, eliminate, narrow_order, width
-from polyface.models.coordinates import Support
+from polyface.junction import listing, weights
+from polyface.junction.cover import Cover
+from polyface.junction.structure import Structure, Support, generating_class
+from polyface.junction.triangulation import elimination_cliques, elimination_contexts, narrow_order, width
 from polyface.models.model import Model
 from polyface.models.monomials import Monomial, Polynomial, monomials, support, variables_of
-from polyface.runtime import isolation
 from polyface.tables.levels import Cell
 
 Link = tuple[int, ...]
 """Columns of the model induced on the claim's variables."""
 
 _BLOCK_ENTRIES = 2**21
-_LARGEST_IN_PROCESS = 2**17
 
 
 class _Neighbourhood:
@@ -39,8 +38,8 @@ class _Neighbourhood:
         self.variables = variables
         self.place = {variable: position for position, variable in enumerate(variables)}
         self.induced = model.restricted_to(model.variables[variable] for variable in variables)
-        self.order = narrow_order(self.induced.shape, self.induced.generator_bits)
-        self.width = width(self.induced.shape, eliminate(self.induced.generator_bits, self.order))
+        self.order = tuple(narrow_order(self.induced.key))
+        self.width = width(self.induced.key, elimination_cliques(self.induced.key, self.order))
 
     @cached_property
     def links(self) -> dict[Link, list[Monomial]]:
@@ -59,6 +58,15 @@ class _Neighbourhood:
 _neighbourhood = functools.lru_cache(maxsize=256)(_Neighbourhood)
 
 
+@functools.lru_cache(maxsize=32)
+def _cover(claim: Structure, order: tuple[int, ...] | None, _limits: object) -> tuple[Cover, Sequence[int]]:
+    """The cover that eliminating a claim's variables gives, and their order, which by default suits the claim."""
+    chosen = narrow_order(claim) if order is None else order
+    cliques = elimination_cliques(claim, chosen)
+    limits.require("width", width(claim, cliques), "The claim")
+    return Cover(claim, cliques), chosen
+
+
 class Contact:
     """How the hyperplane of a form lies against a model's polytope. All but the minimum is for a form that is tight."""
 
@@ -67,10 +75,11 @@ class Contact:
         shape = near.induced.shape
         local = {tuple((near.place[v], level) for v, level in j): value for j, value in polynomial.items()}
         # An order that suits the model keeps the spanning cells few; failing that, one that suits the claim will do.
-        sets = list({bitsets.bitset(support(monomial)) for monomial in local})
-        self._order = near.order if near.width <= limits.current().width else narrow_order(shape, sets)
-        self._search = Minimisation(shape, local, eliminate(sets, self._order))
-        self.minimum = self._search.minimum
+        sets = generating_class({0, *(bitsets.bitset(support(monomial)) for monomial in local)})
+        order = near.order if near.width <= limits.current().width else None
+        self._cover, self._order = _cover(Structure(shape, sets), order, limits.current())
+        self.minimum, slacks = self._cover.minimised(weights.form_of_terms(self._cover, local), self._cover.allowed)
+        self._tight = {number: slack == 0 for number, slack in slacks.items()}
 
     @property
     def order(self) -> list[int]:
@@ -79,7 +88,7 @@ class Contact:
 
     def cell(self) -> Cell:
         """A cell at which the minimum is reached."""
-        return self._whole(self._search.cell(), ())
+        return self._whole(listing.first_cell(self._cover, self._tight), ())
 
     def dimension(self) -> int:
         """The dimension of the face."""
@@ -96,7 +105,7 @@ class Contact:
         variables = self._near.variables
         inside = [tuple((variables[v], level) for v, level in j) for j in monomials(self._near.induced)]
         for link, outsides in self._near.links.items():
-            kernel = _apart(exact.kernel, self._gram(link)).tolist()
+            kernel = exact.kernel(self._gram(link)).tolist()
             for row, outside in itertools.product(kernel, outsides):
                 yield {tuple(sorted(inside[column] + outside)): a for column, a in zip(link, row, strict=True) if a}
 
@@ -105,20 +114,20 @@ class Contact:
         return tuple(given.get(variable, 0) for variable in range(len(self._near.model.shape)))
 
     @cached_property
-    def _model_steps(self) -> list[Step]:
-        return eliminate(self._near.induced.generator_bits, self._order)
+    def _contexts(self) -> dict[int, Support]:
+        return elimination_contexts(self._near.induced.generator_bits, self._order)
 
     @cached_property
     def _cells(self) -> IntMatrix:
-        return self._search.spanning_cells(self._model_steps)
+        return listing.spanning_cells(self._cover, self._tight, self._contexts)
 
     def _rank(self, link: Link) -> int:
         coordinates = self._near.induced.coordinates
-        tables = (tuple(sorted((variable, *context))) for variable, context in self._model_steps)
+        tables = (tuple(sorted((variable, *context))) for variable, context in self._contexts.items())
         if len(link) == coordinates.size + 1 and all(table in coordinates.blocks for table in tables):
             # Each spanning cell was the first in some cell of a step's table, and those are margins of the model.
             return len(self._cells)
-        return _apart(exact.rank, self._gram(link))
+        return exact.rank(self._gram(link))
 
     def _design_blocks(self, cells: IntMatrix, link: Link) -> Iterator[IntMatrix]:
         coordinates = self._near.induced.coordinates
@@ -138,13 +147,8 @@ class Contact:
         basis, rest = self._cells[:0], self._cells
         while len(rest):
             drawn = np.vstack([basis, rest[:: max(len(rest) // (2 * len(link)), 1)]])
-            basis = drawn[_apart(exact.pivot_columns, design_rows(drawn)[:, link].T)]
-            normals = _apart(exact.kernel, design_rows(basis)[:, link]).T
+            basis = drawn[exact.pivot_columns(design_rows(drawn)[:, link].T)]
+            normals = exact.kernel(design_rows(basis)[:, link]).T
             outside = [exact.product(rows, normals).any(axis=1) for rows in self._design_blocks(rest, link)]
             rest = rest[np.concatenate(outside)]
         return basis
-
-
-def _apart(function: Callable[[IntMatrix], Any], matrix: IntMatrix) -> Any:
-    """FLINT cannot be interrupted, so a large matrix goes to a child process."""
-    return isolation.run_in_child(function, matrix) if matrix.size > _LARGEST_IN_PROCESS else function(matrix)

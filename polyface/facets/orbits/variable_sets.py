@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from polyface import limits
-from polyface.models.coordinates import Support
+from polyface.junction.structure import Support
 from polyface.models.group import Permutation
 
 

@@ -12,14 +12,14 @@ import numpy as np
 
 from polyface import limits
 from polyface.errors import InputError, LimitError
-from polyface.junction import spans, triangulation
+from polyface.junction import spans
 from polyface.junction.cliques import Array
 from polyface.junction.cover import Cover, Tables
 from polyface.junction.likelihood import EPSILON, Likelihood, maximise
 from polyface.models.data_face import DataFace
 from polyface.models.face_report import amount
 from polyface.models.facial_set import labelled_frame
-from polyface.models.locating import Method, locate_face
+from polyface.models.locating import Method
 from polyface.models.model import Model, require_model
 from polyface.notation import latex, text
 from polyface.tables.table import Table
@@ -77,14 +77,14 @@ class Fit:
 
     def to_array(self) -> Array:
         """All the fitted counts, with an axis for each variable."""
-        model = self.face.model
+        model = self.face.model.without_zeros()
         return self.counts_at(model.cell_array()).reshape(model.shape, order="F")
 
     def counts(self, *, occupied_only: bool = False) -> pd.DataFrame:
         """For each cell, by its labels: the `observed` and `fitted` counts, and whether it is `in_facial_set`."""
         import pandas as pd
 
-        model = self.face.model
+        model = self.face.model.without_zeros()
         cells = self.table.cells if occupied_only else model.cell_array()
         observed = self.table.counts if occupied_only else self.table.to_array().ravel(order="F").tolist()
         inside = self.face.facial_set.holds(cells)
@@ -99,13 +99,13 @@ class Fit:
         """
         import pandas as pd
 
-        names = ["(baseline)", *map(text.cell, self.face.model.coordinates.labels())]
+        names = ["(baseline)", *map(text.cell, self.face.model.without_zeros().coordinates.labels())]
         estimates, estimable = self._parameters
         return pd.DataFrame({"estimate": estimates, "estimable": estimable}, index=pd.Index(names, name="parameter"))
 
     @cached_property
     def _parameters(self) -> tuple[Array, Array]:
-        cover, size = self.face.facial_set.cover, self.face.model.coordinates.size + 1
+        cover, size = self.face.facial_set.cover, self.face.model.key.column_count
         theta, estimable = np.zeros(size), np.ones(size, dtype=bool)
         for number, clique in enumerate(cover.cliques):
             coefficients = clique.coefficients(self._potentials[number])
@@ -143,7 +143,7 @@ class Fit:
 def fit(
     model: Model, data: Any, *, method: Method = "auto", structural_zeros: Iterable[Mapping[str, object]] = ()
 ) -> Fit:
-    """The extended MLE of a model; the arguments are those of `polyface.models.faces.locate_face`.
+    """The extended MLE of a model; the arguments are those of `Model.face_of`.
 
     Examples
     --------
@@ -160,7 +160,7 @@ def fit(
     Fienberg and Rinaldo (2012), Annals of Statistics 40, 996-1023.
     """
     require_model(model)
-    return fit_on(locate_face(model, data, method=method, structural_zeros=structural_zeros))
+    return fit_on(model.face_of(data, method=method, structural_zeros=structural_zeros))
 
 
 def fit_on(face: DataFace) -> Fit:
@@ -194,8 +194,8 @@ def fitted_table(model: Model, weights: Any) -> Array:
     array = np.asarray(weights, dtype=float)
     if array.shape != model.shape or not (np.isfinite(array) & (array > 0)).all():
         raise InputError(f"The weights must be positive numbers in an array of shape {model.shape}.")
-    cover, cells = triangulation.narrow_cover(model), model.cell_array()
-    potentials, _ = _potentials(cover, cover.allowed(()), cells, array.ravel(order="F") / array.sum())
+    cover, cells = Cover.narrow(model.key), model.cell_array()
+    potentials, _ = _potentials(cover, cover.allowed, cells, array.ravel(order="F") / array.sum())
     return array.sum() * np.exp(_log_probabilities(cover, potentials, cells)).reshape(model.shape, order="F")
 
 

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from polyface.errors import InputError, ProofError
 from polyface.facets.claims import ClaimReport
-from polyface.models import face_certificate as faces
+from polyface.models import face_certificate
+from polyface.models.face_recheck import recheck_face
 from polyface.notation import text
 from polyface.notation.inequalities import html_table
 from polyface.runtime import files, versioned
@@ -119,8 +120,8 @@ def _recheck_answer(answer: Mapping[str, Any]) -> Recheck:
 
 
 def _prove_face(certificate: Mapping[str, Any]) -> Iterator[str]:
-    facial_set = faces.recheck_face(certificate)
-    model = facial_set.model
+    facial_set = recheck_face(certificate)
+    model = facial_set.space.without_zeros()
     zeros = len(certificate["structural_zeros"])
     forbidden = f", less {text.counted(zeros, 'pattern')} of structural zeros" if zeros else ""
     yield f"The model {model} has {text.counted(model.cell_count, 'cell')}{forbidden}."
@@ -133,7 +134,7 @@ def _prove_face(certificate: Mapping[str, Any]) -> Iterator[str]:
 
 
 _PROVERS = {"claims": prove_claims, "face": _prove_face}
-_VERSIONS = {"claims": claim_witnesses.VERSION, "face": faces.VERSION}
+_VERSIONS = {"claims": claim_witnesses.VERSION, "face": face_certificate.VERSION}
 
 
 def _digest(content: Mapping[str, Any]) -> str:

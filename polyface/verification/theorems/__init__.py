@@ -69,7 +69,7 @@ def verify(model: Model | str) -> Verification:
 def _other_facets(model: Model, unsplit: Polytope, margins: set[tuple[int, ...]]) -> tuple[Facets | None, str]:
     """The facets that Theorem 5.1 does not cover, or why the hull is out of reach."""
     try:
-        refuse_too_many_facets(model)
+        refuse_too_many_facets(model.key)
         hull = unsplit.facets()
     except LimitError as error:
         return None, str(error)

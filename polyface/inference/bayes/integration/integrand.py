@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -12,8 +12,8 @@ import numpy as np
 
 from polyface import exact, limits
 from polyface.exact import IntMatrix
-from polyface.junction.tree import Floats, JunctionTree, Node, Rows, Step
-from polyface.junction.triangulation import narrow_cover
+from polyface.junction.cover import Cover
+from polyface.junction.tree import Floats, JunctionTree, Rows
 from polyface.models.model import Model, Variables
 
 Weights = Callable[[Variables], IntMatrix]
@@ -63,33 +63,30 @@ class Integrand:
     @classmethod
     def of_model(cls, model: Model, weights: Weights) -> Integrand:
         """The integrand of I(t/N, N), on a chordal cover if that is much smaller than the list of cells."""
-        cover = narrow_cover(model, finest=True)
-        cliques = [tuple(model.variables[position] for position in clique.variables) for clique in cover.cliques]
-        parts, parents = [model.restricted_to(clique) for clique in cliques], cover.parents
-        if model.cell_count <= 3 * sum(part.cell_count for part in parts):
-            parts, parents = [model], [-1]
-        sizes = [part.cell_count for part in parts]
-        work = f"Integrating over {model.dimension:,} parameters and {sum(sizes):,} cells"
+        cover = Cover.narrow(model.key, finest=True)
+        rows = sum(clique.size for clique in cover.cliques)
+        if math.prod(model.shape) <= 3 * rows:
+            cover, rows = Cover.whole(model.key), model.cell_count
+        work = f"Integrating over {model.dimension:,} parameters and {rows:,} cells"
         # The least that sampling takes. It also keeps the exact algebra, which cannot be interrupted, short.
-        limits.require("steps", 8 * sum(sizes) * model.dimension**3, work)
-        limits.require("entries", sum(sizes) * model.dimension, work)
-        design = np.zeros((sum(sizes), model.dimension + 1), dtype=np.int64)
-        start = 0
-        for part in parts:
-            columns = np.array(model.coordinates.columns_of(part.coordinates))
-            new = ~design[:start, columns].any(axis=0)
-            design[start : (start := start + part.cell_count), columns[new]] = part.polytope.vertex_rows[:, new]
-        tree = _tree(model, [_Cells(part.variables, part.cell_array()) for part in parts], parents)
-        return cls(tree, design[:, 1:], np.concatenate([weights(part.variables).ravel("F") for part in parts]))
+        limits.require("steps", 8 * rows * model.dimension**3, work)
+        limits.require("entries", rows * model.dimension, work)
+        return cls._on(model, JunctionTree(cover, cover.allowed), weights, model.coordinates.kept[1:])
 
     @classmethod
     def of_face(cls, model: Model, weights: Weights, vertices: Rows, axes: Sequence[int]) -> Integrand:
         """The integrand of I_F(t/N, N), for the face with these vertices and some of the model's coordinates."""
         if len(vertices) == model.cell_count:
             return cls.of_model(model, weights)
-        tree = _tree(model, [_Cells(model.variables, model.cell_array()[vertices])], [-1])
-        design = model.polytope.vertex_rows[vertices, 1:][:, list(axes)]
-        return cls(tree, design, weights(model.variables).ravel("F")[vertices])
+        cover = Cover.whole(model.key)
+        tree = JunctionTree(cover, cover.marked(model.cell_array()[vertices]))
+        return cls._on(model, tree, weights, [model.coordinates.kept[axis + 1] for axis in axes])
+
+    @classmethod
+    def _on(cls, model: Model, tree: JunctionTree, weights: Weights, columns: Sequence[int]) -> Integrand:
+        cliques = (tuple(model.variables[v] for v in clique.variables) for clique in tree.cover.cliques)
+        tables = {number: weights(clique).ravel("F") for number, clique in enumerate(cliques)}
+        return cls(tree, tree.design()[:, list(columns)], tree.stacked(tables))
 
     @property
     def dimension(self) -> int:
@@ -141,32 +138,3 @@ def _in_first_basis(matrix: IntMatrix, order: Rows) -> tuple[Rows, IntMatrix, in
     reduced, denominator, _ = exact.to_flint(matrix[order].T).rref()
     echelon = exact.from_flint(reduced)
     return order[(echelon != 0).argmax(axis=1)], echelon.T[np.argsort(order)], int(denominator)
-
-
-class _Cells(NamedTuple):
-    variables: Variables
-    levels: IntMatrix
-
-    def groups(self, variables: Iterable[str], rows: Rows) -> list[Rows]:
-        """The rows that fall in each cell of a margin, in an order that depends on the margin alone."""
-        columns = [self.variables.index(variable) for variable in variables]
-        _, labels, sizes = np.unique(self.levels[:, columns], axis=0, return_inverse=True, return_counts=True)
-        return np.split(rows[np.argsort(labels, kind="stable")], np.cumsum(sizes)[:-1])
-
-
-def _tree(model: Model, tables: Sequence[_Cells], parents: Sequence[int]) -> JunctionTree:
-    nodes: list[Node] = []
-    waiting, start = list(model.generators), 0
-    for table, parent in zip(tables, parents, strict=True):
-        rows = np.arange(start, start := start + len(table.levels))
-        messages = []
-        if nodes:
-            separator = [variable for variable in table.variables if variable in tables[parent].variables]
-            messages = list(
-                map(Step, table.groups(separator, rows), tables[parent].groups(separator, nodes[parent].rows))
-            )
-        held = [generator for generator in waiting if set(generator) <= set(table.variables)]
-        waiting = [generator for generator in waiting if generator not in held]
-        margin_cells = [Step(group) for generator in held for group in table.groups(generator, rows)]
-        nodes.append(Node(rows, parent, messages, margin_cells))
-    return JunctionTree(nodes)

@@ -1,4 +1,4 @@
-"""The search for the moves and the form that settle a face. Nothing here is trusted: `proof` checks what it finds.
+"""Facial reduction: the search for the moves and the form that settle a face. `proof` checks all that it finds.
 
 Two sets close in on the facial set: the cells *reached* by moves, and those that no form has ruled out, which are
 still *possible*. They need not meet. Once their dimensions agree, the possible cells are the facial set.
@@ -8,18 +8,28 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from polyface import limits
-from polyface.faces import pools, rounds, witnesses
+from polyface.faces import pools, witnesses
 from polyface.junction import spans
-from polyface.junction.cover import Cover, Tables
-from polyface.junction.weights import Weights, added, stacked
-from polyface.runtime import blas
+from polyface.junction.cover import Cover, Tables, Weights
+from polyface.junction.weights import added, stacked
+from polyface.runtime import blas, isolation
 
 WINDOW_LAYERS = 6
 """The first windows are about this many times as long as a clique has variables."""
 
+_SLOW_PARAMETERS = 1200
+"""Past this, single calls into LAPACK and FLINT take seconds, and only a child process can be stopped in time."""
 
-class Search:
+_NEARBY_LAYERS = 1.5
+
+_PATIENCE = 2
+"""After this many rounds without progress, the guide is no longer relied on for the form."""
+
+
+class FacialReduction:
     """The state of one search, which `run` finishes."""
 
     def __init__(self, cover: Cover, reached: Tables, possible: Tables) -> None:
@@ -38,21 +48,21 @@ class Search:
         """Sweep a long block with windows, which double whenever they fail to halve the gap; then take it whole."""
         form: Weights = {}
         length = WINDOW_LAYERS * sum(len(self._cover.cliques[n].variables) for n in block) // len(block)
-        setbacks, gap = 0, self._gap(block)
+        stalls, gap = 0, self._gap(block)
         while gap:
             possible = _on(self._possible, block)
             # Windows take whole cliques, so the larger those are, the longer a block must be for windows to pay.
-            if length * max(2, pools.size(possible) / len(block) / pools.SMALL_POOL) < len(block):
+            if length * max(2, pools.pool_size(possible) / len(block) / pools.SMALL_POOL) < len(block):
                 cut = self._sweep(block, length)
             else:
-                move, cut = rounds.play(self._cover, _on(self._reached, block), possible, gap, setbacks)
+                move, cut = _reduction_step(self._cover, _on(self._reached, block), possible, gap, stalls)
                 self._follow(move)
             if cut:
                 self._possible |= self._cover.tight(self._cover.minimised(cut, possible)[1])
                 form = stacked(form, cut)
             gap, before = self._gap(block), gap
             length *= 2 if 2 * gap > before else 1
-            setbacks += gap == before
+            stalls += gap == before
         return form
 
     def _undecided(self, piece: Iterable[int]) -> int:
@@ -101,3 +111,39 @@ class Search:
 
 def _on(cells: Tables, piece: Iterable[int]) -> Tables:
     return {number: cells[number] for number in piece}
+
+
+def _reduction_step(cover: Cover, reached: Tables, possible: Tables, gap: int, stalls: int) -> tuple[Weights, Weights]:
+    """A move and a form, either of which may be empty, that should narrow the `gap` in dimension between two sets.
+
+    Each of the `stalls`, the rounds that did not, doubles the sample; so the last resort is to take all cells.
+    """
+    # 2d random vectors surround the origin of d-space only half the time. On a long tree the cliques of different
+    # draws recombine, so the draws need only close the part of the gap that lies within a few cliques' width.
+    width = sum(len(cover.cliques[number].variables) for number in possible) / len(possible)
+    draws = (int(3 * gap * min(1, _NEARBY_LAYERS * width / len(possible))) + 20) << stalls
+    arguments = cover, reached, possible, draws, stalls >= _PATIENCE
+    if sum(map(len, cover.parameters_in(possible).values())) > _SLOW_PARAMETERS:
+        return isolation.run_in_child(_reduce, *arguments)
+    return _reduce(*arguments)
+
+
+@blas.one_thread()  # a child process starts with the default
+def _reduce(cover: Cover, reached: Tables, possible: Tables, draws: int, persist: bool) -> tuple[Weights, Weights]:
+    if pools.is_small({number: possible[number] & ~reached[number] for number in possible}, draws):
+        return witnesses.move_and_form(cover, reached, possible)
+    guide, random = pools.Guide(cover, reached, possible), np.random.default_rng(draws)
+    if form := guide.form():
+        return {}, form
+    pool = pools.with_draws(cover, reached, guide.chances(random), draws, random)
+    if persist:  # the guide's draws avoid the cells off the face, which the form must see
+        evenly = {number: table.astype(float) for number, table in possible.items()}
+        pool = pools.with_draws(cover, pool, evenly, draws, random)
+    with limits.stage("Linear programmes") as advance:
+        while True:
+            move, form = witnesses.move_and_form(cover, reached, pool)
+            lowest, slacks = cover.minimised(form, possible)
+            if lowest == 0 or not persist:
+                return move, (form if lowest == 0 else {})
+            pool = pools.widened(cover, pool, slacks, -lowest, draws, random)
+            advance(1)

@@ -1,0 +1,95 @@
+"""How a table was sampled: what its design fixed, and which of its cells could not be seen."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal, TypeVar, get_args
+
+import numpy as np
+from frozendict import frozendict
+
+from polyface.errors import InputError, argument, unknown_name
+from polyface.models.sample_space import SampleSpace, Variables, Zeros
+from polyface.tables.table import Table
+
+Sampling = Literal["multinomial", "poisson"]
+Space = TypeVar("Space", bound=SampleSpace)
+
+
+@dataclass(frozen=True)
+class SamplingScheme:
+    """The options that every analysis of a table shares. `of` checks them, and `Model.under` applies them.
+
+    Attributes
+    ----------
+    structural_zeros
+        Cells or margin cells that cannot occur, and must be empty.
+    unobserved
+        Cells or margin cells that are left out in the same way, but whose counts are ignored and can be predicted.
+    sampling
+        ``"multinomial"`` if the total was fixed, or ``"poisson"`` if the counts are independent.
+    fixed
+        The variables whose margin was fixed by design, or is conditioned on. It must belong to the model.
+
+    Examples
+    --------
+    >>> SamplingScheme.of(fixed="Sex").fixed
+    ('Sex',)
+    """
+
+    structural_zeros: tuple[Mapping[str, object], ...] = ()
+    unobserved: tuple[Mapping[str, object], ...] = ()
+    sampling: Sampling = "multinomial"
+    fixed: Variables = ()
+
+    @classmethod
+    def of(
+        cls,
+        structural_zeros: Zeros = (),
+        unobserved: Zeros = (),
+        sampling: Sampling = "multinomial",
+        fixed: Iterable[str] | str = (),
+    ) -> SamplingScheme:
+        """Make a scheme of the keyword arguments that users give, where one cell or variable may stand for a list."""
+        if sampling not in get_args(Sampling):
+            raise unknown_name("sampling scheme", sampling, get_args(Sampling))
+        variables = tuple(dict.fromkeys([fixed] if isinstance(fixed, str) else map(str, fixed)))
+        if variables and sampling == "poisson":
+            poisson = argument('sampling="poisson"', "--sampling poisson")
+            raise InputError(
+                f"A fixed margin fixes the total too, so {argument('fixed', '--fixed')} excludes {poisson}."
+            )
+        return cls(_listed(structural_zeros), _listed(unobserved), sampling, variables)
+
+    def restricted(self, space: Space) -> Space:
+        """Take the structural zeros and the unobserved cells out of a model."""
+        space.patterns_of(self.unobserved, "An unobserved cell")
+        return space.with_zeros([*self.structural_zeros, *self.unobserved])
+
+    def observed(self, space: SampleSpace, table: Table) -> Table:
+        """Drop the counts of the unobserved cells from a table on a `restricted` model's levels, and check the rest."""
+        kept = np.ones(len(table.cells), dtype=bool)
+        for pattern in space.patterns_of(self.unobserved):
+            kept &= (table.cells[:, [v for v, _ in pattern]] != [level for _, level in pattern]).any(axis=1)
+        if not kept.all():
+            cells = table.cells[kept]
+            cells.flags.writeable = False
+            table = replace(table, cells=cells, counts=tuple(table.counts[row] for row in np.flatnonzero(kept)))
+        if not table.total:
+            raise InputError(f"The table is empty: all its {'' if kept.all() else 'observed '}counts are 0.")
+        space.require_empty_zeros(table)
+        return table
+
+    def fixed_in(self, space: SampleSpace) -> Variables:
+        """Give the fixed variables in a model's order, without its constants."""
+        for variable in self.fixed:
+            if variable not in space.levels and variable not in space.constants:
+                unknown = unknown_name("variable", variable, space.levels)
+                raise InputError(f"A fixed margin must belong to the model. {unknown}")
+        return tuple(variable for variable in space.variables if variable in self.fixed)
+
+
+def _listed(cells: Zeros) -> tuple[Mapping[str, object], ...]:
+    given = [cells] if isinstance(cells, Mapping | str) else cells
+    return tuple(frozendict(cell) if isinstance(cell, Mapping) else cell for cell in given)  # type: ignore[misc]
