@@ -90,7 +90,7 @@ class JunctionTree:
         """The rows' potentials as a matrix on J ∪ {0}. Each parameter counts in the first clique that holds it."""
         matrix = np.zeros((self.size, self.cover.structure.column_count), dtype=np.int64)
         for number, own in self.cover.parameters_in(self.cells).items():
-            places = np.ix_(self._rows[number], self.cover.columns(number, own))
+            places = np.ix_(self._rows[number], np.array(self.cover.columns(number, own), dtype=np.intp))
             matrix[places] = self.cover.cliques[number].design(self.cells[number], own)
         return matrix
 

@@ -163,6 +163,11 @@ class Model(SampleSpace):
 
         return cls(cliques_of(graph), levels)
 
+    @staticmethod
+    def from_key(key: Structure) -> Model:
+        """Make the model with a `key`, whose variables and levels are called 0, 1, 2 and so on."""
+        return _named(tuple((str(at), tuple(map(str, range(size)))) for at, size in enumerate(key.shape)), key)
+
     def restricted_to(self, variables: Iterable[str]) -> Model:
         """Make the model that is induced on some of the variables.
 

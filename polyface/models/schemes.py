@@ -92,4 +92,4 @@ class SamplingScheme:
 
 def _listed(cells: Zeros) -> tuple[Mapping[str, object], ...]:
     given = [cells] if isinstance(cells, Mapping | str) else cells
-    return tuple(frozendict(cell) if isinstance(cell, Mapping) else cell for cell in given)  # type: ignore[misc]
+    return tuple(frozendict(cell) if isinstance(cell, Mapping) else cell for cell in given)

@@ -16,9 +16,9 @@ import numpy as np
 
 from polyface import limits
 from polyface.errors import InputError, LimitError
-from polyface.exact import bitsets
 from polyface.geometry import hull
 from polyface.geometry.polytope import Polytope
+from polyface.junction.structure import Structure
 from polyface.models.coordinates import Coordinates
 from polyface.models.model import Model
 from polyface.notation.text import counted
@@ -129,6 +129,9 @@ def model_factors(model: Model) -> Iterator[Factor]:
     def margin(variables: Sequence[str], power: int) -> MarginFactor:
         return MarginFactor(model.coordinates, tuple((position[v], len(model.levels[v])) for v in variables), power)
 
+    if model.zero_patterns:
+        yield PolytopeFactor(prime_function(model), tuple(range(model.dimension + 1)))
+        return
     if model.is_decomposable:
         yield from (margin(clique, -1) for clique in model.cliques)
     else:
@@ -156,13 +159,12 @@ def polytope_function(polytope: Polytope) -> ConeFunction:
 def prime_function(part: Model) -> ConeFunction:
     """The `polytope_function` of a model, shared with the recent models that differ only in their names."""
     with hull.using_engine(None) as engine:
-        return _prime_function(part.shape, part.generator_bits, (engine, limits.current()))
+        return _prime_function(part.key, (engine, limits.current()))
 
 
 @lru_cache(maxsize=32)
-def _prime_function(shape: tuple[int, ...], generator_bits: tuple[int, ...], _settings: object) -> ConeFunction:
-    terms = [list(map(str, bitsets.members(bits))) for bits in generator_bits]
-    model = Model(terms, {str(position): size for position, size in enumerate(shape)})
+def _prime_function(key: Structure, _settings: object) -> ConeFunction:
+    model = Model.from_key(key)
     # A hull can run for minutes before it meets its own limits, when no decomposition would be in reach after it.
     allowed, part = limits.current(), f"a prime part with {counted(model.cell_count, 'vertex', 'vertices')}"
     limits.require("cones", _CONES_PER_VERTEX * model.cell_count, f"By a rough count, J_C of {part}")
@@ -170,7 +172,7 @@ def _prime_function(shape: tuple[int, ...], generator_bits: tuple[int, ...], _se
     has_few_simplices = math.comb(*rays.shape) <= allowed.cones
     try:
         with limits.limited(facets=allowed.facets if has_few_simplices else min(most, allowed.facets)):
-            return ConeFunction(rays, hull.extreme_rays(rays), is_transitive=True)
+            return ConeFunction(rays, hull.extreme_rays(rays), is_transitive=not key.zeros)
     except LimitError as error:
         if has_few_simplices or most >= allowed.facets:
             raise
