@@ -26,6 +26,9 @@ def facets(
     source: inputs.ModelArgument,
     levels: inputs.LevelsOption = None,
     orbits: Annotated[bool, typer.Option("--orbits", help="One facet from each orbit, with its size.")] = False,
+    vary: Annotated[
+        str | None, typer.Option("--vary", metavar="VARIABLE", help="Find the orbits through this variable's family.")
+    ] = None,
     notation: inputs.NotationOption = "auto",
     layout: LayoutOption = "inequality",
     grouped: Annotated[bool, typer.Option("--grouped", help="In LaTeX, group the facets by margin.")] = False,
@@ -39,10 +42,12 @@ def facets(
 
     if grouped and orbits:
         raise InputError("--grouped arranges the full list of facets, so it does not go with --orbits.")
+    if vary is not None and not orbits:
+        raise InputError("--vary chooses how the orbits are found; add --orbits.")
     model = inputs.read_model(source, levels)
     with searches.executor_for("--orbits", orbits, checkpoint, workers, scheduler) as executor:
         if orbits:
-            by_orbit = facet_orbits(model, checkpoint=checkpoint, executor=executor)
+            by_orbit = facet_orbits(model, vary=vary, checkpoint=checkpoint, executor=executor)
             under = f"{counted(len(by_orbit), 'orbit')} under {by_orbit.group}"
             return Answer.of(by_orbit, _heading(model, by_orbit.facet_count, under), notation=notation, layout=layout)
     found = model.polytope.facets()

@@ -17,7 +17,7 @@ from polyface.exact.forms import AffineForm
 from polyface.geometry.symmetry import PermutationGroup
 from polyface.models.group import Permutation
 from polyface.models.model import Model
-from polyface.models.monomials import Monomial, monomials
+from polyface.models.monomials import Monomial, level_classes, monomials, polynomial_of
 from polyface.tables.levels import strides
 
 Level = tuple[int, int]
@@ -41,6 +41,8 @@ class Representatives:
             limits.checkpoint()
             limits.require("entries", rows.size * len(turns) * self._model.shape[variable] // 8, "Tidying a facet")
             rows = np.vstack([rows[:, columns] for columns in turns])
+            if variable == self._variables[-1]:
+                return AffineForm(values[self._with_the_last_levels_sorted(rows)].tolist())
             rows = np.vstack(list(self._with_each_level_next(rows, variable, level)))
             rows = exact.sorted_rows(_best(rows, self._settled[variable, level]))
             rows = rows[np.append(True, (rows[1:] != rows[:-1]).any(axis=1))]
@@ -56,7 +58,11 @@ class Representatives:
     def _with_the_best_baselines(self, facet: Sequence[int]) -> IntMatrix:
         """The facet's coefficients with each cell on it as the baseline, where those are fewest and smallest."""
         slacks = exact.product(self._model.polytope.vertex_rows, exact.integer_matrix([facet], len(facet))[0])
-        rows = exact.product(slacks[self._cells_of_j[slacks == 0]], self._moebius.T)
+        # Of levels that the facet does not tell apart, one is as good a baseline as another.
+        classes = level_classes(self._model, polynomial_of(self._model, facet))
+        firsts = [[alike[0] for alike in classes.get(v, [[0]])] for v in range(len(self._model.shape))]
+        cells = np.ravel_multi_index(np.ix_(*firsts), self._model.shape, order="F").ravel()
+        rows = exact.product(slacks[self._cells_of_j[cells[slacks[cells] == 0]]], self._moebius.T)
         terms = np.count_nonzero(rows, axis=1)
         rows = rows[terms == terms.min()]
         sizes = np.abs(rows).sum(axis=1)
@@ -99,6 +105,7 @@ class Representatives:
                 for images in choices.get(level, [range(count)])
             ]
             for level in self._settled
+            if level[0] != self._variables[-1] or level[1] == 1
         }
 
     def _columns(self, images: list[Monomial]) -> IntMatrix:
@@ -112,6 +119,15 @@ class Representatives:
             for level in monomial:
                 columns[level].append(column)
         return columns
+
+    def _with_the_last_levels_sorted(self, rows: IntMatrix) -> IntMatrix:
+        """The best row. Each level of the last variable settles all its own columns, so it is enough to sort them."""
+        last = self._variables[-1]
+        columns = np.array([self._settled[last, level] for level in range(1, self._model.shape[last])])
+        slices = rows[:, columns]
+        order = np.lexsort(slices.transpose(2, 0, 1)[::-1])
+        rows[:, columns] = np.take_along_axis(slices, order[..., None], axis=1)
+        return _best(rows, columns.ravel().tolist())[0]
 
     def _with_each_level_next(self, rows: IntMatrix, variable: int, level: int) -> Iterator[IntMatrix]:
         """The rows with each later level swapped into this place, but for levels that a row does not tell apart."""

@@ -1,0 +1,80 @@
+"""``polyface family``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from polyface.cli import inputs, searches
+from polyface.cli.facets_command import LayoutOption
+from polyface.cli.running import Answer, Status, command
+from polyface.cli.workers import SchedulerOption, WorkersOption
+
+
+@command(latex=True)
+def family(
+    source: inputs.ModelArgument,
+    vary: Annotated[str, typer.Option("--vary", metavar="VARIABLE", help="The variable that has n levels.")],
+    levels: inputs.LevelsOption = None,
+    count: Annotated[
+        str | None, typer.Option("--count", metavar="FORMULA", help="Judge a formula in n for the number of facets.")
+    ] = None,
+    lifts_from: Annotated[
+        int | None, typer.Option("--lifts-from", metavar="K", min=1, help="Judge: every facet is a lift from K levels.")
+    ] = None,
+    claims: Annotated[
+        list[str] | None,
+        typer.Option("--claim", metavar="CLAIM", help="Judge: these, with their images and lifts, are all the facets."),
+    ] = None,
+    files: Annotated[list[Path] | None, typer.Option("--file", metavar="FILE", help="More claims, one a line.")] = None,
+    claim_levels: Annotated[
+        int | None, typer.Option("--claim-levels", metavar="N", min=2, help="The n for which the claims are written.")
+    ] = None,
+    kinds: Annotated[
+        bool | None,
+        typer.Option("--kinds/--no-kinds", help="List the kinds of facet; by default, if nothing is judged."),
+    ] = None,
+    notation: inputs.NotationOption = "auto",
+    layout: LayoutOption = "inequality",
+    encoding: Annotated[str | None, typer.Option("--encoding", metavar="NAME", help="The files' encoding.")] = None,
+    checkpoint: searches.CheckpointOption = None,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
+) -> Answer:
+    """Count and list a model's facets for every number of levels of one variable, or judge a guess about them."""
+    from polyface.facets.families.count_syntax import as_formula
+    from polyface.facets.families.family import facet_family
+    from polyface.notation.report import Report
+    from polyface.runtime.decoding import read_text
+
+    # Read first, so that a slip is found before the work is done.
+    model = inputs.read_model(source, levels)
+    formula = None if count is None else as_formula(count)
+    texts = [*(claims or ()), *(read_text(file, encoding) for file in files or ())]
+    with searches.executor_for("", True, checkpoint, workers, scheduler) as executor:
+        found = facet_family(model, vary, checkpoint=checkpoint, executor=executor)
+    verdicts = []
+    if formula is not None:
+        verdicts.append(found.check_count(formula))
+    if lifts_from is not None:
+        verdicts.append(found.check_lifts(lifts_from))
+    if texts:
+        verdicts.append(found.check_complete(texts, levels=claim_levels))
+    kinds = False if verdicts and kinds is None else kinds
+    failures = sorted((verdict for verdict in verdicts if not verdict), key=lambda verdict: verdict.levels or 0)
+    keys = {
+        "holds": not failures,
+        "counterexample": failures[0].to_json()["counterexample"] if failures else None,
+        "verdicts": [verdict.to_json() for verdict in verdicts],
+    }
+
+    def report() -> Report:
+        judged = (verdict.report(notation, layout=layout) for verdict in verdicts)
+        return Report(found.report(notation, layout=layout, kinds=kinds), *judged)
+
+    return Answer(
+        json=lambda: found.to_json(kinds=kinds) | (keys if verdicts else {}),
+        text=lambda: report().text(),
+        latex=lambda **paper: report().latex(**paper),
+        status=Status.FALSE_CLAIM if failures else Status.DONE,
+    )

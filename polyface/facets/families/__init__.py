@@ -1,0 +1,1 @@
+"""A model's facets for every number of levels of one variable; docs/methods/families.md has the argument."""

@@ -1,0 +1,156 @@
+"""Formulas in n that are sums of polynomials times powers, as the numbers of facets in a family are."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+from frozendict import frozendict
+
+from polyface import exact, limits
+from polyface.errors import InputError
+from polyface.exact import Rational
+from polyface.notation import latex, text
+from polyface.notation.inline import Math
+from polyface.notation.report import Formulas, Report, Reportable
+
+if TYPE_CHECKING:
+    import sympy
+
+Term = tuple[Rational, int]
+"""The base b and the degree d of n^d·b^n."""
+
+
+@dataclass(frozen=True, repr=False)
+class CountFormula(Reportable):
+    """A function of n that is a sum of terms c·n^d·b^n. Call it with a number of levels to get its exact value.
+
+    Two formulas are equal exactly when they agree for every n, and they can be added, subtracted and multiplied.
+
+    Attributes
+    ----------
+    terms
+        The coefficient c, which is not 0, of each pair (b, d).
+
+    Examples
+    --------
+    >>> from polyface import facet_family
+    >>> count = facet_family("[ab][bc][ac]", "c", {"a": 3, "b": 3}).count
+    >>> print(count)
+    6*n + 9 - 18*2^n + 12*3^n
+    >>> count(3), count.linear, count.powers
+    (207, 6, {1: 9, 2: -18, 3: 12})
+    >>> count.to_sympy()
+    -18*2**n + 12*3**n + 6*n + 9
+    """
+
+    terms: Mapping[Term, Rational]
+
+    @classmethod
+    def sum_of(cls, terms: Iterable[tuple[Term, Rational]]) -> Self:
+        """Collect some terms, each a pair (b, d) with its coefficient, into a formula."""
+        total: defaultdict[Term, Rational] = defaultdict(int)
+        for (base, degree), coefficient in terms:
+            total[exact.rational(base), degree] += coefficient
+        ordered = sorted(total, key=lambda term: (term[0] != 1, term[0], -term[1]))
+        return cls(frozendict({term: exact.rational(total[term]) for term in ordered if total[term] and term[0]}))
+
+    def __call__(self, n: int) -> Rational:
+        if not isinstance(n, numbers.Integral) or n < 2:
+            raise InputError(f"The number of levels must be a whole number, 2 or more; got {n!r}.")
+        n = int(n)
+        return exact.rational(sum(size * n**degree * base**n for (base, degree), size in self.terms.items()))
+
+    def __add__(self, other: CountFormula) -> CountFormula:
+        return self.sum_of([*self.terms.items(), *other.terms.items()])
+
+    def __sub__(self, other: CountFormula) -> CountFormula:
+        return self + -1 * other
+
+    def __mul__(self, other: CountFormula | Rational) -> CountFormula:
+        factors = other.terms if isinstance(other, CountFormula) else {(1, 0): other}
+        limits.checkpoint()
+        limits.require("terms", len(self.terms) * len(factors), "Expanding the formula")
+        return self.sum_of(
+            ((base * other_base, degree + other_degree), size * other_size)
+            for (base, degree), size in self.terms.items()
+            for (other_base, other_degree), other_size in factors.items()
+        )
+
+    __rmul__ = __mul__
+
+    @property
+    def linear(self) -> Rational:
+        """The coefficient of n."""
+        return self.terms.get((1, 1), 0)
+
+    @property
+    def powers(self) -> dict[Rational, Rational]:
+        """The coefficient of b^n for each base b that has one; the constant term has the base 1."""
+        return {base: size for (base, degree), size in self.terms.items() if not degree}
+
+    def to_sympy(self) -> sympy.Expr:
+        """Give the formula as a sympy expression in ``Symbol("n")``."""
+        import sympy
+
+        n = sympy.Symbol("n")
+        terms = self.terms.items()
+        return sympy.Add(
+            *(sympy.Rational(size) * n**degree * sympy.Rational(base) ** n for (base, degree), size in terms)
+        )
+
+    def _sympy_(self) -> sympy.Expr:
+        return self.to_sympy()
+
+    def to_json(self) -> dict[str, Any]:
+        """Give the formula as text, and its `linear` and `powers`, which are all the terms of a number of facets."""
+
+        def number(value: Rational) -> int | str:
+            return value if isinstance(value, int) else text.number(value)
+
+        powers = {text.number(base): number(size) for base, size in self.powers.items()}
+        return {"formula": str(self), "linear": number(self.linear), "powers": powers}
+
+    def math(self) -> Math:
+        """Give the formula as an entry of a report."""
+        terms = self.terms.items()
+        plain = [(size, _monomial(term, "n^{}", "*", "^n")) for term, size in terms]
+        typeset = [(size, _monomial(term, "n^{{{}}}", r"\,", "^{n}")) for term, size in terms]
+        pieces = [piece.replace(r"\,", r"\cdot ") for piece in latex.sum_of(typeset)]
+        return Math(" ".join(text.signed_terms(plain, "*")), [piece.replace(r"\cdot n", "n") for piece in pieces])
+
+    def report(self) -> Report:
+        """Describe the formula."""
+        return Report(Formulas([self.math()]))
+
+    def __repr__(self) -> str:
+        return f"<{self}>"
+
+
+def _monomial(term: Term, power_of_n: str, times: str, to_the_n: str) -> str:
+    base, degree = term
+    number = text.number(base) if isinstance(base, int) and base > 0 else f"({text.number(base)})"
+    factors = ["n" if degree == 1 else power_of_n.format(degree)] * bool(degree) + [number + to_the_n] * (base != 1)
+    return times.join(factors)
+
+
+def constant(value: Rational) -> CountFormula:
+    """The formula that does not depend on n."""
+    return CountFormula.sum_of([((1, 0), value)])
+
+
+N = CountFormula.sum_of([((1, 1), 1)])
+
+
+def maps_onto(required: int, optional: int = 0) -> CountFormula:
+    """The number of maps from n levels to so many columns that use each of the required ones.
+
+    >>> maps_onto(2)
+    <-2 + 2^n>
+    """
+    left_out = range(required + 1)
+    return CountFormula.sum_of(((required + optional - j, 0), (-1) ** j * math.comb(required, j)) for j in left_out)

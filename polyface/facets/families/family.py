@@ -1,0 +1,333 @@
+"""The facets of a model for every number of levels of one variable."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import numbers
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from polyface import limits
+from polyface.errors import InputError
+from polyface.exact import bitsets
+from polyface.facets.claims.verdicts import judge
+from polyface.facets.families.cores import ClaimReader, core_key, core_of
+from polyface.facets.families.count_syntax import as_formula
+from polyface.facets.families.counts import CountFormula, N, constant
+from polyface.facets.families.family_kinds import FamilyKind, FamilyVerdict, shape_of
+from polyface.facets.families.parts import margin_count
+from polyface.facets.orbits.orbit_search import simplest_first
+from polyface.facets.orbits.part_search import PartSearch, distinct_parts, renumbered, varied_position
+from polyface.facets.orbits.representatives import Representatives
+from polyface.facets.orbits.variable_sets import set_orbits
+from polyface.models.group import SymmetryGroup
+from polyface.models.model import Model, as_model
+from polyface.models.monomials import Polynomial, form_of, polynomial_of
+from polyface.notation import layouts, text
+from polyface.notation.inline import Inline, Math, with_symbols
+from polyface.notation.layouts import Layout
+from polyface.notation.names import Notation
+from polyface.notation.report import Formulas, Paragraph, Report, Reportable, Rows, Tabular, label_for
+from polyface.runtime.files import PathLike
+from polyface.tables.levels import DeclaredLevels
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+_SETS_LISTED_UNASKED = 50_000
+
+
+def facet_family(
+    model: Model | str,
+    vary: str,
+    levels: DeclaredLevels | None = None,
+    *,
+    checkpoint: PathLike | None = None,
+    executor: Executor | None = None,
+) -> FacetFamily:
+    """Find the facets of a model's polytope for every number of levels n of one variable, all at once.
+
+    The facets fall into finitely many kinds, which come from the rays of one fan that does not depend on n. The fan is
+    walked exactly, so what the result says holds for every n from 2 on.
+
+    Parameters
+    ----------
+    model
+        The model, or its text. It may have no structural zero.
+    vary
+        The variable that has n levels. Any levels that the model gives it are ignored.
+    levels
+        For a model's text, the levels of the other variables, as `Model` takes them.
+    checkpoint
+        A file in which a long walk saves its state, and from which the same call resumes. Should several prime parts
+        need a search, the later ones add .2, .3 and so on to its name.
+    executor
+        Where to run the pieces of a long walk. The default is this process's threads.
+
+    Returns
+    -------
+    FacetFamily
+        It has the number of facets as a formula and the kinds of facet, and judges statements about all n.
+
+    Raises
+    ------
+    LimitError
+        If the fan passes the limit ``chambers`` or ``simplices``.
+
+    Examples
+    --------
+    >>> family = facet_family("[ab][bc][ac]", "c", {"a": 3, "b": 4})
+    >>> print(family.count)
+    7*n - 144 + 258*2^n - 216*3^n + 72*4^n
+    >>> family.count(12), family.most_levels
+    (1094225004, 4)
+    """
+    if levels is not None and isinstance(model, Model):
+        raise InputError("A Model has its levels already; give levels only with a model's text.")
+    return FacetFamily(as_model(model, levels), vary, PartSearch(checkpoint, executor))
+
+
+def _with_levels(model: Model, variable: str, n: int) -> Model:
+    if not isinstance(n, numbers.Integral) or n < 2:
+        raise InputError(f"The number of levels must be a whole number, 2 or more; got {n!r}.")
+    return Model(model.generators, {**model.levels, variable: int(n)})
+
+
+class FacetFamily(Reportable):
+    """The facets of a model's polytope for every number of levels n of one variable, as `facet_family` finds them.
+
+    Attributes
+    ----------
+    vary
+        The variable that has n levels.
+    count
+        The number of facets, as a formula in n.
+    most_levels
+        The most levels that any facet tells apart, and at least 2. Past it, every facet is a lift.
+    chamber_count, ray_count
+        The numbers of orbits of chambers and of rays in the fans that were walked.
+
+    Examples
+    --------
+    >>> family = facet_family("[ab][bc][ac]", "c", {"a": 3, "b": 3})
+    >>> family
+    <Facets of [ab][ac][bc] with 3x3xn levels: 6*n + 9 - 18*2^n + 12*3^n>
+    >>> [kind.levels for kind in family.kinds]
+    [1, 2, 2, 2, 3]
+    """
+
+    def __init__(self, model: Model, vary: str, search: PartSearch) -> None:
+        self._varied = varied = varied_position(model, vary)
+        self._model, self.vary = _with_levels(model, vary, 2), vary
+        # No symmetry of the family moves its variable, and none can once it has more levels than any other.
+        self._permutations = SymmetryGroup(self.member(max(self._model.shape) + 1)).variable_permutations
+        self._parts = []
+        self._without: list[tuple[Polynomial, int]] = []
+        for part, (variables, copies, stabiliser) in distinct_parts(self._model, self._permutations):
+            if varied in variables:
+                self._parts.append((search.family_of(part, variables.index(varied), stabiliser), variables, copies))
+            else:
+                for facet, size in search.part_orbits(part, stabiliser):
+                    self._without.append((renumbered(polynomial_of(part, facet), variables), size * copies))
+        fixed = margin_count(self._model, varied) + constant(sum(size for _, size in self._without))
+        self.count: CountFormula = sum((copies * part.count for part, _, copies in self._parts), fixed)
+        self._sizes = sorted({1, 2}.union(*(part.sizes for part, _, _ in self._parts)))
+        self.most_levels = self._sizes[-1]
+        self.chamber_count = sum(part.chamber_count for part, _, _ in self._parts)
+        self.ray_count = sum(len(part.fibres) for part, _, _ in self._parts)
+        self._kinds: dict[int, list[FamilyKind]] = {}
+
+    def member(self, n: int) -> Model:
+        """Give the family's model with n levels, which are numbered from 0."""
+        return _with_levels(self._model, self.vary, n)
+
+    @cached_property
+    def kinds(self) -> tuple[FamilyKind, ...]:
+        """The kinds of facet, by the number of levels that they need. Their counts add up to `count`."""
+        return tuple(itertools.chain.from_iterable(map(self._kinds_with, self._sizes)))
+
+    def _kinds_with(self, size: int) -> list[FamilyKind]:
+        if size not in self._kinds:
+            model = self.member(max(size, 2))
+            kinds = [FamilyKind(size, model, form_of(model, terms), count) for terms, count in self._facets_with(size)]
+            self._kinds[size] = sorted(kinds, key=lambda kind: simplest_first(kind.kind, kind.facet))
+        return self._kinds[size]
+
+    def _facets_with(self, size: int) -> Iterator[tuple[Polynomial, CountFormula]]:
+        """The representative and the count of each kind that tells so many levels apart."""
+        shape, generators = self._model.shape, [tuple(bitsets.members(bits)) for bits in self._model.generator_bits]
+        for variables, copies, _ in set_orbits(self._permutations, generators):
+            if size == 1 + (self._varied in variables):
+                cells = copies * math.prod(shape[v] for v in variables if v != self._varied)
+                yield {tuple((v, 1) for v in variables): 1}, cells * (N if size == 2 else constant(1))
+        if size == 1:
+            yield from ((terms, constant(count)) for terms, count in self._without)
+        for family, variables, copies in self._parts:
+            part = _with_levels(family.part, self.vary, max(size, 2))
+            representatives = Representatives(part, family.permutations)
+            for pattern in limits.track(family.patterns(size), f"Kinds with {text.counted(size, 'level')}"):
+                facet = representatives.of(form_of(part, pattern.facet(family.varied, [1] * size)))
+                yield renumbered(polynomial_of(part, facet), variables), copies * pattern.count
+
+    def check_count(self, formula: Any) -> FamilyVerdict:
+        """Judge whether a formula gives the number of facets for every n from 2 on.
+
+        Parameters
+        ----------
+        formula
+            A sum of polynomials in n times powers, as text such as ``"4n + 2^(n - 1)"`` or as a sympy expression.
+
+        Returns
+        -------
+        FamilyVerdict
+
+        Examples
+        --------
+        >>> print(facet_family("[ab][bc][ac]", "c").check_count("4(n + 1) + 2(2^n - 2)"))
+        True for every n >= 2: the number of facets is 4*n + 2*2^n.
+        """
+        claimed = as_formula(formula)
+        statement, error = ("the number of facets is ", claimed.math()), claimed - self.count
+        if not error.terms:
+            return FamilyVerdict(statement)
+        # The error satisfies a linear recurrence, so it cannot vanish for more values in a row than that one's order.
+        n = next(n for n in limits.track(itertools.count(2), "Comparing the formulas") if error(n))
+        reason = f"the formula gives {text.number(claimed(n))} and there are {text.number(self.count(n))} facets"
+        return FamilyVerdict(statement, n, reason, claimed(n), self.count(n))
+
+    def check_lifts(self, levels: int) -> FamilyVerdict:
+        """Judge whether every facet, for every n, is a lift from a table in which the variable has at most some levels.
+
+        Parameters
+        ----------
+        levels
+            The most levels that a facet is claimed to tell apart.
+
+        Returns
+        -------
+        FamilyVerdict
+
+        Examples
+        --------
+        >>> facet_family("[ab][bc][ac]", "c", {"a": 3, "b": 3}).check_lifts(2)
+        <False at n = 3: every facet is a lift from at most 2 levels of c>
+        """
+        if not isinstance(levels, numbers.Integral) or levels < 1:
+            raise InputError(f"The levels of which facets are lifts must be a whole number, 1 or more; got {levels!r}.")
+        statement = f"every facet is a lift from at most {text.counted(levels, 'level')} of {text.word(self.vary)}"
+        if (size := next((size for size in self._sizes if size > levels), None)) is None:
+            return FamilyVerdict(statement)
+        return FamilyVerdict(statement, size, f"a facet tells {size} levels apart", kind=self._kinds_with(size)[0])
+
+    def check_complete(self, claims: Any, *, levels: int | None = None) -> FamilyVerdict:
+        """Judge whether some inequalities, with their images and lifts, give all the facets for every n.
+
+        Each inequality is taken on its smallest table, where the levels of any variable that it does not tell apart
+        are merged, and it must be a facet there. It then stands for its images under that table's symmetries, and for
+        all the facets that are made of those by repeating levels of any variables.
+
+        Parameters
+        ----------
+        claims
+            Whatever `check_claims` takes, or orbits or kinds of this model with any levels.
+        levels
+            The number of levels n for which text is written. By default, each line has as many as it names.
+
+        Returns
+        -------
+        FamilyVerdict
+
+        Examples
+        --------
+        >>> guess = ["m_ab >= 0", "m_a + m_bc >= m_ab + m_ac"]
+        >>> facet_family("[ab][bc][ac]", "c", {"b": 5}).check_complete(guess).holds
+        True
+        >>> facet_family("[ab][bc][ac]", "c", {"a": 3, "b": 3}).check_complete(guess).levels
+        3
+        """
+        listed = list(ClaimReader(self.member, max(self.most_levels, 10), levels).read(claims))
+        if not listed:
+            raise InputError("There is no claim to check.")
+        given = "the inequality given" if len(listed) == 1 else f"the {len(listed):,} inequalities given"
+        statement = f"the facets are the images and lifts of {given}"
+        keys, failures = set(), []
+        for claim in limits.track(listed, "Checking claims"):
+            core = core_of(claim.model, claim.form)
+            if (key := core_key(core)) not in keys and (verdict := judge(core).verdict) != "facet":
+                n = len(core.model.levels[self.vary])
+                failures.append(FamilyVerdict(statement, n, f"{claim} {_NO_FACET[verdict]}"))
+            keys.add(key)
+        first = min(failures, key=lambda failure: failure.levels or 0, default=FamilyVerdict(statement))
+        for size in itertools.takewhile(lambda size: first.levels is None or max(size, 2) < first.levels, self._sizes):
+            for kind in self._kinds_with(size):
+                if core_key(core_of(kind.model, kind.facet)) not in keys:
+                    return FamilyVerdict(statement, max(size, 2), "a kind of facet is missing", kind=kind)
+        return first
+
+    @property
+    def _shape(self) -> str:
+        return "x".join("n" if v == self._varied else str(size) for v, size in enumerate(self._model.shape))
+
+    def _lists_kinds(self, asked: bool | None) -> bool:
+        sets = sum(part.set_count(size) for part, _, _ in self._parts for size in self._sizes)
+        return sets <= _SETS_LISTED_UNASKED if asked is None else asked
+
+    def to_json(self, *, kinds: bool | None = None) -> dict[str, Any]:
+        """Give the formula, the sizes of the fan, and the kinds; `kinds` is as for `report`."""
+        return {
+            "model": str(self._model),
+            "vary": self.vary,
+            "levels": {name: len(labels) for name, labels in self._model.levels.items() if name != self.vary},
+            **self.count.to_json(),
+            "most_levels": self.most_levels,
+            "chamber_count": self.chamber_count,
+            "ray_count": self.ray_count,
+            "kinds": [kind.to_json() for kind in self.kinds] if self._lists_kinds(kinds) else None,
+        }
+
+    def report(
+        self, notation: Notation = "auto", *, layout: Layout = "inequality", kinds: bool | None = None
+    ) -> Report:
+        """Describe the family by its formula and its kinds, with the options of `Facets.report`.
+
+        `kinds` says whether to list the kinds. By default they are listed unless that would take long.
+        """
+        name, shape = text.word(self.vary), Math(self._shape, self._shape.replace("x", r"\times "))
+        subject = (Math(str(self._model), self._model.latex_pieces()), " with ", shape, " levels")
+        summary = Report(
+            Paragraph(("For every ", Math("n >= 2", r"n \geq 2"), ", the number of facets of ", *subject, " is")),
+            Formulas([self.count.math()]),
+            f"No facet tells more than {self.most_levels} levels of {name} apart.",
+        )
+        if not self._lists_kinds(kinds):
+            return Report(summary, None if kinds is False else "The kinds of facet are too many to list unasked.")
+
+        def row(kind: FamilyKind) -> list[Inline]:
+            facet = kind.math(notation, layout)
+            return [with_symbols(shape_of(kind.model)), facet, with_symbols(kind.kind.short_name), kind.count.math()]
+
+        def entry(kind: FamilyKind) -> Math:
+            return kind.math(notation, layout).noted(f"{shape_of(kind.model)}, {kind.description}: {kind.count}")
+
+        title, legend = f"The {text.counted(len(self.kinds), 'kind')} of facet", layouts.LEGENDS[layout]
+        return Report(
+            summary,
+            Paragraph(f"{title}, each with its smallest table and its number of facets:", legend, only="text"),
+            Formulas(Rows(entry, self.kinds), only="text"),
+            Tabular(
+                ["First on", "Representative", "Kind", "Facets"],
+                Rows(row, self.kinds),
+                "lplp",
+                caption=(f"{title} of ", *subject, f". {legend}".strip()),
+                label=label_for("kinds" if layout == "inequality" else layout, self._model, self._shape),
+                only="latex",
+            ),
+        )
+
+    def __repr__(self) -> str:
+        return f"<Facets of {self._model} with {self._shape} levels: {self.count}>"
+
+
+_NO_FACET = {"face": "is tight on less than a facet", "slack": "is never tight", "violated": "is violated"}

@@ -1,0 +1,166 @@
+"""The rays of the chamber complex, by a walk across walls that visits one chamber from each orbit."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import math
+import os
+import time
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from polyface import exact, limits
+from polyface.errors import InputError
+from polyface.exact import IntMatrix
+from polyface.facets.families.heights import Found, HeightSpace, Key
+from polyface.runtime import executors, files, versioned
+from polyface.runtime.compiled import thread_count
+from polyface.runtime.files import PathLike
+
+_FORMAT = "polyface family checkpoint"
+_VERSION = 1
+_SECONDS_BETWEEN_SAVES = 10
+_SECONDS_A_TASK = 0.05
+_TASKS_A_ROUND = 16
+_DOUBT = 1e-6
+_WORK = "The family's fan"
+
+
+def walk_fan(space: HeightSpace, checkpoint: PathLike | None = None, executor: Executor | None = None) -> Walk:
+    """Visit every orbit of chambers, resuming from the checkpoint if it exists, and saving to it however this ends."""
+    walk = Walk(space, checkpoint)
+    if not space.dimension:
+        return walk
+    if not walk.chambers:
+        _refuse_if_vast(space)
+        walk.add(space.chamber_orbits(_some_chamber(space)), {})
+    walk.save()
+    with ThreadPoolExecutor(thread_count()) as threads:
+        try:
+            walk.finish(executor or threads)
+        finally:
+            walk.save()
+    return walk
+
+
+def is_checkpoint(file: PathLike) -> bool:
+    """Whether a file is the checkpoint of some fan."""
+    try:
+        versioned.read(file, "checkpoint", {_FORMAT: _VERSION})
+    except InputError:
+        return False
+    return True
+
+
+class Walk:
+    """One chamber from each orbit met so far, of which the first `explored` have given their neighbours and `rays`."""
+
+    def __init__(self, space: HeightSpace, file: PathLike | None) -> None:
+        self.space = space
+        self.chambers: list[list[int]] = []
+        self.explored = 0
+        self.rays: Found = {}
+        self._keys: set[Key] = set()
+        self._file = file
+        self._next_save = 0.0
+        if file is not None and Path(file).exists():
+            self._restore(file)
+
+    def add(self, chambers: Found, rays: Found) -> None:
+        """Take note of some orbits."""
+        for key in chambers.keys() - self._keys:
+            self.chambers.append(chambers[key])
+            self._keys.add(key)
+        self.rays = rays | self.rays
+
+    def finish(self, executor: Executor) -> None:
+        """Explore the chambers that wait, in rounds of tasks that are each short."""
+        step = 1
+        with limits.stage("Orbits of chambers explored") as advance:
+            advance(self.explored)
+            while self.explored < len(self.chambers):
+                limits.require("chambers", len(self.chambers), f"{_WORK} so far")
+                start, waiting = time.monotonic(), self._matrix(self.explored, _TASKS_A_ROUND * step)
+                tasks = np.array_split(waiting, math.ceil(len(waiting) / step))
+                with closing(executors.completed(executor, self.space.explore, tasks)) as results:
+                    for task, found in results:
+                        self.add(*found)
+                        advance(len(task))
+                self.explored += len(waiting)
+                pace = (time.monotonic() - start) / len(waiting)
+                step = max(1, min(8 * step, int(_SECONDS_A_TASK / pace)))
+                if time.monotonic() >= self._next_save:
+                    self.save()
+
+    def _matrix(self, start: int, most: int) -> IntMatrix:
+        return exact.integer_matrix(self.chambers[start : start + most], 2 * self.space.dimension)
+
+    @property
+    def _problem(self) -> str:
+        space = self.space
+        return _digest([space.rows.tolist(), space.link_width, space.generators])
+
+    def save(self) -> None:
+        """Write the file, if there is one. It holds points and no keys, so it does not depend on how keys are made."""
+        if self._file is None:
+            return
+        start = time.monotonic()
+        state = {"chambers": self.chambers, "explored": self.explored, "rays": list(self.rays.values())}
+        content = {"format": _FORMAT, "version": _VERSION, "fan": self._problem, "sha256": _digest(state)}
+        files.write_text(self._file, json.dumps(content | {"state": state}, separators=(",", ":")))
+        self._next_save = time.monotonic() + max(_SECONDS_BETWEEN_SAVES, 20 * (time.monotonic() - start))
+
+    def _restore(self, file: PathLike) -> None:
+        content, name = versioned.read(file, "checkpoint", {_FORMAT: _VERSION}), repr(os.fspath(file))
+        if content.get("fan") != self._problem:
+            raise InputError(f"The checkpoint {name} belongs to another family. Name a new file.")
+        if content.get("sha256") != _digest(content.get("state")):
+            raise InputError(f"The checkpoint {name} was changed after it was written. Name a new file.")
+        state = content["state"]
+        self.chambers, self.explored = state["chambers"], state["explored"]
+        if state["rays"]:
+            self.rays = self.space.ray_orbits(exact.integer_matrix(state["rays"], self.space.dimension))
+        if self.explored < len(self.chambers):
+            for start in limits.track(range(0, len(self.chambers), 1024), "Reading the checkpoint"):
+                self._keys.update(self.space.chamber_orbits(self._matrix(start, 1024)))
+
+
+def _digest(content: object) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def _random_chambers(space: HeightSpace, count: int, random: np.random.Generator) -> IntMatrix:
+    return random.integers(-(2**14), 2**14, size=(count, 2 * space.dimension))
+
+
+def _some_chamber(space: HeightSpace) -> IntMatrix:
+    """A point that lies on no wall."""
+    random = np.random.default_rng(0)
+    while True:
+        limits.checkpoint()
+        point = _random_chambers(space, 1, random).reshape(2, -1)
+        if exact.product(space.forms(space.heights(point)), point.T).any(axis=1).all():
+            return point.reshape(1, -1)
+
+
+def _refuse_if_vast(space: HeightSpace) -> None:
+    """Refuse at once a fan in which random points never meet in an orbit.
+
+    Among K orbits, m points are all apart with a chance of at most exp(-m(m - 1)/2K), however uneven the orbits are.
+    """
+    most, random = limits.current().chambers, np.random.default_rng(0)
+    seen: set[Key] = set()
+    drawn = 0
+    with limits.stage("Sizing the fan") as advance:
+        while len(seen) == drawn:
+            if drawn * (drawn - 1) > -2 * most * math.log(_DOUBT):
+                reason = f"It is taken to need more, since {drawn:,} random chambers lay in as many different orbits."
+                limits.require("chambers", int(most) + 1, _WORK, reason)
+            count = min(drawn + 1, 64)
+            seen.update(space.chamber_orbits(_random_chambers(space, count, random)))
+            drawn += count
+            advance(count)

@@ -1,0 +1,106 @@
+"""The polyhedron P(h) of a ray h, whose vertices are the columns of facets, and the sets of them that make a facet."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import flint
+import numpy as np
+
+from polyface import exact, limits
+from polyface.exact import IntMatrix
+from polyface.geometry import hull
+
+if TYPE_CHECKING:
+    from polyface.facets.families.heights import HeightSpace
+
+
+class Interval(NamedTuple):
+    """The sets of vertices that have all those `chosen`, any of those that are `free`, and no other."""
+
+    chosen: tuple[int, ...]
+    free: range
+
+
+@dataclass(frozen=True, eq=False)
+class Fibre:
+    """The vertices of P(h).
+
+    Attributes
+    ----------
+    vertices
+        Their coefficients in W, on one scale.
+    intervals
+        The sets of vertices whose zeros fix h up to scale, each in one interval.
+    symmetries
+        Generators of the permutations of the vertices by the stabiliser of h.
+    copies
+        The number of rays in the orbit of h.
+    """
+
+    vertices: IntMatrix
+    intervals: tuple[Interval, ...]
+    symmetries: tuple[tuple[int, ...], ...]
+    copies: int
+
+    @classmethod
+    def of(cls, space: HeightSpace, ray: Sequence[int]) -> Fibre:
+        """The fibre over a ray of the chamber complex."""
+        width, (point,) = space.link_width, exact.integer_matrix([ray], len(ray))
+        cone = np.column_stack([space.heights(point), space.rows[:, :width]])
+        found = hull.extreme_rays(np.vstack([cone, np.eye(1, width + 1, dtype=np.int64)])).astype(object)
+        found = found[found[:, 0] > 0]
+        scale = np.lcm.reduce(found[:, 0])
+        inside = found[:, 1:] * (scale // found[:, :1])
+        vertices = np.column_stack([inside, np.tile(scale * point.astype(object), (len(found), 1))])
+        vertices = exact.integer_matrix(vertices, space.rows.shape[1])
+        zeros = exact.product(vertices, space.rows.T) == 0
+        number = {row.tobytes(): position for position, row in enumerate(zeros)}
+        stabiliser = space.stabiliser(point)
+        symmetries = {tuple(number[row[images].tobytes()] for row in zeros) for images in stabiliser.generators}
+        # The zeros of a vertex determine its part in L. What they say beyond that is a condition on h.
+        conditions = [exact.to_flint(exact.echelon(space.rows[row])[width:, width:]) for row in zeros]
+        intervals = _spanning([rows.transpose() * rows for rows in conditions], space.dimension)
+        return cls(vertices, tuple(intervals), tuple(sorted(symmetries)), space.canonicaliser.order // stabiliser.order)
+
+    @property
+    def sizes(self) -> range:
+        """The sizes of the sets that fix h."""
+        return range(min(len(chosen) for chosen, _ in self.intervals), len(self.vertices) + 1)
+
+    def set_count(self, size: int) -> int:
+        """The number of sets of this size that fix h."""
+        return sum(math.comb(len(free), size - len(chosen)) for chosen, free in self.intervals if len(chosen) <= size)
+
+    def sets(self, size: int) -> Iterator[tuple[int, ...]]:
+        """The sets of this size that fix h."""
+        for chosen, free in self.intervals:
+            if len(chosen) <= size:
+                yield from (chosen + rest for rest in itertools.combinations(free, size - len(chosen)))
+
+
+def _spanning(grams: list[flint.fmpz_mat], dimension: int) -> Iterator[Interval]:
+    """Split the sets whose conditions leave only a line into intervals, by taking or leaving one vertex at a time.
+
+    The rank of some conditions is that of the sum of their Gram matrices. Every branch ends in an interval.
+    """
+    count, nothing = len(grams), flint.fmpz_mat(dimension, dimension)
+    later = [*itertools.accumulate(reversed(grams), initial=nothing)][::-1]
+    branches: list[tuple[tuple[int, ...], int, flint.fmpz_mat]] = [((), 0, nothing)]
+    for found in itertools.count(1):
+        if not branches:
+            return
+        limits.checkpoint()
+        limits.require("facets", found, "Sorting out the columns of one ray")
+        chosen, start, total = branches.pop()
+        for vertex in range(start, count):
+            if vertex + 1 < count and (total + later[vertex + 1]).rank() == dimension - 1:
+                branches.append((chosen, vertex + 1, total))
+            chosen, total = (*chosen, vertex), total + grams[vertex]
+            if total.rank() == dimension - 1:
+                yield Interval(chosen, range(vertex + 1, count))
+                break

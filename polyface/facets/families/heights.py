@@ -1,0 +1,98 @@
+"""Heights on the points of a configuration, up to affine functions and up to a group."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import flint
+import numpy as np
+
+from polyface import exact, limits
+from polyface.exact import IntMatrix
+from polyface.facets.families import regular
+from polyface.facets.families.chambers import rays_and_exits
+from polyface.geometry.symmetry import PermutationGroup
+from polyface.geometry.symmetry.canonical import Canonicaliser
+
+Key = tuple[int, ...]
+"""What the members of an orbit share."""
+
+Found = dict[Key, list[int]]
+"""One member of each of some orbits."""
+
+
+class HeightSpace:
+    """The space W that the columns of `rows` span, modulo the space L of the first `link_width`, which has the ones.
+
+    A class h has coordinates on the other columns. A chamber is given by 2 classes in a row, h and h', which stand for
+    the point h + εh' inside it. The `generators` permute the rows, and keep both spaces.
+    """
+
+    def __init__(self, rows: IntMatrix, link_width: int, generators: Sequence[IntMatrix]) -> None:
+        self.rows = rows
+        self.link_width = link_width
+        self.generators = [generator.tolist() for generator in generators]
+        self.dimension = rows.shape[1] - link_width
+        self._columns = np.ascontiguousarray(rows.T)
+        # The rows of a basis determine any symmetry, as they do a vector.
+        base = exact.pivot_columns(self._columns)
+        self.canonicaliser = Canonicaliser(PermutationGroup.generated_by(generators, len(rows), base))
+
+    @cached_property
+    def _orthogonal(self) -> IntMatrix:
+        """From a class to a fixed multiple of its member that is orthogonal to L, on which the group acts."""
+        link, others = self.rows[:, : self.link_width], self.rows[:, self.link_width :]
+        gram, sums = exact.to_flint(exact.product(link.T, link)), exact.to_flint(exact.product(link.T, others))
+        residuals = flint.fmpq_mat(exact.to_flint(others)) - exact.to_flint(link) * gram.solve(sums)
+        return exact.from_flint(residuals.numer_denom()[0]).T
+
+    @cached_property
+    def _projection(self) -> IntMatrix:
+        """From a linear function's values on `_orthogonal` to a fixed multiple of the vector that represents it."""
+        orthogonal = exact.to_flint(self._orthogonal)
+        return exact.from_flint((orthogonal * orthogonal.transpose()).solve(orthogonal).numer_denom()[0])
+
+    @cached_property
+    def _determining(self) -> list[int]:
+        return exact.pivot_columns(self._orthogonal)
+
+    def heights(self, classes: IntMatrix) -> IntMatrix:
+        """A member of each class, as its value at each point."""
+        return exact.product(classes, self._columns[self.link_width :])
+
+    def stabiliser(self, ray: IntMatrix) -> PermutationGroup:
+        """The symmetries that fix a class."""
+        return self.canonicaliser.stabiliser(exact.product(ray, self._orthogonal))
+
+    def ray_orbits(self, rays: IntMatrix) -> Found:
+        """The orbits that some rays meet."""
+        vectors = exact.primitive_rows(exact.product(rays, self._orthogonal))
+        return dict(zip(self._keys(vectors), rays.tolist(), strict=True))
+
+    def chamber_orbits(self, chambers: IntMatrix) -> Found:
+        """The orbits that some chambers meet. A chamber is known by its GKZ vector, as a linear function on W/L."""
+        heights = self.heights(chambers.reshape(-1, self.dimension)).reshape(len(chambers), 2, -1)
+        most = int(min(limits.current().simplices, 2**62))
+        vectors, simplices = regular.exactly(regular.gkz_vectors, self._columns, heights, self.link_width, most)
+        limits.require("simplices", simplices, "A chamber of the family's fan", "That is only a lower bound.")
+        vectors = exact.product(exact.product(vectors, self._orthogonal.T), self._projection)
+        return dict(zip(self._keys(vectors), chambers.tolist(), strict=True))
+
+    def _keys(self, vectors: IntMatrix) -> list[Key]:
+        elements = self.canonicaliser.least_elements(vectors)[:, self._determining]
+        return list(map(tuple, np.take_along_axis(vectors, elements, axis=1).tolist()))
+
+    def forms(self, heights: IntMatrix) -> IntMatrix:
+        """Inequalities that define the chamber with these two rows of heights."""
+        return regular.exactly(regular.folding_forms, self._columns, heights, self.link_width)
+
+    def explore(self, chambers: IntMatrix) -> tuple[Found, Found]:
+        """The orbits of the neighbours of some chambers, and those of their rays."""
+        rays: set[tuple[int, ...]] = set()
+        exits = []
+        for heights in self.heights(chambers.reshape(-1, self.dimension)).reshape(len(chambers), 2, -1):
+            limits.checkpoint()
+            own_rays, own_exits = rays_and_exits(self.forms(heights))
+            rays.update(map(tuple, own_rays.tolist()))
+            exits.append(own_exits)
+        neighbours = np.concatenate(exits).reshape(-1, 2 * self.dimension)
+        return self.chamber_orbits(neighbours), self.ray_orbits(exact.integer_matrix(list(rays), self.dimension))

@@ -1,0 +1,193 @@
+"""The facets of a prime part that has the variable whose levels vary, as patterns of columns."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from polyface import limits
+from polyface.errors import argument
+from polyface.exact.forms import AffineForm
+from polyface.facets.families.counts import CountFormula, N, constant, maps_onto
+from polyface.facets.families.fan import walk_fan
+from polyface.facets.families.fibres import Fibre
+from polyface.facets.families.heights import HeightSpace
+from polyface.facets.orbits.part_search import renumbered
+from polyface.facets.orbits.variable_sets import set_orbits
+from polyface.geometry.symmetry import PermutationGroup
+from polyface.models.group import Permutation, cell_permutation, symmetries
+from polyface.models.model import Model
+from polyface.models.monomials import Polynomial, monomials, polynomial_of, support, variables_of
+from polyface.runtime.files import PathLike
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+OtherOrbits = Callable[[Model, Sequence[Permutation]], Iterable[tuple[AffineForm, int]]]
+"""Gives a facet and the size of each orbit of a model under some permutations of its variables, margin facets aside."""
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """One kind of facet: the forms in the other variables that it has at the levels of the one that varies.
+
+    Attributes
+    ----------
+    columns
+        The distinct forms. Every one is used at some level.
+    copies
+        The number of images of the set of columns.
+    symmetries
+        Generators of the permutations of the columns that the group brings about.
+    is_lone
+        Whether the columns are 0 and a facet of the link, which must be used at just one level.
+    """
+
+    columns: tuple[Polynomial, ...]
+    copies: int
+    symmetries: tuple[Permutation, ...] = ()
+    is_lone: bool = False
+
+    @property
+    def count(self) -> CountFormula:
+        """The number of facets with this pattern."""
+        return self.copies * (N if self.is_lone else maps_onto(len(self.columns)))
+
+    def facet(self, varied: int, repeats: Sequence[int]) -> Polynomial:
+        """The primitive form that has each column at so many levels in turn."""
+        terms = dict(baseline := self.columns[0])
+        levels = itertools.count()
+        for column, count in zip(self.columns, repeats, strict=True):
+            changes = {m: change for m in {*column, *baseline} if (change := column.get(m, 0) - baseline.get(m, 0))}
+            for level in itertools.islice(levels, count):
+                terms |= {tuple(sorted([*monomial, (varied, level)])): change for monomial, change in changes.items()}
+        divisor = math.gcd(*terms.values())
+        return {monomial: coefficient // divisor for monomial, coefficient in terms.items()}
+
+    def orbits(self, n: int) -> Iterator[tuple[tuple[int, ...], int]]:
+        """For each orbit at n levels, how often a member repeats each column, and the orbit's size."""
+        if self.is_lone:
+            yield (n - 1, 1), self.copies * n
+            return
+        seen = set()
+        for cuts in itertools.combinations(range(1, n), len(self.columns) - 1):
+            repeats = tuple(end - start for start, end in itertools.pairwise((0, *cuts, n)))
+            if repeats in seen:
+                continue
+            limits.checkpoint()
+            seen.add(repeats)
+            images = [repeats]
+            for image in images:
+                new = {tuple(map(image.__getitem__, symmetry)) for symmetry in self.symmetries} - seen
+                seen |= new
+                images += new
+            yield repeats, self.copies * len(images) * math.factorial(n) // math.prod(map(math.factorial, repeats))
+
+
+class VariedPart:
+    """The facets of a prime model that is not saturated, for every number of levels of one variable, but its margins.
+
+    The `permutations` of variables keep the model. Only the part of their group that fixes the variable is used.
+    """
+
+    def __init__(
+        self,
+        part: Model,
+        varied: int,
+        permutations: Sequence[Permutation],
+        other_orbits: OtherOrbits,
+        checkpoint: PathLike | None = None,
+        executor: Executor | None = None,
+    ) -> None:
+        self.part, self.varied = part, varied
+        self.permutations = _fixing(permutations, varied, len(part.shape))
+        name = part.variables[varied]
+        rest = part.restricted_to(set(part.variables) - {name})
+        in_part = [tuple((v + (v >= varied), level) for v, level in monomial) for monomial in monomials(rest)]
+        in_link = [tuple(sorted((*support(monomial), varied))) in part.coordinates.blocks for monomial in in_part]
+        order = sorted(range(len(in_part)), key=lambda column: not in_link[column])
+        self._monomials = [in_part[column] for column in order]
+        moves = symmetries(rest.shape, self._induced(rest))
+        space = HeightSpace(
+            rest.polytope.vertex_rows[:, order], sum(in_link), [cell_permutation(rest, m) for m in moves]
+        )
+        walk = walk_fan(space, checkpoint, executor)
+        self.chamber_count = len(walk.chambers)
+        self.fibres = [Fibre.of(space, ray) for ray in limits.track(walk.rays.values(), "Columns of each ray")]
+        link = Model([set(generator) - {name} for generator in part.generators if name in generator], part.levels)
+        positions = list(map(part.variables.index, link.variables))
+        self._lone = [
+            Pattern(({}, renumbered(polynomial_of(link, facet), positions)), size, is_lone=True)
+            for facet, size in other_orbits(link, self._induced(link))
+        ]
+
+    def _induced(self, model: Model) -> list[Permutation]:
+        """The permutations, on the variables of a model that they keep."""
+        positions = list(map(self.part.variables.index, model.variables))
+        return [tuple(positions.index(images[v]) for v in positions) for images in self.permutations]
+
+    @property
+    def count(self) -> CountFormula:
+        """The number of facets. The fibres count the cells of the margins without the variable too."""
+        shapes: Counter[tuple[int, int]] = Counter()
+        for fibre in self.fibres:
+            for chosen, free in fibre.intervals:
+                shapes[len(chosen), len(free)] += fibre.copies
+        counts = [copies * maps_onto(*shape) for shape, copies in shapes.items()]
+        counts += [pattern.count for pattern in self._lone]
+        return sum(counts, constant(-margin_count(self.part, self.varied).powers.get(1, 0)))
+
+    @property
+    def sizes(self) -> set[int]:
+        """The numbers of distinct columns that facets have, with perhaps 1 and 2 for the margins."""
+        return {2}.union(*(fibre.sizes for fibre in self.fibres))
+
+    def set_count(self, size: int) -> int:
+        """The number of sets of so many columns that `patterns` must go through."""
+        return sum(fibre.set_count(size) for fibre in self.fibres)
+
+    def patterns(self, size: int) -> Iterator[Pattern]:
+        """One pattern from each orbit of those that have so many distinct columns."""
+        limits.require("facets", self.set_count(size), "Sorting the sets of columns into kinds")
+        if size == 2:
+            yield from self._lone
+        for fibre in self.fibres:
+            columns = [
+                {m: c for m, c in zip(self._monomials, row, strict=True) if c} for row in fibre.vertices.tolist()
+            ]
+            for members, copies, permutations in set_orbits(fibre.symmetries, fibre.sets(size)):
+                if size > 1 or variables_of(columns[members[0]]) not in self.part.coordinates.blocks:
+                    yield Pattern(tuple(map(columns.__getitem__, members)), copies * fibre.copies, permutations)
+
+    def orbits(self, n: int) -> Iterator[tuple[Polynomial, int]]:
+        """A facet and the size of each orbit at n levels."""
+        patterns = [pattern for size in sorted(self.sizes) if size <= n for pattern in self.patterns(size)]
+        spreads = sum(1 if one.is_lone else math.comb(n - 1, len(one.columns) - 1) for one in patterns)
+        advice = f"For the number of facets alone, use {argument('facet_family', 'polyface family')}."
+        limits.require("facets", spreads, "Sorting the ways to repeat columns into orbits", advice)
+        for pattern in patterns:
+            for repeats, size in pattern.orbits(n):
+                yield pattern.facet(self.varied, repeats), size
+
+
+def margin_count(model: Model, varied: int) -> CountFormula:
+    """The number of margin facets (Theorem 5.1)."""
+    terms: defaultdict[int, int] = defaultdict(int)
+    for bits in filter(None, model.generator_bits):
+        terms[bits >> varied & 1] += math.prod(k for v, k in enumerate(model.shape) if v != varied and bits >> v & 1)
+    return terms[1] * N + constant(terms[0])
+
+
+def _fixing(permutations: Sequence[Permutation], variable: int, count: int) -> list[Permutation]:
+    """Generators of the stabiliser of one of `count` variables."""
+    if all(images[variable] == variable for images in permutations):
+        return list(permutations)
+    base = [variable, *(other for other in range(count) if other != variable)]
+    levels = [
+        level for level in PermutationGroup.generated_by(permutations, count, base).levels if level.point != variable
+    ]
+    return [tuple(generator.tolist()) for generator in levels[0].generators] if levels else []

@@ -1,0 +1,141 @@
+"""The orbits of facets one prime part at a time, each by a theorem, by the fan of its family or by a hull."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from polyface import limits
+from polyface.errors import InputError, LimitError, unknown_name
+from polyface.exact.forms import AffineForm
+from polyface.facets.orbits.representatives import Representatives
+from polyface.facets.orbits.variable_sets import SetOrbit, set_orbits
+from polyface.geometry import hull
+from polyface.models.cycles import cycle_inequality, is_binary_cycle
+from polyface.models.group import Permutation, cell_permutation, symmetries
+from polyface.models.model import Model
+from polyface.models.monomials import Polynomial, form_of, polynomial_of, variables_of
+from polyface.runtime.files import PathLike
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from polyface.facets.families.parts import VariedPart
+
+Orbits = list[tuple[AffineForm, int]]
+"""The representative and the size of each orbit, margin facets aside."""
+
+_LEVELS_FOR_A_FAN = 4
+_CELLS_FOR_A_FAN = 40
+
+
+def varied_position(model: Model, variable: str) -> int:
+    """The position of the variable whose levels are to vary."""
+    if variable in model.constants:
+        raise InputError(f"The variable {variable!r} has a single level here, so it is no part of the model.")
+    if variable not in model.levels:
+        raise unknown_name("variable", str(variable), model.variables)
+    return model.variables.index(variable)
+
+
+def distinct_parts(model: Model, permutations: Sequence[Permutation]) -> Iterator[tuple[Model, SetOrbit]]:
+    """One prime part from each orbit of those that are not saturated, and so have more than margin facets."""
+    position = {variable: index for index, variable in enumerate(model.variables)}
+    parts = {tuple(map(position.__getitem__, part.variables)): part for part, _ in model.prime_parts}
+    distinct = list(set_orbits(permutations, [variables for variables, part in parts.items() if not part.is_saturated]))
+    return ((parts[orbit.variables], orbit) for orbit in limits.track(distinct, "Prime parts"))
+
+
+def renumbered(polynomial: Polynomial, variables: Sequence[int]) -> Polynomial:
+    """A form of the model on some variables as one of the whole model, in which they have these positions."""
+    return {tuple((variables[v], level) for v, level in monomial): size for monomial, size in polynomial.items()}
+
+
+class PartSearch:
+    """Solves prime parts under given permutations of their variables, each with a checkpoint of its own."""
+
+    def __init__(self, checkpoint: PathLike | None, executor: Executor | None, vary: str | None = None) -> None:
+        self._checkpoint, self._executor, self._vary = checkpoint, executor, vary
+        self._searches = 0
+        # Parts that differ only in their names, and keep the same symmetries, share one search.
+        self._solved: dict[object, Orbits] = {}
+
+    def _next_file(self) -> Path | None:
+        self._searches += 1
+        suffix = f".{self._searches}" if self._searches > 1 else ""
+        return None if self._checkpoint is None else Path(f"{self._checkpoint}{suffix}")
+
+    def other_orbits(self, model: Model, permutations: Sequence[Permutation]) -> Orbits:
+        """The orbits of any model."""
+        return [
+            (form_of(model, renumbered(polynomial_of(part, facet), variables)), size * copies)
+            for part, (variables, copies, stabiliser) in distinct_parts(model, permutations)
+            for facet, size in self.part_orbits(part, stabiliser)
+        ]
+
+    def part_orbits(self, part: Model, permutations: Sequence[Permutation]) -> Orbits:
+        """The orbits of a prime part."""
+        if (problem := (part.shape, part.generator_bits, tuple(permutations))) not in self._solved:
+            self._solved[problem] = self._solve(part, permutations, self._next_file())
+        return self._solved[problem]
+
+    def family_of(self, part: Model, varied: int, permutations: Sequence[Permutation]) -> VariedPart:
+        """A prime part for every number of levels of one variable."""
+        return self._family(part, varied, permutations, self._next_file())
+
+    def _family(self, part: Model, varied: int, permutations: Sequence[Permutation], file: Path | None) -> VariedPart:
+        from polyface.facets.families.parts import VariedPart  # This imports numba.
+
+        return VariedPart(part, varied, permutations, self.other_orbits, file, self._executor)
+
+    def _solve(self, part: Model, permutations: Sequence[Permutation], file: Path | None) -> Orbits:
+        representatives = Representatives(part, permutations)
+        with hull.using_engine(None) as engine:
+            is_free = engine == "auto"
+        if self._vary in part.variables:
+            family = self._family(part, part.variables.index(self._vary), permutations, file)
+        elif is_free and is_binary_cycle(part):
+            # Swapping a variable's levels moves its two edges into or out of F, which leads to every odd set.
+            edges = range(len(part.generators))
+            return [(representatives.among([cycle_inequality(part, [edge]) for edge in edges]), 2 ** (len(edges) - 1))]
+        elif not (is_free and (family := self._family_if_quicker(part, permutations, file))):
+            return self._by_hull(part, permutations, file, representatives)
+        # The family's symmetries fix its variable, so several of its orbits may make one of the part's.
+        sizes: Counter[AffineForm] = Counter()
+        for polynomial, size in limits.track(list(family.orbits(part.shape[family.varied])), "Tidying representatives"):
+            sizes[representatives.of(form_of(part, polynomial))] += size
+        return list(sizes.items())
+
+    def _family_if_quicker(
+        self, part: Model, permutations: Sequence[Permutation], file: Path | None
+    ) -> VariedPart | None:
+        """A hull takes several times longer with each level, so the fan is allowed more chambers with each."""
+        n = max(part.shape)
+        if n < _LEVELS_FOR_A_FAN or part.cell_count < _CELLS_FOR_A_FAN or (file is not None and _is_taken(file)):
+            return None
+        with suppress(LimitError), limits.limited(chambers=min(limits.current().chambers, 5 * 4 ** min(n, 30))):
+            return self._family(part, part.shape.index(n), permutations, file)
+        if file is not None:
+            file.unlink(missing_ok=True)
+        return None
+
+    def _by_hull(
+        self, part: Model, permutations: Sequence[Permutation], file: Path | None, representatives: Representatives
+    ) -> Orbits:
+        generators = [cell_permutation(part, symmetry).tolist() for symmetry in symmetries(part.shape, permutations)]
+        found = hull.ray_orbits(part.polytope.vertex_rows, generators, checkpoint=file, executor=self._executor)
+        return [
+            (representatives.of(orbit.ray), orbit.size)
+            for orbit in limits.track(found, "Tidying representatives")
+            if variables_of(polynomial_of(part, orbit.ray)) not in part.coordinates.blocks
+        ]
+
+
+def _is_taken(file: Path) -> bool:
+    """Whether a file exists and is no checkpoint of a fan. The hull then resumes from it, or says what is wrong."""
+    from polyface.facets.families.fan import is_checkpoint
+
+    return file.exists() and not is_checkpoint(file)
