@@ -14,7 +14,9 @@ from polyface.notation import latex, text
 from polyface.notation.names import Name
 
 _SYMBOLS = {"J_C": r"\mathbb{J}_C", "d_EDF": r"d_{\mathrm{EDF}}", ">=": r"\geq", "<=": r"\leq", "lambda": r"\lambda"}
-_SYMBOL = re.compile(rf"(?<![^ (])({'|'.join(_SYMBOLS)}|k_1 - k_2 = \d+ - \d+|\d+(?:x\d+)+)(?![^ .,;:()])")
+_SYMBOL = re.compile(
+    rf"(?<![^ (])({'|'.join(_SYMBOLS)}|k_1 - k_2 = \d+ - \d+|\d+ - k|J_F J_T|\d+(?:x\d+)+)(?![^ .,;:()])"
+)
 
 
 class Math:
@@ -141,7 +143,9 @@ def with_symbols(sentence: str) -> Inline:
     """
     parts = _SYMBOL.split(sentence)
     return [
-        Math(part, _SYMBOLS.get(part) or part.replace("x", r"\times ")) if position % 2 else part
+        Math(part, _SYMBOLS.get(part) or part.replace("x", r"\times ").replace("J", r"\mathbb{J}"))
+        if position % 2
+        else part
         for position, part in enumerate(parts)
     ]
 

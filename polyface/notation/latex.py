@@ -34,7 +34,6 @@ _WORDS = re.compile(r"(?<=\\text\{)[^}]*")
 _STACK = re.compile(r"\\begin\{subarray\}\{l\}(.*?)\\end\{subarray\}")
 _ARRAY = re.compile(r"\\begin\{array\}(?:\[b\])?\{[lr|]+\}(.*)\\end\{array\}")
 _MINUS = re.compile(r"(?<![^ (=])-(?=[0-9])")
-_TALL = re.compile(r"\\(?:frac|hline)")
 _LISTED = re.compile(r",(?! |$|[0-9]{3}(?!=))")  # a list of variables may break after a comma
 _SUBSCRIPT = re.compile(r"(?<!\\)_")
 _FIRST_WITHOUT_A_GLYPH = "\u0400"
@@ -165,10 +164,14 @@ def display(formulas: Iterable[Iterable[str]]) -> str:
     for pieces in formulas:
         lines += map(str.__add__, itertools.chain(["& "], itertools.repeat(r"&\quad ")), wrapped(pieces))
     # TeX holds a whole align* in memory, so a long list becomes several.
-    blocks = (" \\\\\n".join(lines[start : start + 200]) for start in range(0, len(lines), 200))
-    # Fractions and arrays are tall, and would touch those of the next line.
-    spaced = (block.replace(" \\\\\n", " \\\\[1ex]\n") if _TALL.search(block) else block for block in blocks)
-    return "\n".join(f"\\begin{{align*}}\n{block}\n\\end{{align*}}" for block in spaced)
+    blocks = (lines[start : start + 200] for start in range(0, len(lines), 200))
+    return "\n".join(f"\\begin{{align*}}\n{_stacked(block)}\n\\end{{align*}}" for block in blocks)
+
+
+def _stacked(lines: list[str]) -> str:
+    """Fractions and arrays are tall, and would touch those of the next line."""
+    ends = (" \\\\[1ex]\n" if r"\frac" in line or r"\hline" in line else " \\\\\n" for line in lines[:-1])
+    return "".join(map(str.__add__, lines, ends)) + lines[-1]
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], columns: str) -> str:

@@ -205,7 +205,8 @@ class Report:
                 table = Tabular([], [[formula] for formula in _items(table.rows)], "p")
             assert isinstance(table, Tabular)
             blocks[at] = replace(table, caption=caption or table.caption, label=label or table.label)
-        return "\n\n".join(filter(None, (block.latex() for block in blocks)))
+        written = "\n\n".join(filter(None, (block.latex() for block in blocks)))
+        return written.replace("\n\n\\begin{align*}", "\n\\begin{align*}")  # a blank line would print as one
 
     def html(self) -> str:
         """Write the report as HTML, with its formulas left for MathJax."""

@@ -36,7 +36,9 @@ def tabular(header: Sequence[str], rows: Rows, align: str, caption: str, key: st
     sides = ["p" if side == "l" and size > _WIDEST_UNBROKEN else side for side, size in zip(align, widths, strict=True)]
     panels = list(_panels([min(w, _WIDEST_UNBROKEN) if s == "p" else w for s, w in zip(sides, widths, strict=True)]))
     grids = any(map(_has_grids, rows[:1]))
-    is_long = len(panels) > 1 or len(rows) * sum(widths) / _PANEL * (5 if grids else 1) > _LINES_IN_A_FLOAT
+    height = len(rows) * sum(widths) / _PANEL * (5 if grids else 1)
+    is_long = len(panels) > 1 or height > _LINES_IN_A_FLOAT
+    size = r"\footnotesize" if sum(widths) > 3 * _PANEL and len(panels) == 1 and is_long else r"\small"
     return "\n".join(
         _table(
             header and [header[at] for at in panel],
@@ -44,7 +46,7 @@ def tabular(header: Sequence[str], rows: Rows, align: str, caption: str, key: st
             _columns([sides[at] for at in panel], [widths[at] for at in panel], grids),
             title if panel is panels[0] else "",
             is_long,
-            r"\small" + r"\setlength{\arraycolsep}{3pt}" * grids,
+            size + r"\setlength{\arraycolsep}{3pt}" * grids,
         )
         for panel in panels
     )
@@ -99,9 +101,12 @@ def _table(header: Sequence[str], rows: Rows, columns: str, title: str, is_long:
     heading = [r"\toprule", *([line(header), r"\midrule"] if header else [])]
     body = [*heading, *map(line, rows), r"\bottomrule"]
     if is_long:
-        # The first heading is an ordinary row, so that it lines up after one run of LaTeX.
-        start = [rf"{{{size}\begin{{longtable}}{{@{{}}{columns}@{{}}}}", title and title + r" \\", r"\endfirsthead"]
-        lines = [*start, *heading, r"\endhead", *body, r"\end{longtable}}"]
+        sides = re.sub(r">.*?/100}", "p", columns)
+        # A row of the longest entries, measured and not printed, lines the columns up after one run of LaTeX.
+        widest = " & ".join(max(column, key=len) * (side != "p") for side, *column in zip(sides, *rows, strict=True))
+        start = [rf"{{{size}\begin{{longtable}}{{@{{}}{columns}@{{}}}}", "{}" + widest + r" \kill"]
+        heads = [title and title + r" \\", *heading, r"\endfirsthead", *heading, r"\endhead"]
+        lines = [*start, *heads, *body[len(heading) :], r"\end{longtable}}"]
     else:
         inner = [size, rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}", *body, r"\end{tabular}"]
         floating = [r"\begin{table}[!htbp]", r"\centering", title, r"\smallskip", *inner, r"\end{table}"]

@@ -83,3 +83,10 @@ def test_every_layout_compiles_and_fits_the_page(typeset, cli):
     page = typeset(latex_document("\n".join(parts)))
     assert "Table 5: Thirty levels" in page
     assert "Table 6: 100% Bell" in page
+
+
+def test_the_46_classes_of_sliwa_fit_two_pages(typeset):
+    orbits = facet_orbits(Model(list(itertools.product(("A0", "A1"), ("B0", "B1"), ("C0", "C1")))))
+    assert (len(orbits), orbits.facet_count) == (46, 53_856)
+    for layout in ("inequality", "correlators"):
+        assert typeset(latex_document(orbits.latex(layout=layout))).count("\f") <= 2
