@@ -1,14 +1,58 @@
-"""Reading a file of case rows, as it grows."""
+"""Reading a file of case rows as it grows, and how often the reader asks about a table that is clean."""
 
+import itertools
 import tempfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.harness import measure
 from benchmarks.report import Options, Section
 
 LABELS = np.array(["never", "sometimes", "often"])
+LABEL_SETS = [
+    *(labels.split() for labels in ("0 1 2 3 4", "1 2 3 4 5", "a b c d e", "no yes maybe", "f m", "- +", "A C G T")),
+    *(labels.split() for labels in ("None Some Most All", "2019 2020 2021 2022", "0.5 1 2 4", "left right both")),
+    ["<18", "18-39", "40-64", "65+"],
+    ["Agree", "Disagree", "Neither agree nor disagree"],
+]
+CLEAN_TABLES = 3000
+
+
+def clean_table(seed: int) -> tuple[pd.DataFrame, list[str], int]:
+    """A random table of cases or of cells, from nearly empty to dense; with its variables and its total."""
+    random = np.random.default_rng(seed)
+    same = LABEL_SETS[random.integers(len(LABEL_SETS))] if random.random() < 0.5 else None
+    sets = [same or LABEL_SETS[random.integers(len(LABEL_SETS))] for _ in range(random.integers(2, 6))]
+    cells = list(itertools.product(*(labels[: random.integers(2, len(labels) + 1)] for labels in sets)))
+    total = int(10 ** random.uniform(1, 3.5))
+    counts = random.multinomial(total, random.dirichlet(np.full(len(cells), random.choice([0.3, 1, 20]))))
+    names = [f"v{axis}" for axis in range(len(sets))]
+    frame = pd.DataFrame(cells, columns=names)
+    if seed % 3 == 0:
+        return frame.loc[random.permutation(frame.index.repeat(counts))], names, total
+    frame[random.choice(["count", "Freq", "frequency"])] = counts
+    return frame[counts > 0] if seed % 3 == 1 else frame, names, total
+
+
+def questions_on_clean_tables(number: int) -> list[tuple[int, str]]:
+    """The seed and the message for each clean table that is not read at once, with or without its variables named."""
+    from polyface import InputError, read_table
+
+    questions = []
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "clean.csv")
+        for seed in range(number):
+            frame, names, total = clean_table(seed)
+            frame.to_csv(path, index=False)
+            try:
+                table = read_table(path, variables=names if seed % 2 else None)
+            except InputError as error:
+                questions.append((seed, str(error)))
+            else:
+                assert (list(table.variables), table.total) == (names, total), seed
+    return questions
 
 
 def read(path: str):
@@ -28,4 +72,13 @@ def run(options: Options) -> list[Section]:
             assert ours.result == size
             rows.append([f"{size:,}", f"{path.stat().st_size / 2**20:.1f} MB", ours, f"{ours.megabytes:.0f} MB"])
     method = "`read_table` on a CSV file of random cases, with ten variables of three levels."
-    return [Section("One row per case", method, ["rows", "file", "time", "peak memory"], rows)]
+    clean = (
+        "Random tables with 2 to 5 variables of 2 to 5 levels and 10 to 3,000 cases, labelled by words, codes, years "
+        "or signs. A third have a row per case, a third list their occupied cells, and a third list all cells. "
+        "Half are read with their variables named. Each that is not asked about must give its variables and its total."
+    )
+    asked = [[f"{CLEAN_TABLES:,}", str(len(questions_on_clean_tables(CLEAN_TABLES)))]]
+    return [
+        Section("One row per case", method, ["rows", "file", "time", "peak memory"], rows),
+        Section("Questions about clean tables", clean, ["tables", "asked about"], asked),
+    ]

@@ -51,29 +51,28 @@ def characteristic(
         if first is not None and second is not None:
             raise InputError(f"Give {names}, not both.")
     tables = [table for table in (at, towards) if table is not None]
-    polytope, echo, notes, means = _read(source, tables, levels, reading)
+    polytope, echo, keys, means = _read(source, tables, levels, reading)
     m = means[at] if at is not None else _point(point)
     y = means[towards] if towards is not None else _point(towards_point)
     found = characteristic_function(polytope).evaluate(m, towards=y, form=form, expand=expand)
-    answer = Answer.of(found, "\n".join([echo, *notes]), notation=notation)
-    return replace(answer, json=lambda: found.to_json(notation) | {"notes": notes})
+    answer = Answer.of(found, echo, notation=notation)
+    return replace(answer, json=lambda: found.to_json(notation) | keys)
 
 
 def _read(
     source: str, tables: list[str], levels: list[str] | None, reading: inputs.Reading
-) -> tuple[Polytope, str, list[str], dict[str, Point]]:
-    """The polytope, what was read, the notes on the tables, and each table's t/N."""
-    from polyface.models.model import Model
-
+) -> tuple[Polytope, str, dict[str, object], dict[str, Point]]:
+    """The polytope, what was read, the JSON keys that say so, and each table's t/N."""
     if not tables:
         polytope, _, echo = polytope_inputs.read_source(source, levels, reading.encoding)
-        return polytope, echo, [], {}
+        return polytope, echo, {"notes": []}, {}
     if os.path.isfile(source):  # noqa: PTH113 (pathlib fails on a long model)
         raise InputError("A table goes with a model. For a polytope file, use --point or --towards-point.")
-    read = {name: inputs.read_table(name, [source], levels, reading) for name in tables}
-    model = Model(source, read[tables[0]].levels)
-    notes = [note for table in read.values() for note in table.notes]
-    return model.polytope, inputs.echo(model), notes, {name: model.mean(table) for name, table in read.items()}
+    first, (model,) = inputs.read_table_and_models(tables[0], [source], levels, reading)
+    read = {tables[0]: first} | {name: inputs.read_table(name, [source], levels, reading) for name in tables[1:]}
+    echo = "\n".join([inputs.echo(model), *(line for table in read.values() for line in table.summary())])
+    keys = first.summary_json() | {"notes": [note for table in read.values() for note in table.notes]}
+    return model.polytope, echo, keys, {name: model.mean(table) for name, table in read.items()}
 
 
 def _point(written: str | None) -> list[str] | None:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from polyface.inference.fit import Fit
     from polyface.models.data_face import DataFace
     from polyface.notation.names import Notation
+    from polyface.tables.table import Table
 
 
 @command(latex=True, hull=True)
@@ -29,7 +30,7 @@ def face(
         list[str],
         typer.Argument(
             metavar="TABLE MODEL",
-            help="A CSV, TSV or xlsx file, or example:titanic; then brackets such as [ab][bc], or an R formula.",
+            help="A table's file, or example:titanic; then brackets such as [ab][bc], or an R formula.",
         ),
     ],
     reading: inputs.Reading,
@@ -55,21 +56,20 @@ def face(
 ) -> Answer:
     """Find the face that holds a table, say whether the MLE exists and why, and fit the model."""
     from polyface.models import locating
-    from polyface.models.model import Model
 
     if len(sources) != (2 if point is None else 1):
         raise InputError("Give a TABLE and a MODEL, or a MODEL and --point. Put a MODEL with spaces in quotes.")
     zeros = [inputs.assignments("--structural-zero", [zero]) for zero in structural_zeros or ()]
     if point is None:
-        table = inputs.read_table(sources[0], sources[1:], levels, reading)
-        found = locating.locate_face(Model(sources[1], table.levels), table, method=method, structural_zeros=zeros)
-        parts = [_about(found, table.notes), *_about_the_fit(found, fitted, parameters)]
+        table, (model,) = inputs.read_table_and_models(sources[0], sources[1:], levels, reading)
+        found = locating.locate_face(model, table, method=method, structural_zeros=zeros)
+        parts = [_about(found, table), *_about_the_fit(found, fitted, parameters)]
     elif fitted or parameters:
         raise InputError("A point has no counts to fit; --fitted and --parameters need a TABLE.")
     else:
         model = inputs.read_model(sources[0], levels)
         found = locating.locate_point(model, point.split(",") if point else (), method=method, structural_zeros=zeros)
-        parts = [_about(found, ())]
+        parts = [_about(found, None)]
     if facets:
         parts.append(_facets(found, notation))
     if certificate:
@@ -83,9 +83,10 @@ def face(
     )
 
 
-def _about(found: DataFace, notes: tuple[str, ...]) -> Answer:
+def _about(found: DataFace, table: Table | None) -> Answer:
     from polyface.notation import latex
 
+    notes = table.summary() if table else []
     return Answer(
         json=lambda: {
             "dimension": found.polytope_dimension,
@@ -95,7 +96,7 @@ def _about(found: DataFace, notes: tuple[str, ...]) -> Answer:
             "mle_exists": found.mle_exists,
             "df": found.df,
             "nominal_df": found.nominal_df,
-            "notes": notes,
+            **(table.summary_json() if table else {"notes": []}),
             "certificate": found.certificate.to_json(),
         },
         text=lambda: "\n".join([inputs.echo(found.model), *notes, "", str(found)]),

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import csv
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Annotated, Literal
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from polyface import limits
 from polyface.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
@@ -19,11 +23,13 @@ ModelArgument = Annotated[
     str, typer.Argument(metavar="MODEL", help="Brackets such as [ab][bc] or [Hair,Eye][Sex], or an R formula.")
 ]
 TableArgument = Annotated[
-    str, typer.Argument(metavar="TABLE", help="A CSV, TSV or xlsx file, or the built-in example:titanic.")
+    str, typer.Argument(metavar="TABLE", help="A CSV, TSV, xlsx or Stata file, or the built-in example:titanic.")
 ]
 LevelsOption = Annotated[
     list[str] | None,
-    typer.Option("--levels", metavar="A=3,B=x:y", help="Numbers of levels, or labels with the baseline first."),
+    typer.Option(
+        "--levels", metavar="3|A=3,B=x:y", help="Numbers of levels, for all or by name; or labels, the baseline first."
+    ),
 ]
 NotationOption = Annotated[
     Literal["auto", "paper", "labels"], typer.Option("--notation", help="paper: m_110 or m_ab. labels: m[a=1,b=1].")
@@ -36,7 +42,21 @@ class Reading:
 
     count: Annotated[str | None, typer.Option("--count", metavar="NAME", help="The table's count column.")] = None
     cases: Annotated[bool, typer.Option("--cases", help="Each row of the table is one case.")] = False
-    drop_missing: Annotated[bool, typer.Option("--drop-missing", help="Drop rows with an empty label.")] = False
+    drop_missing: Annotated[
+        bool, typer.Option("--drop-missing", help="Drop the rows in which a variable is empty, NA or the like.")
+    ] = False
+    missing: Annotated[
+        list[str] | None, typer.Option("--missing", metavar="MARK", help="One more mark for a missing value.")
+    ] = None
+    drop: Annotated[
+        list[str] | None, typer.Option("--drop", metavar="A=x", help="Drop the rows with this label, such as a total.")
+    ] = None
+    skip_rows: Annotated[
+        list[str] | None, typer.Option("--skip-rows", metavar="2,5-7", help="Ignore these rows, counted from 1.")
+    ] = None
+    names: Annotated[
+        str | None, typer.Option("--names", metavar="A,B,count", help="The columns of a file that has no header.")
+    ] = None
     decimal: Annotated[Literal[".", ","] | None, typer.Option("--decimal", help="The counts' decimal mark.")] = None
     encoding: Annotated[str | None, typer.Option("--encoding", metavar="NAME", help="The file's encoding.")] = None
     separator: Annotated[
@@ -44,29 +64,72 @@ class Reading:
     ] = None
     sheet: Annotated[str | None, typer.Option("--sheet", metavar="NAME", help="The workbook's sheet.")] = None
 
+    def arguments(self) -> dict[str, Any]:
+        """The options as `read_table` takes them."""
+        drop = defaultdict(list)
+        for name, label in _pairs("--drop", self.drop or (), may_be_empty=True):
+            drop[name].append(label)
+        names = None if self.names is None else _fields([self.names])
+        return asdict(self) | {"drop": drop, "skip_rows": _row_numbers(self.skip_rows or ()), "names": names}
+
+    def for_another_file(self) -> Reading:
+        """The options without those that speak of one file's rows, columns or sheets."""
+        return replace(self, cases=False, drop=None, skip_rows=None, names=None, sheet=None)
+
 
 _EXAMPLE = "example:"
 _LONGEST_ECHO = 300
 
 
-def assignments(option: str, settings: Iterable[str]) -> dict[str, str]:
-    """``a=1,b=2`` as a mapping. Double quotes round a whole assignment protect its commas."""
+def _fields(settings: Iterable[str]) -> list[str]:
+    """The parts between commas. Double quotes round a whole part protect its commas."""
+    lines = (" ".join(setting.splitlines()) for setting in settings)
+    return [field.strip() for line in lines for field in next(csv.reader([line], skipinitialspace=True), [])]
+
+
+def _pairs(option: str, settings: Iterable[str], *, may_be_empty: bool = False) -> Iterator[tuple[str, str]]:
+    return (_pair(option, field, may_be_empty) for field in _fields(settings))
+
+
+def _pair(option: str, field: str, may_be_empty: bool = False) -> tuple[str, str]:
+    name, equals, value = (piece.strip() for piece in field.partition("="))
+    if not (name and equals and (value or may_be_empty)):
+        raise InputError(f"{option} takes NAME=VALUE pairs separated by commas; got {field!r}.")
+    return name, value
+
+
+def _once_each(option: str, pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
     assigned: dict[str, str] = {}
-    for setting in settings:
-        for pair in next(csv.reader([" ".join(setting.splitlines())], skipinitialspace=True), []):
-            name, equals, value = (piece.strip() for piece in pair.partition("="))
-            if not (name and equals and value):
-                raise InputError(f"{option} takes NAME=VALUE pairs separated by commas; got {pair!r}.")
-            if name in assigned:
-                raise InputError(f"{option} gives {name!r} twice.")
-            assigned[name] = value
+    for name, value in pairs:
+        if name in assigned:
+            raise InputError(f"{option} gives {repr(name) if name else 'a number for all variables'} twice.")
+        assigned[name] = value
     return assigned
 
 
+def assignments(option: str, settings: Iterable[str]) -> dict[str, str]:
+    """``a=1,b=2`` as a mapping."""
+    return _once_each(option, _pairs(option, settings))
+
+
+def _row_numbers(settings: Iterable[str]) -> list[int]:
+    rows: list[int] = []
+    for field in _fields(settings):
+        match = re.fullmatch(r"([0-9]{1,9})(?:-([0-9]{1,9}))?", field)
+        if not match or not (span := range(int(match[1]), int(match[2] or match[1]) + 1)):
+            raise InputError(f"--skip-rows takes numbers and ranges, such as 2,5-7; got {field!r}.")
+        limits.require("cells", len(span), "--skip-rows")
+        rows += span
+    return rows
+
+
 def declared_levels(settings: list[str] | None) -> dict[str, int | list[str]]:
-    """The value of ``--levels``."""
+    """The value of ``--levels``. A bare number comes under the key `EVERY_VARIABLE`."""
+    from polyface.tables.levels import EVERY_VARIABLE
+
+    pairs = ((EVERY_VARIABLE, one) if one.isdecimal() else _pair("--levels", one) for one in _fields(settings or ()))
     declared: dict[str, int | list[str]] = {}
-    for variable, value in assignments("--levels", settings or ()).items():
+    for variable, value in _once_each("--levels", pairs).items():
         labels = [label.strip() for label in next(csv.reader([value], delimiter=":"))]
         if not value.isdecimal() and (len(labels) < 2 or "" in labels):
             raise InputError(f"--levels needs a number of levels or labels such as no:yes; got {variable}={value}.")
@@ -76,35 +139,35 @@ def declared_levels(settings: list[str] | None) -> dict[str, int | list[str]]:
 
 def read_model(source: str, levels: list[str] | None) -> Model:
     """A model without a table: its variables are in natural order, and binary unless declared."""
+    from polyface.models import syntax
     from polyface.models.model import Model
-    from polyface.tables.levels import natural_order
+    from polyface.tables.levels import EVERY_VARIABLE, natural_order
 
+    if os.path.isfile(source):  # noqa: PTH113 (pathlib fails on a long model)
+        raise syntax.no_model(source, syntax.file_kind(source) or "a file, such as a polytope file or a table")
     declared = declared_levels(levels)
-    model = Model(source, {variable: declared[variable] for variable in natural_order(declared)})
-    for variable in declared:
-        if variable not in model.levels and variable not in model.constants:
-            raise unknown_name("variable in --levels:", variable, model.levels)
-    return model
+    usual = declared.pop(EVERY_VARIABLE, 2)
+    terms = syntax.parse_terms(source, declared)
+    variables = natural_order(set().union(*terms))
+    for variable in natural_order(declared.keys() - variables):
+        raise unknown_name("variable in --levels:", variable, variables)
+    return Model(terms, {variable: declared.get(variable, usual) for variable in variables})
+
+
+def read_table_and_models(
+    source: str, models: Sequence[str], levels: list[str] | None, reading: Reading
+) -> tuple[Table, list[Model]]:
+    """The table of the variables that some models name, from a file or a built-in example; and the models."""
+    from polyface.models.with_data import table_with_models
+    from polyface.tables import examples
+
+    path = examples.example_path(source.removeprefix(_EXAMPLE)) if source.startswith(_EXAMPLE) else source
+    return table_with_models(path, models, declared=declared_levels(levels), **reading.arguments())
 
 
 def read_table(source: str, models: Sequence[str], levels: list[str] | None, reading: Reading) -> Table:
-    """The table of the variables that some models name, from a file or a built-in example.
-
-    Its ``notes`` say how it was read and which columns were summed over; every answer shows them.
-    """
-    from polyface.models import syntax
-    from polyface.tables import examples
-    from polyface.tables.reading import read_table
-
-    def named(columns: Sequence[str]) -> set[str]:
-        return {name for one in models for term in syntax.parse_terms(one, columns, closed=True) for name in term}
-
-    return read_table(
-        examples.example_path(source.removeprefix(_EXAMPLE)) if source.startswith(_EXAMPLE) else source,
-        variables=named,
-        levels=declared_levels(levels),
-        **asdict(reading),
-    )
+    """The table of `read_table_and_models`."""
+    return read_table_and_models(source, models, levels, reading)[0]
 
 
 def echo(model: Model) -> str:

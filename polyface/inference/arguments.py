@@ -2,16 +2,16 @@
 
 import itertools
 import numbers
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
 from polyface import exact, limits
 from polyface.errors import InputError
-from polyface.models import syntax
 from polyface.models.model import Model
+from polyface.models.with_data import table_with_models
 from polyface.notation import text
-from polyface.tables.table import Table, has_labels
+from polyface.tables.table import Table
 
 TOLERANCE = 0.005
 """The default half-width of the 99% interval of a logarithm."""
@@ -51,25 +51,11 @@ def table_and_models(data: Any, models: Iterable[Model | str]) -> tuple[Table, l
     if not given or not all(isinstance(model, Model | str) for model in given):
         raise InputError("Give one or more models, each a Model or its text, such as '[ab][bc]'.")
     limits.require("models", len(given), "The comparison")
-    table = _table(data, given)
-    parsed = [Model(model, table.levels) if isinstance(model, str) else model for model in given]
+    table, parsed = table_with_models(data, given)
     first = parsed[0]
     table = first.aligned(table)
     levels = tuple(first.levels.items())
     return table, [model if model.levels is first.levels else _on_levels_of(first, levels, model) for model in parsed]
-
-
-def _table(data: Any, models: Sequence[Model | str]) -> Table:
-    def named(columns: Iterable[str]) -> set[str]:
-        known = list(columns)
-        terms = (syntax.parse_terms(one, known) if isinstance(one, str) else one.generators for one in models)
-        return set().union(*itertools.chain.from_iterable(terms))
-
-    if isinstance(data, Table):
-        return data
-    if has_labels(data):
-        return Table.from_frame(data, variables=named)
-    return Table.from_array(data, models[0].levels if isinstance(models[0], Model) else None)
 
 
 def _on_levels_of(first: Model, levels: object, model: Model) -> Model:

@@ -7,8 +7,9 @@ from typing import Any
 from polyface import exact, limits
 from polyface.errors import InputError
 from polyface.runtime.files import PathLike
-from polyface.tables.columns import DecimalMark, label
+from polyface.tables.choices import DecimalMark, option
 from polyface.tables.sheets import open_sheet
+from polyface.tables.vocabulary import label
 
 
 def read_contrasts(
@@ -46,5 +47,5 @@ def _number(entry: str, decimal: DecimalMark | None) -> exact.Rational:
     if not entry:
         raise InputError("An entry is blank; write 0.")
     if "," in entry and decimal != ",":
-        raise InputError(f"{entry[:60]!r} has a comma. If that is the decimal mark, give --decimal ,")
+        raise InputError(f"{entry[:60]!r} has a comma. If that is the decimal mark, give {option('decimal', ',')}")
     return exact.rational(entry.replace(",", ".").replace("−", "-"))

@@ -1,35 +1,58 @@
-"""From data as users bring it to a table on exactly a model's variables and levels."""
+"""From data as users bring it to a table, and from a table to one on exactly a model's variables and levels."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from polyface.errors import InputError
-from polyface.tables.table import Table, has_labels, refuse_possible_counts
-
-if TYPE_CHECKING:
-    from polyface.models.model import Model
-
-
-def aligned(model: Model, data: Any, *, has_dot: bool) -> Table:
-    """The work of `Model.aligned`. A formula that `has_dot` may have taken in a count column without naming it."""
-    table = _as_table(model, data)
-    if has_dot and table.possible_counts:
-        from polyface.tables.pitfalls import likely_counts  # loads pandas, as reading such a table did
-
-        refuse_possible_counts(likely_counts(table))
-    # A constant column is named by the model too, so it is no doubtful count column.
-    table = table.margin([*model.variables, *(name for name in model.constants if name in table.levels)])
-    for name, label in model.constants.items():
-        if table.levels.get(name, (label,)) != (label,):
-            raise InputError(f"The model gives {name!r} one level, but the table has {table.levels[name]}.")
-    table = table.margin(model.variables)
-    return table if table.levels == model.levels else table.relevelled(model.levels)
+from polyface.models import syntax
+from polyface.tables.choices import Selection
+from polyface.tables.levels import Levels
+from polyface.tables.table import Table, has_labels
 
 
-def _as_table(model: Model, data: Any) -> Table:
+def as_table(
+    data: Any,
+    texts: Sequence[str] = (),
+    levels: Levels | None = None,
+    constants: Mapping[str, str] | None = None,
+    **options: Any,
+) -> Table:
+    """Any data as a table: a `Table` itself, a file's path, a DataFrame, a Series or an array.
+
+    Only the columns are read that the models need, which come as `texts` or by their `levels` and `constants`.
+    The `options` are those of `read_table`, whose ``levels`` are here called ``declared``.
+    """
     if isinstance(data, Table):
         return data
-    if has_labels(data):
-        return Table.from_frame(data, variables=[*model.variables, *(name for name in model.constants if name in data)])
-    return Table.from_array(data, model.levels)
+    is_path = isinstance(data, str | os.PathLike)
+    if not (is_path or has_labels(data)):
+        return Table.from_array(data, levels or None)
+    if texts or levels:
+        options["variables"] = _selection(texts, levels or {}, constants or {})
+    # A model's own labels count as declared. The default 0, 1, ... says nothing of a column.
+    own = {name: labels for name, labels in (levels or {}).items() if labels != tuple(map(str, range(len(labels))))}
+    options["levels"] = options.pop("declared", None) or own
+    if not is_path:
+        return Table.from_frame(data, **options)
+    from polyface.tables.reading import read_table  # pandas is slow to import
+
+    return read_table(data, **options)
+
+
+def _selection(texts: Sequence[str], levels: Levels, constants: Mapping[str, str]) -> Selection:
+    written = syntax.selection_of(texts)
+    return written._replace(
+        pick=lambda columns: {*written.pick(columns), *levels, *(constants.keys() & columns)},
+        spelt=None if written.spelt is None else written.spelt.union(levels),
+    )
+
+
+def aligned(data: Any, levels: Levels, constants: Mapping[str, str]) -> Table:
+    """The work of `Model.aligned`, for a model with these levels and constants."""
+    table = as_table(data, (), levels, constants)
+    for name, label in constants.items():
+        if table.levels.get(name, (label,)) != (label,):
+            raise InputError(f"The model gives {name!r} one level, but the table has {table.levels[name]}.")
+    table = table.margin(levels)
+    return table if table.levels == levels else table.relevelled(levels)

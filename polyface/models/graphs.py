@@ -1,6 +1,6 @@
 """Graphs, as users bring them, to their cliques."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import igraph
@@ -9,8 +9,11 @@ from polyface import limits
 from polyface.errors import InputError
 
 
-def cliques_of(graph: Any) -> list[list[str]]:
-    """The maximal cliques of an igraph or networkx graph, a mapping to neighbours, or a list of edges."""
+def cliques_of(graph: Any, variables: Iterable[object] = ()) -> list[list[str]]:
+    """The maximal cliques of an igraph or networkx graph, a mapping to neighbours, or a list of edges.
+
+    Any of the `variables` that the graph lacks is an isolated vertex.
+    """
     if isinstance(graph, igraph.Graph):
         names = graph.vs["name"] if "name" in graph.vs.attributes() else range(graph.vcount())
         graph = {name: [names[other] for other in graph.neighbors(vertex)] for vertex, name in enumerate(names)}
@@ -22,6 +25,7 @@ def cliques_of(graph: Any) -> list[list[str]]:
         edges = [(str(one), str(other)) for one, other in graph]
     except (TypeError, ValueError):
         raise InputError("A graph's edges must be pairs of variables, such as [('a', 'b'), ('b', 'c')].") from None
+    edges += [(str(variable), str(variable)) for variable in variables]
     if not edges:
         return []
     simple = igraph.Graph.TupleList(edges).simplify()

@@ -40,7 +40,7 @@ def require_model(given: object) -> None:
         raise InputError(f'The model must be a Model, such as Model("[ab][bc]", levels); got a {type(given).__name__}.')
 
 
-def as_model(given: Model | str, levels: DeclaredLevels | None = None) -> Model:
+def as_model(given: Model | str, levels: DeclaredLevels | int | None = None) -> Model:
     """A model, or the one that a text such as ``"[ab][bc]"`` names; `levels`, such as a table's, serve the text."""
     if isinstance(given, str):
         return Model(given, levels)
@@ -68,9 +68,10 @@ class Model(SampleSpace):
     ----------
     terms : str or list of list of str
         Brackets (``"[ab][bc]"``), an R formula (``"a*b + b*c"``), or lists of variables.
-    levels : mapping, optional
-        For each variable its labels, or their number; other variables are binary. Variables come in this order if
-        all of them are here, and in natural order otherwise. A table's ``levels`` are closed: other names are errors.
+    levels : mapping or int, optional
+        For each variable its labels or their number, and other variables are binary; or one number for all. Variables
+        come in this order if all of them are here, and in natural order otherwise. A table's ``levels`` are closed:
+        other names are errors.
     structural_zeros : list of mapping, optional
         Cells that cannot occur, each from variables to labels; one that leaves out variables stands for a whole margin
         cell. The cells, the polytope and every analysis are then those of the remaining cells, and the `coordinates`
@@ -95,24 +96,23 @@ class Model(SampleSpace):
     """
 
     generator_bits: tuple[int, ...]
-    _has_dot = False
 
     def __init__(
         self,
         terms: str | Iterable[Iterable[object] | str],
-        levels: DeclaredLevels | None = None,
+        levels: DeclaredLevels | int | None = None,
         *,
         structural_zeros: Zeros = (),
     ) -> None:
-        declared = {} if levels is None else levels
+        usual = levels if isinstance(levels, int) else 2
+        declared = {} if levels is None or isinstance(levels, int) else levels
         if not isinstance(declared, Mapping):
             raise InputError("The levels must map each variable to its labels or their number, as table.levels does.")
         closed = isinstance(declared, SettledLevels)
         if not closed:  # names are strings, as in the terms; a graph's are often numbers
             declared = {str(variable): labels for variable, labels in declared.items()}
         if isinstance(terms, str):
-            sets = syntax.parse_terms(terms, declared, closed=closed, summed=getattr(declared, "summed", ()))
-            self.__dict__["_has_dot"] = "." in terms and syntax.uses_dot(terms)
+            sets = syntax.parse_terms(terms, declared, closed=closed)
         else:
             sets = syntax.listed_terms(terms)
         named = set().union(*sets)
@@ -125,7 +125,7 @@ class Model(SampleSpace):
             self._build(sets, cast(Levels, declared))
         else:
             order = natural_order(named) if undeclared else [variable for variable in declared if variable in named]
-            self._build(sets, SettledLevels({name: declared_labels(name, declared.get(name, 2)) for name in order}))
+            self._build(sets, SettledLevels({name: declared_labels(name, declared.get(name, usual)) for name in order}))
         if structural_zeros:
             self.__dict__["zero_patterns"] = self._checked(self.patterns_of(structural_zeros))
 
@@ -140,15 +140,15 @@ class Model(SampleSpace):
         self.__dict__.update(levels=levels, constants=constants, variables=tuple(levels), generator_bits=generator_bits)
 
     @classmethod
-    def from_graph(cls, graph: Any, levels: DeclaredLevels | None = None) -> Model:
+    def from_graph(cls, graph: Any, levels: DeclaredLevels | int | None = None) -> Model:
         """Make the graphical model, whose generators are the cliques of a graph.
 
         Parameters
         ----------
         graph : igraph.Graph, networkx.Graph, mapping or list
             A graph, a mapping from each variable to its neighbours, or a list of edges.
-        levels : mapping, optional
-            As for `Model`.
+        levels : mapping or int, optional
+            As for `Model`. A variable that is here and not in the graph is independent of the others.
 
         Returns
         -------
@@ -161,7 +161,7 @@ class Model(SampleSpace):
         """
         from polyface.models.graphs import cliques_of
 
-        return cls(cliques_of(graph), levels)
+        return cls(cliques_of(graph, levels if isinstance(levels, Mapping) else ()), levels)
 
     @staticmethod
     def from_key(key: Structure) -> Model:
@@ -367,7 +367,7 @@ class Model(SampleSpace):
         >>> Model("[a][b]").aligned([[3, 0], [1, 2]]).total
         6
         """
-        return alignment.aligned(self, data, has_dot=self._has_dot)
+        return alignment.aligned(data, self.levels, self.constants)
 
     def margins(self, data: Any) -> tuple[Rational, ...]:
         """Give the sufficient statistic t of a table (2.18).

@@ -4,14 +4,16 @@ import functools
 import itertools
 import json
 import math
+import re
 import unicodedata
-from collections.abc import Collection, Iterable
-from typing import cast
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, cast
 
 import lark
 
 from polyface import limits
 from polyface.errors import InputError, unknown_name
+from polyface.tables.choices import Selection, option
 
 Term = frozenset[str]
 
@@ -22,13 +24,17 @@ bracket: "[" phrase ("," phrase)* "]"
 phrase: PHRASE | QUOTED
 
 sum: product (SIGN product)*
-product: interaction ("*" interaction)*
+product: within (TIMES within)*
+within: interaction ("%in%" interaction)* -> interaction
 interaction: power (":" power)*
-power: atom ("^" INTEGER)?
-?atom: name | "." -> dot | INTEGER -> intercept | "(" sum ")"
+power: atom (("^" | "**") (INTEGER | EVERY))?
+?atom: name | "." -> dot | INTEGER -> intercept | "(" sum ")" | NAME "(" (name | SINGLE_QUOTED) ")" -> call
 name: NAME | QUOTED
 
 SIGN: "+" | "-"
+TIMES: "*" | "/"
+EVERY: "."
+SINGLE_QUOTED: /'[^']+'/
 INTEGER: /[0-9]{1,9}(?![\w.])/
 NAME: /(?![0-9]+(?![\w.]))(\w|\.\w)[\w.]*/
 QUOTED: /"(\\.|[^"\\])*"|`[^`]+`/
@@ -37,6 +43,16 @@ PHRASE: /[^\s\[\],"`][^\[\],]*/
 """
 
 _INTERCEPT = "A log-linear model always has its intercept; leave out the - 1 or + 0."
+_CATEGORICAL = ("C", "Q", "factor", "as.factor", "as_factor", "ordered", "as.ordered")
+"""The functions of R and patsy that leave a categorical variable as it is."""
+
+_FILE_KINDS = {
+    "a polytope file": re.compile(r"[^][*+~`\"]*\.(ine|ext|in|poi|ieq|poly)(\.gz)?", re.IGNORECASE),
+    "a table": re.compile(
+        r"example:titanic|[^][*+~`\"]*\.(csv|tsv|tab|txt|dat|data|xls[xm]?|ods|dta|sav)(\.(gz|bz2|xz))?", re.IGNORECASE
+    ),
+    "a file": re.compile(r"[^][*+:^~`\"()]*\.(json|jsonl|tex|out|log|py|md|pdf)|\.{0,2}[/\\].*", re.IGNORECASE),
+}
 
 
 @functools.cache
@@ -44,21 +60,29 @@ def _parser() -> lark.Lark:
     return lark.Lark(_GRAMMAR, parser="lalr")
 
 
-def parse_terms(
-    source: str, known: Collection[str] = (), *, closed: bool = False, summed: Collection[str] = ()
-) -> list[Term]:
-    """The terms of a model, given the variables that are known; if `closed`, as a table's are, there are no others.
+def file_kind(source: str) -> str | None:
+    """What sort of file a text names, if by its spelling it names one.
 
-    A formula may also take out of its dot the columns that were `summed` over when the table was read.
-
-    >>> sorted("".join(sorted(term)) for term in parse_terms("(a + b + c)^2 - a:c"))
-    ['a', 'ab', 'b', 'bc', 'c']
+    >>> file_kind("cube.ext"), file_kind("Sepal.Length")
+    ('a polytope file', None)
     """
+    return next((kind for kind, pattern in _FILE_KINDS.items() if pattern.fullmatch(source.strip())), None)
+
+
+def no_model(source: str, kind: str) -> InputError:
+    """The error for a file's name where a model should be."""
+    return InputError(f"{source!r} is the name of {kind}, and here a model is needed, such as [ab][bc] or a*b + b*c.")
+
+
+@functools.lru_cache(maxsize=256)
+def _tree(source: str) -> lark.Tree[lark.Token]:
     depths = itertools.accumulate({"(": 1, ")": -1}.get(letter, 0) for letter in source)
     limits.require("nesting", max(depths, default=0), "The formula")
     try:
-        tree = _parser().parse(unicodedata.normalize("NFC", source))
+        return _parser().parse(unicodedata.normalize("NFC", source))
     except lark.UnexpectedInput as error:
+        if kind := file_kind(source):
+            raise no_model(source, kind) from None
         at_the_end = isinstance(error, lark.UnexpectedToken) and error.token.type == "$END"
         start = error.pos_in_stream or 0
         fault = "it ends too early" if at_the_end else f"unexpected {source[start : start + 12]!r} at {start + 1}"
@@ -66,15 +90,60 @@ def parse_terms(
             f"Cannot read the model {source[:80]!r}: {fault}. Write brackets such as [ab][bc] or [Hair,Eye][Sex], "
             "or a formula such as a*b + b*c, with `backticks` round a name that has spaces."
         ) from None
+
+
+def parse_terms(source: str, known: Collection[str] = (), *, closed: bool = False, checked: bool = False) -> list[Term]:
+    """The terms of a model, given the variables that are known; if `closed`, as a table's are, there are no others.
+
+    A formula that was `checked` against all of a file's columns may remove names that the table no longer has.
+
+    >>> sorted("".join(sorted(term)) for term in parse_terms("(a + b + c)^2 - a:c"))
+    ['a', 'ab', 'b', 'bc', 'c']
+    """
+    tree = _tree(source)
     if tree.data == "brackets":
         return _bracket_terms(tree, known, closed)
-    formula = tree if tree.data == "sum" else cast("lark.Tree[lark.Token]", tree.children[-1])
-    if formula is not tree:
-        _refuse_response(tree, known)
-    terms, strays = _formula_terms(formula, known)
-    if strays := strays.difference(summed):  # removing what is not there does nothing, so a slip would go unseen
+    if (kind := file_kind(source)) and not _names(tree) <= set(known):
+        raise no_model(source, kind)
+    if (left := _left_side(tree)) in known:
+        raise InputError(
+            f"The left side of ~ is for the count column, but {left!r} is read as a variable. If it holds the counts, "
+            f"say so with {option('count', left)}. A log-linear model has no response: the regression y ~ a + b "
+            "is the model a*b + y*a + y*b."
+        )
+    terms, strays = _formula_terms(_right_side(tree), known)
+    if strays and not checked:  # removing what is not there does nothing, so a slip would go unseen
         raise unknown_name("variable", min(strays), sorted(Term(known).union(*terms)))
     return list(terms)
+
+
+def selection_of(sources: Sequence[str]) -> Selection:
+    """What some models, given as text, ask of a table's columns."""
+    trees = list(map(_tree, sources))
+    formulas = [tree for tree in trees if tree.data != "brackets"]
+    lefts = sorted(set(filter(None, map(_left_side, formulas))))
+    if len(lefts) > 1:
+        raise InputError(f"The models name two count columns, {lefts[0]!r} and {lefts[1]!r}.")
+    has_dot = any(any(tree.find_data("dot")) for tree in formulas)
+
+    def pick(columns: Sequence[str]) -> Term:
+        return Term().union(*(term for source in sources for term in parse_terms(source, columns, closed=True)))
+
+    return Selection(pick, Term().union(*map(_names, trees)) if has_dot else None, lefts[0] if lefts else None)
+
+
+def _left_side(tree: lark.Tree[lark.Token]) -> str | None:
+    return unquoted(next(tree.scan_values(bool))) if tree.data == "start" else None
+
+
+def _right_side(tree: lark.Tree[lark.Token]) -> lark.Tree[lark.Token]:
+    return cast("lark.Tree[lark.Token]", tree.children[-1]) if tree.data == "start" else tree
+
+
+def _names(tree: lark.Tree[lark.Token]) -> Term:
+    """The names that a model spells out."""
+    kinds = ("NAME", "PHRASE", "QUOTED", "SINGLE_QUOTED")
+    return Term(unquoted(token) for token in _right_side(tree).scan_values(bool) if token.type in kinds)
 
 
 def _formula_terms(formula: lark.Tree[lark.Token], known: Collection[str]) -> tuple[set[Term], Term]:
@@ -88,28 +157,12 @@ def _formula_terms(formula: lark.Tree[lark.Token], known: Collection[str]) -> tu
     return terms, Term().union(*algebra.removed_in_vain).difference(known, *terms)
 
 
-def _refuse_response(tree: lark.Tree[lark.Token], known: Collection[str]) -> None:
-    """The left side of ``~`` names the counts. A variable there is meant as a response, which would be lost."""
-    left = unquoted(next(tree.scan_values(bool)))
-    if left in known:
-        raise InputError(
-            f"The left side of ~ is for the count column, but {left!r} is read as a variable. If it holds the counts, "
-            "say so with --count (count= in Python). A log-linear model has no response: the regression y ~ a + b "
-            "is the model a*b + y*a + y*b."
-        )
-
-
-def uses_dot(source: str) -> bool:
-    """Whether a readable model takes in variables without naming them."""
-    return any(_parser().parse(source).find_data("dot"))
-
-
 def unquoted(token: lark.Token) -> str:
     """The name in a token, whether bare, in backticks or in JSON's quotes."""
-    if token.type != "QUOTED":
+    if not token.type.endswith("QUOTED"):
         return token.strip()
     try:
-        return token[1:-1] if token[0] == "`" else json.loads(token)
+        return json.loads(token) if token[0] == '"' else token[1:-1]
     except json.JSONDecodeError:
         raise InputError(f"Cannot read the name {token[:80]!r}: write a backslash as two.") from None
 
@@ -125,10 +178,12 @@ def _bracket_terms(tree: lark.Tree[lark.Token], known: Collection[str], closed: 
         words = name.split()
         if len(words) > 1 and all(word in known or len(word) == 1 for word in words):
             return words
-        one_case = name.isalpha() and (name.islower() or name.isupper())
+        one_case = name.isdecimal() or (name.isalpha() and (name.islower() or name.isupper()))
         # Among a table's long names, an unknown word is a slip to report whole, not a run of letters.
         misspelt = closed and all(len(other) > 1 for other in known)
         if not has_comma and (set(name) <= set(known) or (one_case and not misspelt)):
+            if name.isdecimal() and len(set(name)) < len(name):
+                raise InputError(f'[{name}] has a digit twice. Write a variable of that name as ["{name}"].')
             return list(name)
         if not closed and any(operator in name for operator in "*:+"):
             raise InputError(f"In brackets, separate variables by commas: [{name}] mixes in a formula.")
@@ -164,6 +219,14 @@ class _Formula(lark.visitors.Transformer_NonRecursive[lark.Token, set[Term]]):
     def name(self, children: list[lark.Token]) -> set[Term]:
         return {Term([unquoted(children[0])])}
 
+    def call(self, children: list[Any]) -> set[Term]:
+        function, inner = children
+        if function not in _CATEGORICAL:
+            raise InputError(
+                f"A model's variables are categorical, so it takes C(x) and factor(x), but no {function}()."
+            )
+        return self.name([inner]) if isinstance(inner, lark.Token) else inner
+
     def dot(self, _: list[lark.Token]) -> set[Term]:
         if not self._known:
             raise InputError("The '.' in a formula stands for a table's variables, and there is no table.")
@@ -194,9 +257,13 @@ class _Formula(lark.visitors.Transformer_NonRecursive[lark.Token, set[Term]]):
         return terms
 
     def product(self, children: list[set[Term]]) -> set[Term]:
-        if not self._keep_lower_terms:
-            return self.interaction(children)
-        return functools.reduce(lambda left, right: left | right | _unions(left, right), children)
+        terms = children[0]
+        for operator, operand in zip(children[1::2], children[2::2], strict=True):
+            if str(operator) == "/":  # nesting: a/b is a + a:b
+                terms = terms | _unions([Term().union(*terms)], operand)
+            else:
+                terms = _unions(terms, operand) | (terms | operand if self._keep_lower_terms else set())
+        return terms
 
     def interaction(self, children: list[set[Term]]) -> set[Term]:
         return functools.reduce(_unions, children)
@@ -205,9 +272,10 @@ class _Formula(lark.visitors.Transformer_NonRecursive[lark.Token, set[Term]]):
         terms, *exponent = children
         if not exponent:
             return terms
-        order = min(int(str(exponent[0])), len(terms))
-        if not int(str(exponent[0])):
+        power = str(exponent[0])
+        if power != "." and not int(power):
             raise InputError("The power in a formula must be 1 or more.")
+        order = len(terms) if power == "." else min(int(power), len(terms))  # gRim writes the saturated model as .^.
         sizes = range(1, order + 1) if self._keep_lower_terms else [order]
         limits.require("parameters", sum(math.comb(len(terms), size) for size in sizes), "The formula")
         return {Term().union(*choice) for size in sizes for choice in itertools.combinations(terms, size)}

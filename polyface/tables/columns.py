@@ -1,68 +1,41 @@
-"""One column of a data set, read as labels or as counts."""
+"""One column of a data set, as labels, and what its labels suggest that it holds."""
 
-import datetime
-import numbers
-import re
-import unicodedata
-from dataclasses import dataclass
-from decimal import Decimal
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from polyface import limits
 from polyface.errors import InputError
-from polyface.exact import Rational
-from polyface.tables.table import exact_count
+from polyface.tables import vocabulary
+from polyface.tables.levels import natural_order
+from polyface.tables.vocabulary import label
 
-DecimalMark = Literal[".", ","]
+Rows = NDArray[np.bool_]
+"""A flag for each row."""
 
-MISSING_MARKS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "<NA>")
-
-_NO_COUNT = re.compile(r"\W*|[<≤]=? ?[0-9]+|none|nil|missing|suppressed|n\.a\.|x", re.IGNORECASE)
-"""What else stands for an empty, unknown or suppressed cell: a dash or dot, <5, and some words."""
-
-_ANNOTATION = re.compile(r" ?(%|[*†‡]+|\([0-9.,]+ ?%?\))$")
-"""What follows a count in a printed table, as in 12 (5.3%) or 12*; and a share's percent sign."""
-
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"))
-_COUNT_LIKE = re.compile(r"\+?[.,]?[0-9][0-9.,'’ /]*([eE][-+]?[0-9]+)?")
-_SPELLINGS = {
-    mark: re.compile(
-        rf"(?P<whole>[-+]?(?:[0-9]*|[1-9][0-9]{{0,2}}([{group}'’ ])[0-9]{{3}}(?:\2[0-9]{{3}})*))"
-        rf"(?:[{mark}](?P<decimals>[0-9]*))?(?P<rest>[eE][-+]?[0-9]+|/[0-9]+)?"
-    )
-    for mark, group in (".,", ",.")
-}
+_ROWS_TO_JUDGE_BY = 10
 
 
-def label(value: Any) -> str:
-    """A value as a label, without stray spaces and with accents composed. The float 1.0 is the label 1."""
-    if isinstance(value, float | np.floating):
-        return "" if np.isnan(value) else str(int(value)) if float(value).is_integer() else str(value)
-    if isinstance(value, datetime.datetime):
-        return str(value).removesuffix(" 00:00:00")
-    return " ".join(unicodedata.normalize("NFC", str(value)).translate(_INVISIBLE).split())
-
-
-def is_count_name(name: str) -> bool:
-    """Whether a column of this name holds the counts, unless the user says otherwise."""
-    return name.casefold() in ("count", "freq", "frequency")
-
-
-def looks_like_count(entry: str) -> bool:
-    """Whether a label could be a non-negative number, however it is spelt."""
-    return bool(_COUNT_LIKE.fullmatch(entry))
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
-    """A column as its distinct values and, for each row, which of them it has. A missing value is ``""``."""
+    """A column as its distinct labels, in order of appearance, and for each row the position of its label.
+
+    Attributes
+    ----------
+    values
+        For each label, the value that it was made from. An empty field has the label ``""``.
+    rows
+        What messages call each row: its number in the file, or its entry in a frame's index.
+    categories
+        The levels of a Categorical.
+    """
 
     name: str
+    labels: list[str]
     values: list[Any]
     codes: NDArray[np.intp]
     rows: pd.Index
@@ -70,74 +43,100 @@ class Column:
 
     @classmethod
     def of(cls, name: object, series: "pd.Series[Any]") -> "Column":
-        """The column of a Series. A Categorical declares its levels."""
+        """The column of a Series."""
         try:
-            codes, distinct = pd.factorize(series)
+            codes, distinct = pd.factorize(series, use_na_sentinel=False)
+            if series.dtype == object and any(value in (0, 1) for value in distinct.dropna()):  # pandas has True == 1
+                spelt = [str(value) if isinstance(value, bool | np.bool_) else value for value in series]
+                codes, distinct = pd.factorize(pd.Series(spelt, dtype=object), use_na_sentinel=False)
         except TypeError:
             raise InputError(f"The column {name!r} holds lists or other values that are not labels.") from None
-        values = list(distinct.to_numpy() if distinct.dtype.kind == "f" else distinct)
-        if (codes < 0).any():
-            codes[codes < 0] = len(values)
-            values.append("")
+        stored = distinct.to_numpy() if distinct.dtype.kind == "f" else distinct
+        values = ["" if absent else value for value, absent in zip(stored, distinct.isna(), strict=True)]
+        merged, labels = pd.factorize(np.array([label(value) for value in values], dtype=object))
+        firsts = np.unique(merged, return_index=True)[1]
         declared = isinstance(series.dtype, pd.CategoricalDtype)
         categories = tuple(dict.fromkeys(filter(None, map(label, series.cat.categories)))) if declared else None
-        return cls(label(name), values, codes, series.index, categories)
+        return cls(label(name), labels.tolist(), [values[at] for at in firsts], merged[codes], series.index, categories)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def only(self, kept: Rows, without: Collection[str] = ()) -> "Column":
+        """The column in some rows. The labels `without` are no longer among its categories."""
+        codes, seen = pd.factorize(self.codes[kept])
+        return replace(
+            self,
+            labels=[self.labels[at] for at in seen],
+            values=[self.values[at] for at in seen],
+            codes=codes,
+            rows=self.rows[kept],
+            categories=self.categories and tuple(one for one in self.categories if one not in without),
+        )
+
+    def having(self, labels: Iterable[str]) -> Rows:
+        """The rows that have one of these labels."""
+        wanted = set(labels)
+        return np.array([entry in wanted for entry in self.labels], dtype=bool)[self.codes]
+
+    def label_at(self, position: int) -> str:
+        """The label in the row at a position."""
+        return self.labels[self.codes[position]]
+
+    def first_row(self, entry: str) -> Any:
+        """The name of the first row that has a label."""
+        return self.rows[int((self.codes == self.labels.index(entry)).argmax())]
 
     @cached_property
-    def labels(self) -> list[str]:
-        """The `label` of each distinct value."""
-        return [label(value) for value in self.values]
-
-    def where(self, flags: list[bool]) -> NDArray[np.bool_]:
-        """The rows whose distinct value is flagged."""
-        return np.array(flags, dtype=bool)[self.codes]
-
-    def first_row(self, value: int) -> object:
-        """The name of the first row that has a distinct value."""
-        return self.rows[int((self.codes == value).argmax())]
+    def tally(self) -> NDArray[np.intp]:
+        """How many rows have each label."""
+        return np.bincount(self.codes)
 
     @cached_property
-    def could_be_counts(self) -> bool:
-        """Whether at least half of the entries are numbers. Neither slips nor empty cells may disguise the counts."""
-        numeric = self.where([looks_like_count(_ANNOTATION.sub("", entry)) for entry in self.labels]).sum()
-        empty = self.where([entry in MISSING_MARKS or bool(_NO_COUNT.fullmatch(entry)) for entry in self.labels]).sum()
-        return self.categories is None and bool(0 < len(self.codes) - empty <= 2 * numeric)
+    def levels(self) -> list[str]:
+        """The labels that stand for no missing value, in natural order."""
+        return natural_order(set(self.labels) - self.marks)
 
-    def counts(self, decimal: DecimalMark | None, *, point_is_usual: bool) -> NDArray[Any]:
-        """Each row's exact count.
+    @cached_property
+    def marks(self) -> set[str]:
+        """The labels that stand for a missing value."""
+        return vocabulary.missing_marks(self.labels)
 
-        Text is read with a decimal point and with a decimal comma. If both make sense and differ, as for 1,234, the
-        user must choose, except that 1.234 is a decimal where the point is usual.
-        """
-        if decimal not in (None, ".", ","):
-            raise InputError(f"The decimal mark is '.' or ','; got {decimal!r}.")
-        texts = [entry for entry, value in zip(self.labels, self.values, strict=True) if isinstance(value, str)]
-        marks = [decimal] if decimal else [".", ","]
-        fits = {mark: sum(bool(_SPELLINGS[mark].fullmatch(entry)) for entry in texts) for mark in marks}
-        best = max(marks, key=fits.__getitem__)
-        counts = [self._count(value, best) for value in limits.track(range(len(self.values)), "Reading counts")]
-        if len(marks) == 2 and fits["."] == fits[","]:
-            for entry in texts:
-                if "," in entry or ("." in entry and not point_is_usual):
-                    raise InputError(
-                        f"The count {entry!r} in row {self.first_row(self.labels.index(entry))} could be a decimal "
-                        "or have a thousands separator. Say which is the decimal mark: --decimal . or --decimal ,"
-                    )
-        return np.array(counts, dtype=object)[self.codes]
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Whether at least half of the entries could be counts. Neither slips nor empty cells may disguise those."""
+        numbers = [vocabulary.looks_like_count(vocabulary.ANNOTATION.sub("", entry)) for entry in self.labels]
+        blanks = [entry in self.marks or bool(vocabulary.NO_COUNT.fullmatch(entry)) for entry in self.labels]
+        filled = len(self) - self.tally[blanks].sum()
+        return self.categories is None and bool(0 < filled <= 2 * self.tally[numbers].sum())
 
-    def _count(self, position: int, mark: str) -> Rational:
-        value, entry = self.values[position], self.labels[position].replace("−", "-")
-        try:
-            if not entry:
-                raise InputError("The count is blank; write 0 for an empty cell.")
-            if isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool):
-                return exact_count(value)
-            match = _SPELLINGS[mark].fullmatch(entry)
-            if not match:
-                spelt = f" with the decimal mark {mark!r}" if looks_like_count(entry) else ""
-                wordy = "" if self.could_be_counts else " If this column is a variable, give --count or --cases."
-                raise InputError(f"The count {entry[:60]!r} is not a number{spelt}.{wordy}")
-            decimals = "" if match["decimals"] is None else "." + match["decimals"]
-            return exact_count(re.sub("[^-+0-9]", "", match["whole"]) + decimals + (match["rest"] or ""))
-        except InputError as error:
-            raise InputError(f"Row {self.first_row(position)}, column {self.name!r}: {error}") from None
+    @cached_property
+    def is_coded(self) -> bool:
+        """Whether the labels are the codes 0, 1, ... or 1, 2, ..."""
+        labels = set(self.labels) - self.marks
+        return any(labels == set(map(str, range(first, first + len(labels)))) for first in (0, 1))
+
+    @property
+    def is_varied(self) -> bool:
+        """Whether there are too many labels for the levels of a variable: more than one for every two rows."""
+        return 2 * len(self.labels) > len(self)
+
+    @property
+    def names_rows(self) -> bool:
+        """Whether nearly every row has a label of its own, as with an identifier or a time."""
+        return len(self) >= _ROWS_TO_JUDGE_BY and len(self.labels) > 0.9 * len(self)
+
+
+def cell_codes(columns: Iterable[Column], size: int) -> NDArray[np.intp]:
+    """Number the rows from 0, so that two have the same number if they agree in all the columns."""
+    codes, bound = np.zeros(size, dtype=np.int64), 1
+    for column in columns:
+        if bound * len(column.labels) >= 2**62:
+            codes, bound = pd.factorize(codes)[0], size
+        codes, bound = codes * len(column.labels) + column.codes, bound * len(column.labels)
+    return pd.factorize(codes)[0]
+
+
+def cell_count(columns: Iterable[Column], size: int) -> int:
+    """How many different rows the columns make."""
+    return int(cell_codes(columns, size).max()) + 1

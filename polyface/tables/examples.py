@@ -21,8 +21,19 @@ def example_path(name: str) -> Path:
 
 
 def example_table(name: str = "titanic") -> Table:
-    """A built-in table. `CREDITS` says where each comes from.
+    """Load a table that ships with the package.
 
+    Parameters
+    ----------
+    name
+        The table's name. The only one is ``"titanic"``: the 2,201 people aboard, as tabulated by Dawson (1995).
+
+    Returns
+    -------
+    Table
+
+    Examples
+    --------
     >>> example_table("titanic")
     <Table: Class (4) × Sex (2) × Age (2) × Survived (2), 24 occupied cells>
     """

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 import natsort
+from frozendict import frozendict
 
 from polyface import limits
 from polyface.errors import InputError, unknown_name
-from polyface.values import FrozenMap
 
 Cell = tuple[int, ...]
 """A cell as the position of each variable's level; 0 is the baseline."""
@@ -17,14 +17,15 @@ Levels = Mapping[str, tuple[str, ...]]
 DeclaredLevels = Mapping[str, int | Iterable[object]]
 """For each variable, its labels in order, or their number if they are 0, 1, ..."""
 
+EVERY_VARIABLE = ""
+"""Among declared levels, the key for all the variables that have none of their own."""
 
-class SettledLevels(FrozenMap[str, tuple[str, ...]]):
+
+class SettledLevels(frozendict[str, tuple[str, ...]]):
     """The levels of a table or of a model. They need no checking, and a model on them has no other variables."""
 
-    def __init__(self, labels: Levels, summed: Sequence[str] = ()) -> None:
-        super().__init__(labels)
-        self.summed = tuple(summed)
-        """The columns that were summed over when the table was read."""
+    def __repr__(self) -> str:
+        return repr(dict(self))
 
 
 def natural_order(labels: Iterable[str]) -> list[str]:

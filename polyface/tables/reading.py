@@ -1,8 +1,13 @@
-"""Tables from CSV, TSV and xlsx files, as people save them."""
+"""Tables from text files, workbooks and Stata's files, as people save them."""
 
+import io
 import itertools
-from collections.abc import Iterator, Sequence
+import numbers
+import os
+import struct
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,12 +16,15 @@ import pandas as pd
 from polyface import limits
 from polyface.errors import InputError
 from polyface.notation import text
+from polyface.runtime.decoding import read_bytes
 from polyface.runtime.files import PathLike
-from polyface.tables import frames, headers
-from polyface.tables.columns import DecimalMark, label
+from polyface.tables import headers
+from polyface.tables.choices import Choices, DecimalMark, Selection, option
 from polyface.tables.levels import DeclaredLevels
 from polyface.tables.sheets import Sheet, open_sheet
 from polyface.tables.table import Table
+from polyface.tables.tabulation import tabulate
+from polyface.tables.vocabulary import label
 
 Row = tuple[int, Sequence[Any]]
 """A row's number in the file, and its fields."""
@@ -28,87 +36,127 @@ _CHUNK_ROWS = 2_000
 def read_table(
     path: PathLike,
     *,
-    variables: frames.Selection | None = None,
+    variables: Iterable[str] | Selection | None = None,
     count: str | None = None,
     cases: bool = False,
-    levels: DeclaredLevels | None = None,
+    levels: DeclaredLevels | int | None = None,
     drop_missing: bool = False,
+    missing: object = None,
+    drop: Mapping[str, object] | None = None,
     decimal: DecimalMark | None = None,
+    skip_rows: Iterable[int] | None = None,
+    names: Sequence[str] | None = None,
     encoding: str | None = None,
     separator: str | None = None,
     sheet: str | None = None,
 ) -> Table:
-    """Read a table with a count column, or with one row per case. Absent rows are zero counts.
+    """Read a table from a file that has a count column, or one row per case.
 
     Parameters
     ----------
-    variables, count, cases, levels, drop_missing, decimal
-        As for `Table.from_frame`.
-    encoding, separator
-        A text file's, if the one detected is wrong. A space is never detected as the separator.
+    path
+        A CSV or other delimited file, which may be compressed (.gz, .bz2, .xz); an xlsx workbook; or a Stata file.
+    variables, count, cases, levels, drop_missing, missing, drop, decimal
+        These are as for `Table.from_frame`.
+    skip_rows
+        The numbers of rows to ignore, counted from 1 at the top of the file.
+    names
+        The names of the columns, if the file has no header.
+    encoding
+        The encoding of a text file that is neither UTF-8 nor UTF-16 with a byte-order mark, such as ``"cp1252"``.
+    separator
+        The character between fields, if it is not a comma, a semicolon, a tab or a bar, or is misjudged.
     sheet
         The sheet to read, if a workbook has several.
+
+    Returns
+    -------
+    Table
+        A cell that has no row has the count 0. The table's `notes` say what was skipped, dropped or summed over.
+
+    Raises
+    ------
+    InputError
+        If the file could mean two different tables. The message names the row or label, and the option to give.
 
     Examples
     --------
     >>> from pathlib import Path
     >>> _ = Path("colds.csv").write_text("Treatment;Cold;Freq\\nplacebo;yes;31\\nvitamin;yes;17\\nvitamin;no;122")
-    >>> read_table("colds.csv").levels
-    {'Treatment': ('placebo', 'vitamin'), 'Cold': ('no', 'yes')}
+    >>> table = read_table("colds.csv")
+    >>> table.levels["Cold"], table.total, table.count_column
+    (('no', 'yes'), 170, 'Freq')
     """
-    source = open_sheet(path, encoding=encoding, separator=separator, sheet=sheet)
-    if isinstance(variables, Iterator):
-        variables = list(variables)  # they are looked for in several rows
-    notes = list(source.notes)
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"Give a file's path, not a {type(path).__name__}. A DataFrame goes to Table.from_frame.")
+    choices = replace(Choices.of(variables, count, cases, levels, drop_missing, missing, drop, decimal), from_file=True)
+    skipped = _row_numbers(skip_rows)
+    if Path(path).suffix.lower() == ".dta":
+        return tabulate(_stata_frame(path, skipped, names), choices)
+    source = open_sheet(path, encoding=encoding, separator=separator, sheet=sheet, skipped=skipped)
+    choices = replace(choices, point_is_usual=source.separator in (",", None))
+    notes: list[str] = []
     try:
-        header, body = _header_and_body(source, variables, count, notes)
-        frame = _frame(header, body, source.separator)
-        table = frames.tabulate(
-            frame,
-            variables=variables,
-            count=count,
-            cases=cases,
-            levels=levels,
-            drop_missing=drop_missing,
-            decimal=decimal,
-            point_is_usual=source.separator in (",", None),
-        )
-    except InputError as error:
-        # The cause may be how the file was read, as when a name has an accent and the encoding is another.
+        header, body = _header_and_body(source, names, choices, notes)
+        frame = _frame(header, body, source.separator, choices)
+        table = tabulate(frame, choices)
+    except InputError as error:  # the cause may be where the header was found
         raise InputError("\n".join([str(error), *notes])) from None
-    if blank := frame.index[-1] - frame.index[0] + 1 - len(frame):  # each may be a case with no label at all
+    for position, row in source.merged.items():
+        if row > frame.index[0] and header[position] == table.count_column:
+            raise InputError(f"The count in row {row} is merged with the one above it. Give each row its own count.")
+    first, last = frame.index[[0, -1]]
+    if blank := last - first + 1 - len(frame) - sum(first < row < last for row in skipped):
         notes.append(f"Skipped {text.counted(int(blank), 'blank row')} among the data.")
     return replace(table, notes=(*notes, *table.notes))
 
 
+def _row_numbers(given: Iterable[int] | None) -> frozenset[int]:
+    rows = [] if given is None else list(given) if isinstance(given, Iterable) else [None]
+    if not all(isinstance(row, numbers.Integral) and row > 0 for row in rows):
+        raise InputError(f"List the rows to skip, counted from 1, as in {option('skip_rows', [2, 3])}.")
+    return frozenset(rows)  # type: ignore[arg-type]
+
+
+def _stata_frame(path: PathLike, skipped: Collection[int], names: Sequence[str] | None) -> pd.DataFrame:
+    if names is not None:
+        raise InputError("A Stata file names its own columns.")
+    content = io.BytesIO(read_bytes(path))
+    try:
+        frame = pd.read_stata(content)
+    except (ValueError, LookupError, EOFError, struct.error) as error:
+        raise InputError(f"Cannot read {Path(path).name!r} as a Stata file: {' '.join(str(error).split())}") from None
+    return frame.set_axis(range(1, len(frame) + 1)).drop(list(skipped), errors="ignore")
+
+
 def _header_and_body(
-    source: Sheet, variables: frames.Selection | None, count: str | None, notes: list[str]
+    source: Sheet, names: Sequence[str] | None, choices: Choices, notes: list[str]
 ) -> tuple[list[str], Iterator[Row]]:
     """The columns' names and the rows under them. What the user should know of that is added to `notes`."""
-
-    def names_variables(names: Sequence[str]) -> bool:
-        try:
-            return frames.wanted_names(list(filter(None, names)), variables) <= set(names)
-        except InputError:
-            return False
-
     rows = _filled_rows(source)
+    if names is not None:
+        return [label(name) for name in (names.split(",") if isinstance(names, str) else names)], rows
     first_rows = list(itertools.islice(rows, _HEAD_ROWS))
     if len(first_rows) < 2:
         raise InputError("The file has no table: it needs a header row and at least one row under it.")
     head = [[label(field) for field in fields] for _, fields in first_rows]
-    numbers = [number for number, _ in first_rows]
-    count = count and label(count)
-    position = headers.header_position(head, numbers, count, names_variables)
+    row_numbers = [number for number, _ in first_rows]
+    position = headers.header_position(head, row_numbers, source, choices)
     header = head[position]
     if position:
-        notes.append(f"Skipped {text.counted(position, 'row')} above the header in row {numbers[position]}.")
-    if source.separator and len(header) == 1 and " " in header[0]:
-        notes.append('Read as one column; if spaces separate the columns, give --separator " ".')
-    # After commas, one field too many is as likely to be a decimal comma.
-    if source.separator != "," and headers.has_unnamed_row_names(header, head[position + 1 :], count):
+        notes.append(f"Skipped {text.counted(position, 'row')} above the header in row {row_numbers[position]}.")
+    if _is_spaced(head, source) and not (choices.selection.spelt is None and choices.selection.is_among(header)):
+        raise InputError(
+            f"The header {header[0]!r} is read as one column. If spaces separate the columns, give "
+            f"{option('separator', ' ')}; if there is one variable, name it in the model."
+        )
+    if headers.has_unnamed_row_names(header, head[position + 1 :], source):
         header = ["", *header]
     return header, itertools.chain(first_rows[position + 1 :], rows)
+
+
+def _is_spaced(head: headers.Head, source: Sheet) -> bool:
+    return source.separator is not None and all(len(row) == 1 and " " in row[0] for row in head)
 
 
 def _filled_rows(source: Sheet) -> Iterator[Row]:
@@ -121,7 +169,7 @@ def _filled_rows(source: Sheet) -> Iterator[Row]:
             yield number, fields if width == len(fields) else fields[:width]
 
 
-def _frame(header: list[str], body: Iterator[Row], separator: str | None) -> pd.DataFrame:
+def _frame(header: list[str], body: Iterator[Row], separator: str | None, choices: Choices) -> pd.DataFrame:
     """The rows under the header, indexed by their numbers in the file."""
     numbers: list[int] = []
     chunks = [np.empty((0, len(header)), dtype=object)]
@@ -130,7 +178,10 @@ def _frame(header: list[str], body: Iterator[Row], separator: str | None) -> pd.
             for number, fields in chunk:
                 if len(fields) > len(header):
                     hint = " Put quotes round a value that has a comma." if separator == "," else ""
-                    raise InputError(f"Row {number} has {len(fields)} fields, but the header has {len(header)}.{hint}")
+                    raise InputError(
+                        f"Row {number} has {len(fields)} fields, but the header has {len(header)}.{hint} "
+                        f"If the row is no data, {choices.removing([number])}."
+                    )
             numbers += [number for number, _ in chunk]
             block = _padded([fields for _, fields in chunk], len(header))
             chunks.append(_with_shared_texts(block) if separator else block)

@@ -12,21 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyface import exact, limits
-from polyface.errors import InputError, unknown_name
+from polyface.errors import InputError, argument, unknown_name
 from polyface.exact import Rational
 from polyface.notation import text
+from polyface.notation.report import Paragraph, Report, Reportable, Rows, Tabular
+from polyface.tables.choices import Choices, DecimalMark, Selection
+from polyface.tables.counts import exact_count
 from polyface.tables.levels import DeclaredLevels, Levels, SettledLevels, declared_labels, level_position
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from polyface.tables.columns import DecimalMark
-    from polyface.tables.frames import Selection
-
-RESHAPE_ADVICE = (
-    "Reshape it to one row per cell, with a column for each variable and one called count: "
-    "in pandas, frame.melt(ROW_VARIABLE, var_name=COLUMN_VARIABLE, value_name='count'); in R, as.data.frame(table)."
-)
 
 
 def has_labels(data: object) -> bool:
@@ -35,7 +30,7 @@ def has_labels(data: object) -> bool:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Table:
+class Table(Reportable):
     """A contingency table. Build one with `from_frame`, `from_array`, `from_counts` or `polyface.read_table`.
 
     Attributes
@@ -47,9 +42,11 @@ class Table:
     counts
         Their positive counts, as `int` or `Fraction`.
     notes
-        What the reader did or noticed that the user should be told.
-    possible_counts
-        Columns of a table read as one row per case that might hold its counts. Summing over one is refused.
+        What the reader skipped, dropped or summed over.
+    count_column
+        The column that the counts were read from, if they were.
+    from_cases
+        Whether the table was made by counting rows. Like `notes` and `count_column`, this is for reports alone.
 
     Examples
     --------
@@ -62,11 +59,31 @@ class Table:
     cells: NDArray[np.int64]
     counts: tuple[Rational, ...]
     notes: tuple[str, ...] = ()
-    possible_counts: tuple[str, ...] = ()
+    count_column: str | None = None
+    from_cases: bool = False
 
     @classmethod
     def from_rows(cls, levels: Levels, rows: NDArray[Any], counts: Sequence[Rational] | None = None) -> Table:
-        """From rows of level positions with their exact counts (1 each by default); repeated rows are summed."""
+        """Make a table from rows of level positions. Repeated rows are summed.
+
+        Parameters
+        ----------
+        levels
+            Each variable's labels.
+        rows
+            A matrix with a column for each variable; 0 stands for its first label.
+        counts
+            Each row's exact count, which is 1 by default.
+
+        Returns
+        -------
+        Table
+
+        Examples
+        --------
+        >>> Table.from_rows({"a": ("x", "y")}, np.array([[1], [0], [1]])).counts
+        (1, 2)
+        """
         order = np.lexsort(rows.T[::-1]) if rows.size else np.arange(len(rows))
         ordered = rows[order]
         starts = np.flatnonzero(np.r_[True, (ordered[1:] != ordered[:-1]).any(axis=1)][: len(rows)])
@@ -80,7 +97,24 @@ class Table:
 
     @classmethod
     def from_counts(cls, counts: Mapping[tuple[object, ...], Any], levels: DeclaredLevels) -> Table:
-        """From a count for each cell, given as a tuple of labels in the order of `levels`; absent cells are empty."""
+        """Make a table from the counts of some cells. The others are empty.
+
+        Parameters
+        ----------
+        counts
+            The count of each cell, which is a tuple of labels in the order of `levels`.
+        levels
+            For each variable its labels, or their number.
+
+        Returns
+        -------
+        Table
+
+        Examples
+        --------
+        >>> Table.from_counts({("x", 0): 3, ("y", 1): 2}, {"a": ["x", "y"], "b": 2}).total
+        5
+        """
         labels = {variable: declared_labels(variable, declared) for variable, declared in levels.items()}
         for cell in counts:
             if not isinstance(cell, tuple) or len(cell) != len(labels):
@@ -91,14 +125,28 @@ class Table:
 
     @classmethod
     def from_array(cls, counts: Any, levels: DeclaredLevels | Sequence[str] | None = None) -> Table:
-        """From an array with an axis for each variable.
+        """Make a table from an array of counts.
 
-        `levels` gives each axis's labels, or only the variables' names; by default they are a, b, c and so on.
+        Parameters
+        ----------
+        counts
+            An array, or nested lists, with an axis for each variable.
+        levels
+            Each axis's labels, or only the variables' names; by default they are a, b, c and so on.
+
+        Returns
+        -------
+        Table
+
+        Examples
+        --------
+        >>> Table.from_array([[3, 0], [1, 2]], ["Smokes", "Coughs"]).levels
+        {'Smokes': ('0', '1'), 'Coughs': ('0', '1')}
         """
         if has_labels(counts):
             raise InputError(
-                f"Reading a {type(counts).__name__} as an array would ignore its labels. Use Table.from_frame, after "
-                "stack() if it is a cross-tabulation; or call its to_numpy() if only the positions matter."
+                f"Reading a {type(counts).__name__} as an array would ignore its labels. Use Table.from_frame, "
+                "or call its to_numpy() if only the positions matter."
             )
         array = counts if isinstance(counts, np.ndarray) else np.array(counts, dtype=object)
         variables = [chr(ord("a") + axis) for axis in range(array.ndim)] if levels is None else list(levels)
@@ -115,42 +163,59 @@ class Table:
     def from_frame(
         frame: pd.DataFrame | pd.Series[Any],
         *,
-        variables: Selection | None = None,
+        variables: Iterable[str] | Selection | None = None,
         count: str | None = None,
         cases: bool = False,
-        levels: DeclaredLevels | None = None,
+        levels: DeclaredLevels | int | None = None,
         drop_missing: bool = False,
+        missing: object = None,
+        drop: Mapping[str, object] | None = None,
         decimal: DecimalMark | None = None,
     ) -> Table:
-        """From a DataFrame with a count column or one row per case, or from a Series of counts with a named index.
+        """Make a table from pandas' data.
 
         Parameters
         ----------
+        frame
+            A DataFrame with a count column or one row per case; the result of ``pd.crosstab``; or a Series of counts
+            whose index names the variables, as ``value_counts()`` gives.
         variables
-            The columns to keep. The others are summed over, and may have empty labels.
+            The columns to keep; by default, all but identifiers. The others are summed over, and may have gaps.
         count
             The count column, if it is not called count, freq or frequency.
         cases
-            Each row is one case, whatever the columns look like.
+            Whether each row is one case, whatever the columns look like.
         levels
-            Labels in order, for variables whose levels are not just those seen, in natural order.
-            A Categorical column declares its own.
+            For any variable, its labels in order, or their number; or one number for all. Declared labels are levels,
+            whatever they look like, and so are a Categorical's. Otherwise the labels seen come in natural order.
         drop_missing
-            Drop the rows with an empty label, and count them in `notes`, instead of refusing the table.
+            Whether to drop the rows in which a variable is empty or has a mark such as NA, instead of asking.
+        missing
+            One or more further marks for a missing value, such as -99.
+        drop
+            For any column, one or more labels whose rows are dropped, such as ``{"Sex": "Total"}``.
         decimal
-            The decimal mark of counts given as text, needed only where they are ambiguous, as 1,234 is.
-        """
-        from polyface.tables.frames import tabulate  # pandas is slow to import
+            The decimal mark of the counts, needed only where they are ambiguous, as 1,234 is.
 
-        return tabulate(
-            frame,
-            variables=variables,
-            count=count,
-            cases=cases,
-            levels=levels,
-            drop_missing=drop_missing,
-            decimal=decimal,
-        )
+        Returns
+        -------
+        Table
+
+        Raises
+        ------
+        InputError
+            If the frame could mean two different tables. The message names the row or label, and the argument to give.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> frame = pd.DataFrame({"Smokes": ["yes", "no", "NA", "no"], "Coughs": ["yes", "no", "no", "no"]})
+        >>> Table.from_frame(frame, drop_missing=True).summary()
+        ['N = 3, with one case in each row.', 'Dropped 1 row with a missing value.']
+        """
+        from polyface.tables.tabulation import tabulate  # pandas is slow to import
+
+        return tabulate(frame, Choices.of(variables, count, cases, levels, drop_missing, missing, drop, decimal))
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -168,20 +233,49 @@ class Table:
         return exact.rational(sum(self.counts))
 
     def margin(self, variables: Iterable[str]) -> Table:
-        """The table of these variables, in this order, summed over the others."""
+        """Sum the table over all but some of its variables.
+
+        Parameters
+        ----------
+        variables
+            The variables to keep, in the order that they are to have.
+
+        Returns
+        -------
+        Table
+
+        Examples
+        --------
+        >>> Table.from_array([[3, 0], [1, 2]]).margin(["b"]).counts
+        (4, 2)
+        """
         kept = tuple(variables)
         for variable in kept:
             if variable not in self.levels:
                 raise unknown_name("variable", variable, self.levels)
-        refuse_possible_counts([column for column in self.possible_counts if column not in kept])
         if kept == self.variables:
-            return replace(self, possible_counts=()) if self.possible_counts else self
+            return self
         columns = [self.variables.index(variable) for variable in kept]
         summed = Table.from_rows({name: self.levels[name] for name in kept}, self.cells[:, columns], self.counts)
-        return replace(summed, notes=self.notes)
+        return replace(self, levels=summed.levels, cells=summed.cells, counts=summed.counts)
 
     def relevelled(self, levels: Levels) -> Table:
-        """The same counts with each variable's levels as given, which must include its occupied ones."""
+        """Give the same counts on other levels, such as with another baseline.
+
+        Parameters
+        ----------
+        levels
+            Each variable's labels, which must include those of the occupied cells.
+
+        Returns
+        -------
+        Table
+
+        Examples
+        --------
+        >>> Table.from_array([3, 1]).relevelled({"a": ("1", "2", "0")}).to_array().tolist()
+        [1, 0, 3]
+        """
         cells = self.cells.copy()
         for axis, (variable, labels) in enumerate(self.levels.items()):
             occupied, rows = np.unique(cells[:, axis], return_inverse=True)
@@ -189,14 +283,29 @@ class Table:
             if strays := [labels[level] for level in occupied if labels[level] not in position]:
                 raise InputError(
                     f"The table has the level {strays[0]!r} of {variable!r}, where the model has "
-                    f"{levels[variable]}. Declare them all with --levels, or use Model(..., table.levels)."
+                    f"{levels[variable]}. Declare them all, with {argument('Model(..., table.levels)', '--levels')}."
                 )
             cells[:, axis] = np.array([position[labels[level]] for level in occupied], dtype=np.int64)[rows]
         table = Table.from_rows({variable: levels[variable] for variable in self.levels}, cells, self.counts)
-        return replace(table, notes=self.notes, possible_counts=self.possible_counts)
+        return replace(self, levels=table.levels, cells=table.cells, counts=table.counts)
 
     def count(self, labels: Mapping[str, object]) -> Rational:
-        """The count of a cell, or of a margin cell if some variables are left out."""
+        """Give the count of a cell, or of a margin cell.
+
+        Parameters
+        ----------
+        labels
+            A label for each of some variables. The others are summed over.
+
+        Returns
+        -------
+        int or Fraction
+
+        Examples
+        --------
+        >>> Table.from_array([[3, 0], [1, 2]]).count({"b": 0})
+        4
+        """
         matching = np.ones(len(self.cells), dtype=bool)
         for variable, label in labels.items():
             position = level_position(self.levels, variable, label)
@@ -204,7 +313,18 @@ class Table:
         return exact.rational(sum(self.counts[row] for row in np.flatnonzero(matching)))
 
     def to_array(self) -> NDArray[Any]:
-        """All the exact counts, with an axis for each variable."""
+        """List all the exact counts.
+
+        Returns
+        -------
+        numpy.ndarray
+            An array of Python's integers and fractions, with an axis for each variable.
+
+        Examples
+        --------
+        >>> Table.from_array([[3, 0], [1, 2]]).to_array().tolist()
+        [[3, 0], [1, 2]]
+        """
         limits.require("cells", math.prod(self.shape), "Listing the table")
         array = np.zeros(self.shape, dtype=object)
         for cell, count in zip(self.cells.tolist(), self.counts, strict=True):
@@ -212,7 +332,18 @@ class Table:
         return array
 
     def to_frame(self) -> pd.DataFrame:
-        """The occupied cells, with a Categorical for each variable and the exact counts last."""
+        """List the occupied cells.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A Categorical column for each variable, and the exact counts last.
+
+        Examples
+        --------
+        >>> Table.from_array([[3, 0], [1, 2]]).to_frame()["count"].tolist()
+        [3, 1, 2]
+        """
         import pandas as pd
 
         columns = {
@@ -222,6 +353,72 @@ class Table:
         frame = pd.DataFrame(columns)
         frame.insert(len(columns), "count", pd.Series(self.counts), allow_duplicates=True)
         return frame
+
+    def summary(self) -> list[str]:
+        """Say what N is, where the counts came from, and what the reader did.
+
+        Returns
+        -------
+        list of str
+            The sentences that open every answer about the table.
+
+        Examples
+        --------
+        >>> Table.from_array([[3, 0], [1, 2]]).summary()
+        ['N = 6.']
+        """
+        total = self.total
+        size = text.grouped(total) if isinstance(total, int) else text.number(total)
+        if not isinstance(total, int) and total < 10**15:  # weights are read as decimals
+            size = f"{float(total):,.12g}"
+        source = ", with one case in each row" if self.from_cases else ""
+        source = source if self.count_column is None else f", from the column {text.word(self.count_column)}"
+        return [f"N = {size}{source}.", *self.notes]
+
+    def summary_json(self) -> dict[str, Any]:
+        """Give the `summary` as JSON.
+
+        Returns
+        -------
+        dict
+            The keys are ``total`` (an integer, or a fraction as a string), ``count_column`` and ``notes``.
+
+        Examples
+        --------
+        >>> Table.from_array([[3, 0], [1, 2]]).summary_json()
+        {'total': 6, 'count_column': None, 'notes': []}
+        """
+        return {"total": _json_count(self.total), "count_column": self.count_column, "notes": list(self.notes)}
+
+    def to_json(self) -> dict[str, Any]:
+        """Give the table as plain data.
+
+        Returns
+        -------
+        dict
+            The keys of `summary_json`, ``levels``, and under ``cells`` each occupied ``cell`` with its ``count``.
+
+        Examples
+        --------
+        >>> Table.from_array([0, 2]).to_json()["cells"]
+        [{'cell': {'a': '1'}, 'count': 2}]
+        """
+        cells = [
+            {"cell": dict(zip(self.levels, self._labels(row), strict=True)), "count": _json_count(count)}
+            for row, count in enumerate(self.counts)
+        ]
+        levels = {variable: list(labels) for variable, labels in self.levels.items()}
+        return {"levels": levels, "cells": cells, **self.summary_json()}
+
+    def report(self) -> Report:
+        """Describe the table: its `summary`, and its occupied cells."""
+        rows = Rows(lambda row: [*self._labels(row), self.counts[row]], range(len(self.counts)))
+        align = "l" * len(self.levels) + "r"
+        cells = Tabular([*self.levels, "count"], rows, align, caption="The occupied cells", label="tab:counts")
+        return Report(Paragraph(*self.summary()), cells)
+
+    def _labels(self, row: int) -> list[str]:
+        return [labels[level] for labels, level in zip(self.levels.values(), self.cells[row].tolist(), strict=True)]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Table) and self._value == other._value
@@ -237,24 +434,6 @@ class Table:
         variables = " × ".join(f"{text.word(name)} ({len(labels)})" for name, labels in self.levels.items())
         return f"<Table: {variables}, {text.counted(len(self.counts), 'occupied cell')}>"
 
-    def _repr_html_(self) -> str:
-        return self.to_frame().to_html(index=False, max_rows=20)
 
-
-def refuse_possible_counts(columns: Sequence[str]) -> None:
-    """Ask the user, if a model does not name some columns that could be the counts."""
-    if columns:
-        several = f" If several columns hold counts, the table is laid out wide. {RESHAPE_ADVICE}"
-        raise InputError(
-            f"The column {columns[-1]!r} is not named in the model and could be the counts. If it is, use "
-            f"--count {text.word(columns[-1])} (count= in Python); if each row is one case, use --cases (cases=True)."
-            + (several if len(columns) > 1 else "")
-        )
-
-
-def exact_count(value: Any) -> Rational:
-    """A count as an exact number. A float weight is taken as the decimal that it prints as."""
-    count = exact.rational(str(value) if isinstance(value, float | np.floating) else value)
-    if count < 0:
-        raise InputError(f"The count {value} is negative.")
-    return count
+def _json_count(count: Rational) -> int | str:
+    return count if isinstance(count, int) else text.number(count)

@@ -26,6 +26,16 @@ from polyface import InputError, LimitError, Model, example_table, strategies
         ("(a + b + c)^2 - a:b - a:c", "[a][bc]"),
         ("(a + b + c - a)^2 + a:b", "[ab][bc]"),
         ("(1 + a)*b + (1 + c + d)^2", "[ab][cd]"),
+        ("[12][13][23]", "[1,2][1,3][2,3]"),
+        ("[1,10][23]", "[1,10][23]"),
+        ("n ~ C(a)*factor(b) + as.factor(c) + Q('x y')", '[a,b][c]["x y"]'),
+        ("a/b + c", "[ab][c]"),
+        ("(a + b)/c", "[abc]"),
+        ("a/(b + c)", "[ab][ac]"),
+        ("a*b/c + d - d", "[abc]"),
+        ("a + b %in% a + c", "[ab][c]"),
+        ("(a + b + c)**2", "[ab][ac][bc]"),
+        ("(a + b + c)^. - a:b:c", "[ab][ac][bc]"),
         ("`Age group`*Région + x.1", '["Age group",Région][x.1]'),
     ],
 )
@@ -43,6 +53,7 @@ def test_known_names_win_over_letters():
 def test_a_dot_stands_for_the_variables_of_a_table():
     levels = example_table().levels
     assert Model(".^2", levels) == Model("(Class + Sex + Age + Survived)^2", levels)
+    assert Model("~ .^.", levels).is_saturated
     assert Model(". - Sex", levels).variables == ("Class", "Age", "Survived")
 
 
@@ -54,7 +65,13 @@ def test_a_dot_stands_for_the_variables_of_a_table():
         ("[ab][bc", "ends too early"),
         ("[]", "unexpected"),
         ("a ** b", "unexpected"),
-        ("__import__('os')", "unexpected"),
+        ("__import__('os')", "categorical"),
+        ("log(a) + b", "no log"),
+        ("[10][11]", "digit twice"),
+        ("cube.ext", "polytope file"),
+        ("../my cubes/cube-3.ine", "polytope file"),
+        (r"C:\data\survey.csv.gz", "a table"),
+        ("example:titanic", "a table"),
         ("[a*b]", "commas"),
         (".^2", "no table"),
         ("a^0", "1 or more"),
@@ -96,6 +113,20 @@ def test_levels_may_be_keyed_by_a_graphs_numbers_and_come_as_sets():
     assert Model("[a]", {"a": set("zyxwvu")}).levels["a"] == tuple("uvwxyz")
 
 
+def test_a_graph_keeps_the_isolated_variables_of_its_levels():
+    assert Model.from_graph([("a", "b")], {"a": 2, "b": 2, "c": 3}) == Model("[ab][c]", {"c": 3})
+    assert Model.from_graph([], {"a": 2, "b": 2}) == Model("[a][b]")
+
+
+def test_one_number_gives_every_variable_its_levels():
+    assert Model("[ab][bc]", 3).shape == Model.from_graph([("a", "b"), ("b", "c")], 3).shape == (3, 3, 3)
+
+
+def test_a_variable_may_look_like_a_file():
+    assert Model("born.in", {"born.in": 3}).shape == (3,)
+    assert Model("born.in + a").variables == ("a", "born.in")
+
+
 def test_lists_and_graphs():
     edges = [("a", "b"), ("b", "c"), ("a", "c")]
     assert str(Model([*edges, "long"])) == "[a,b][a,c][b,c][long]"
@@ -111,7 +142,7 @@ def test_a_printed_model_reads_back(model, names):
     assert Model(str(odd), odd.levels) == odd
 
 
-@given(st.text('ab1.[](),*:+-^~` "\\', max_size=12))
+@given(st.text('abC1.[](),*/:+-^~` "\\', max_size=12))
 def test_any_text_gives_a_model_or_a_clear_error(source):
     try:
         assert Model(source).variables

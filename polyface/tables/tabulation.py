@@ -1,0 +1,88 @@
+"""From a frame to a table, step by step."""
+
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from polyface import limits
+from polyface.errors import InputError, unknown_name
+from polyface.notation import text
+from polyface.tables import frames, labelling, roles, strays, totals
+from polyface.tables.choices import Choices
+from polyface.tables.columns import Column, Rows
+from polyface.tables.counts import read_counts, rounded_counts
+from polyface.tables.table import Table
+
+
+def tabulate(data: "pd.DataFrame | pd.Series[Any]", choices: Choices) -> Table:
+    """The work of `Table.from_frame` and of `read_table`. Messages name a row by the frame's index."""
+    frame, choices = frames.laid_out_long(data, choices)
+    columns, notes = frames.columns_of(frame)
+    if all(isinstance(name, str) for name in frame.columns):  # pandas numbers the columns of an array
+        strays.require_header(columns, choices)
+    frames.require_names(columns, choices)
+
+    if choices.drop:
+        rows = _rows_not_dropped(columns, choices)
+        notes.append(f"Dropped {text.counted(int((~rows).sum()), 'row')} with {_spelt(choices.drop)}.")
+        columns = [column.only(rows, choices.drop.get(column.name, ())) for column in columns]
+
+    counted = roles.count_column(columns, choices)
+    kept = roles.variables(columns, counted, choices)
+    if summed := [text.word(column.name) for column in columns if column is not counted and column not in kept]:
+        notes.append(f"Summed over: {', '.join(summed)}.")
+
+    rows = labelling.complete_rows(kept, choices)
+    if not rows.all():
+        notes.append(_dropped_as_missing(~rows, counted, choices))
+    if not rows.all() or any(column.categories for column in kept):
+        complete = {column: column.only(rows, labelling.missing_labels(column, choices)) for column in columns}
+        columns, kept = list(complete.values()), [complete[column] for column in kept]
+        counted = None if counted is None else complete[counted]
+
+    labelled = [column for column in columns if column is not counted]
+    counts = None
+    if counted is not None:
+        counts = read_counts(counted, choices)
+        totals.refuse_totals(labelled, counts, choices)
+        notes += rounded_counts(counted)
+    strays.refuse_stray_rows(labelled, kept, choices)
+    roles.require_sure_roles(columns, counted, kept, choices)
+
+    levels, cells = {}, np.empty((int(rows.sum()), len(kept)), dtype=np.int32, order="F")
+    for axis, column in enumerate(limits.track(kept, "Tabulating")):
+        levels[column.name], cells[:, axis] = labelling.levels_and_positions(column, choices)
+    table = Table.from_rows(levels, cells, None if counts is None else counts.tolist())
+    count_column = None if counted is None else counted.name
+    return replace(table, notes=tuple(notes), count_column=count_column, from_cases=counted is None)
+
+
+def _rows_not_dropped(columns: Sequence[Column], choices: Choices) -> Rows:
+    by_name = {column.name: column for column in columns}
+    dropped = np.zeros(len(columns[0]), dtype=bool)
+    for name, labels in choices.drop.items():
+        if name not in by_name:
+            raise unknown_name("column", name, by_name)
+        for entry in sorted(set(labels).difference(by_name[name].labels, by_name[name].categories or ())):
+            raise unknown_name(f"label of {name!r} to drop:", entry, by_name[name].levels)
+        dropped |= by_name[name].having(labels)
+    if dropped.all():
+        raise InputError(f"No row is left once those with {_spelt(choices.drop)} are dropped.")
+    return ~dropped
+
+
+def _spelt(labels: Mapping[str, Collection[str]]) -> str:
+    return " or ".join(text.cell({name: entry}) for name in labels for entry in labels[name])
+
+
+def _dropped_as_missing(rows: Rows, counted: Column | None, choices: Choices) -> str:
+    weight = ""
+    if counted is not None:
+        with suppress(InputError):  # a footer has no counts
+            counts = read_counts(counted.only(rows), choices)
+            weight = f", with a total count of {text.number(counts.sum())}"
+    return f"Dropped {text.counted(int(rows.sum()), 'row')} with a missing value{weight}."

@@ -1,0 +1,108 @@
+"""Totals among the cells, which would count every case twice. They are found by their name or by their sums."""
+
+import math
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polyface import limits
+from polyface.errors import InputError
+from polyface.tables import vocabulary
+from polyface.tables.choices import Choices, declaring, option
+from polyface.tables.columns import Column, cell_codes
+
+Floats = NDArray[np.float64]
+
+_CHANCE = 1e-3
+"""Sums that would agree by chance less often than this are taken for totals."""
+
+_CHANCE_WITH_A_NAME = 0.1
+
+
+def refuse_totals(columns: Sequence[Column], counts: NDArray[Any], choices: Choices) -> None:
+    """Refuse a label that stands for a total, in a variable or in a column that is summed over."""
+    for column, entry, reason in _totals(columns, _in_units(counts)):
+        if entry not in choices.listed_levels(column.name):
+            raise InputError(
+                f"Row {column.first_row(entry)}: {entry!r} in {column.name!r} {reason}, so its cases would count "
+                f"twice. Drop its rows with {option('drop', {column.name: entry})}; "
+                f"or, if it is a level, give {declaring(column.name, column.levels)}."
+            )
+
+
+def _in_units(counts: NDArray[Any]) -> Floats:
+    """The counts as multiples of the unit to which they seem to be rounded, such as 5 or 0.01."""
+    distinct = set(counts.tolist())
+    unit = Fraction(math.gcd(*(one.numerator for one in distinct)) or 1, max(one.denominator for one in distinct))
+    unit = max(unit, Fraction(max(distinct), 10**12))
+    scaled = {count: float(count / unit) for count in distinct}
+    return np.array([scaled[count] for count in counts.tolist()])
+
+
+def _totals(columns: Sequence[Column], counts: Floats) -> Iterator[tuple[Column, str, str]]:
+    """Each label that seems to be a total, with its column and the reason; the plainest come first."""
+    for column in columns:
+        if len(column.labels) > 1 and not any("partial" in entry.casefold() for entry in column.labels):
+            yield from ((column, one, "means a total") for one in filter(vocabulary.TOTAL.fullmatch, column.labels))
+    # Beside one other label, as in "all" and "none", a balanced design would pass for a total.
+    several = [column for column in columns if len(column.labels) > 2]
+    hinted = {column: list(filter(vocabulary.PERHAPS_TOTAL.fullmatch, column.labels)) for column in several}
+    plain = counts[~np.any([np.zeros(len(counts), bool), *(one.having(hinted[one]) for one in several)], axis=0)]
+    for column in limits.track(several, "Looking for totals"):
+        weights = np.bincount(column.codes, counts)
+        largest = [column.labels[int(weights.argmax())]] if 3 * weights.max() > weights.sum() else []
+        for entry in dict.fromkeys([*hinted[column][:3], *largest]):
+            sums = _Sums.of(column, entry, columns, counts)
+            if entry not in hinted[column]:
+                found = sums.chance() < _CHANCE
+            elif sums.rest.any():
+                found = sums.chance() < _CHANCE_WITH_A_NAME or sums.agree_roughly(counts.sum())
+            else:  # a grand total, or subtotals with labels of their own
+                part = counts[column.having(hinted[column])].sum()
+                found = any(_is_total_of(part, times * plain.sum()) for times in range(1, len(hinted[column][:3]) + 1))
+            if found:
+                yield column, entry, "has the sum of the other rows"
+
+
+def _is_total_of(total: float, parts: float) -> bool:
+    """A total may be a little less than its parts, by rounding, and a good deal more if small cells are suppressed."""
+    return 0 < 0.95 * parts <= total <= 1.15 * parts
+
+
+class _Sums(NamedTuple):
+    """For each cell of the other variables that lists a label: its count, the sum of the rest, and that sum's terms."""
+
+    own: Floats
+    rest: Floats
+    terms: Floats
+
+    @classmethod
+    def of(cls, column: Column, entry: str, columns: Sequence[Column], counts: Floats) -> "_Sums":
+        rows = column.having([entry])
+        groups = cell_codes([other for other in columns if _can_group(other, column)], len(column))
+        listed = np.bincount(groups, rows) > 0
+        weights = counts * rows, counts * ~rows, ~rows & (counts > 0)
+        return cls(*(np.bincount(groups, weight)[listed] for weight in weights))
+
+    def agree_roughly(self, everything: float) -> bool:
+        """Whether the label holds about half of all the counts, spread as the other half is."""
+        total = self.own.sum()
+        return _is_total_of(total, everything - total) and np.abs(self.own - self.rest).sum() <= 0.15 * total
+
+    def chance(self) -> float:
+        """Roughly how likely a level is to match the sum of the others so well."""
+        error = np.abs(self.own - self.rest)
+        if (error > np.maximum(self.terms + 1, self.own / 100)).any():  # more than rounding explains
+            return 1.0
+        # A count varies by a few times its square root. One term is no sum, but a balanced design.
+        sums = self.own[self.terms > 1]
+        return float(np.prod(np.minimum(1, (2 * error.max() + 1) / np.minimum(sums + 1, 4 * np.sqrt(sums) + 1))))
+
+
+def _can_group(other: Column, column: Column) -> bool:
+    """Whether another column is a further variable, and not the same one in codes, an identifier or a percentage."""
+    is_figure = other.is_numeric and (other.is_varied or bool(vocabulary.MEASURE_NAME.fullmatch(other.name)))
+    return not (np.array_equal(other.codes, column.codes) or other.names_rows or is_figure)

@@ -1,0 +1,115 @@
+"""What labels and the names of columns mean, as people and their programs write them."""
+
+import datetime
+import re
+import unicodedata
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), re.IGNORECASE)
+
+
+# Names of columns
+
+COUNT_NAME = _any_of("count", "freq", "frequency")
+"""A column of this name holds the counts, unless something speaks against it."""
+
+COUNT_SYNONYM = _any_of(
+    "n|w|wt|wgt|num|number|cnt|obs_value|value|total|cases|persons|people|deaths|population|_freq_?",
+    "(.*[ _.])?(counts?|freq|frequenc(y|ies)|weights?)([ _.].*)?|(n|no|num|number)[ _.].+",
+    "anzahl|häufigkeit|gewicht|effectifs?|nombre|poids|fr[eé][cq]u[eê]n(ce|cia|za)|recuento|aantal|antal|liczba",
+)
+"""A numeric column of this name may well hold the counts."""
+
+MEASURE_NAME = _any_of(
+    r".*%.*|(.*[ _.]|row|col|cum)?(pct|perc|percent(age)?|share|prop(ortion)?|prozent|anteil)([ _.].*)?",
+    r"cum(ulative)?([ _.].*|freq|count)?|expected|fitted|(std)?resid(ual)?s?",
+)
+"""A numeric column of this name was worked out from the counts."""
+
+IDENTIFIER_NAME = re.compile(r"(?i:(.*[ _.])?id|id[ _.].*|_n|index|obs|nr\.?|#|row ?(names?|id)?|caseid)|.*[a-z]I[dD]")
+NO_NAME = re.compile(r"|Unnamed: 0(\.[0-9]+)?|\.\.\.1")
+"""What stands above the row names that R and pandas write."""
+
+# Labels
+
+_MISSING = _any_of(
+    r"(?-i:NA|na|NaN|nan|NAN|NaT|\\N|\.[a-z])|n/a|n\.a\.?|k\. ?a\.|null|[<(\[](na|null|missing|blank|leer|vide)[>)\]]",
+    r"missing|sysmis|\?+|\.{1,3}|…|:|#(n/a|nv|n/d|n/b|[^\W\d_]+(/0)?[!?])",
+)
+_DASHES = re.compile(r"[-–—−]+")
+_PLUSES = re.compile(r"\(?[+±]+\)?|\+/?-")
+
+MISSING_CODE = re.compile(r"-9[89]*|-?9{2,}|99+[78]")
+"""Numbers that survey files use for no answer."""
+
+TOTAL = _any_of(
+    r"(grand |sub-? ?|sous-)?(totale?s?|sum(me|ma)?|totaal|totalt|total g[eé]n[eé]rale?|total geral|_t):?",
+    "(ins)?gesamt(summe|ergebnis)?|zwischensumme|zusammen|eindtotaal|i alt|yhteensä|razem|ogółem|suma|celkem|spolu",
+    "összesen|ukupno|toplam|σύνολο|итого|всего|всього|合計|合计|总计|總計|総計|総数|小計|小计|합계|المجموع",
+)
+"""A label that means a total."""
+
+PERHAPS_TOTAL = _any_of(
+    r"\(?all\)?|t|tot\.?|overall|both|both sexes|persons|any|combined|pooled|alle|ensemble|tous|toutes|tod[oa]s|tutti",
+    "(all|alle|total|sum of) .*|.* (total|ergebnis|insgesamt)|計|계",
+)
+"""A label that means a total in one table and a level in another."""
+
+REMARK = _any_of(r"[#*†‡©]+ ?\w.* .*|(sources?|notes?|nb|quelle|fuente|fonte|bron|anmerkung)\b ?:.*")
+"""The start of a footnote."""
+
+NO_COUNT = _any_of(r"\W*|[<≤]=? ?[0-9]+|none|nil|suppressed|x")
+"""What else stands for an empty, unknown or suppressed count."""
+
+ANNOTATION = re.compile(r" ?(%|[*†‡]+|\([0-9.,]+ ?%?\))$")
+"""What follows a count in a printed table, as in 12 (5.3%) or 12*; and a share's percent sign."""
+
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"))
+_COUNT_LIKE = re.compile(r"\+?[.,]?[0-9][0-9.,'’ /]*([eE][-+]?[0-9]+)?")
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,14}([.,][0-9]{1,14})?(e[-+][0-9]{2})?")
+_DECORATION = re.compile(r"\x1b\[[0-9;]*m|</?[a-z]+>|&nbsp;|\*\*|[\u0300-\u0327]")
+"""Colour codes, markup and accents, which come and go as text is copied."""
+_SAME_WORDS: dict[str, float | str] = {"yes": "y", "no": "n", "male": "m", "female": "f", "true": 1.0, "false": 0.0}
+_TYPOGRAPHY = str.maketrans("–—’", "--'", " _")
+
+
+def label(value: Any) -> str:
+    """A value as a label, without stray spaces and with accents composed. The float 1.0 is the label 1."""
+    if isinstance(value, float | np.floating):
+        return "" if np.isnan(value) else str(int(value)) if float(value).is_integer() else str(value)
+    if isinstance(value, datetime.datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return " ".join(unicodedata.normalize("NFC", str(value)).translate(_INVISIBLE).split())
+
+
+def looks_like_count(entry: str) -> bool:
+    """Whether a label could be a non-negative number, however it is spelt."""
+    return bool(_COUNT_LIKE.fullmatch(entry))
+
+
+def missing_marks(labels: Collection[str]) -> set[str]:
+    """Those of a column's labels that stand for a missing value. A dash beside a plus is a sign.
+
+    >>> sorted(missing_marks(["None", "NA", "-"])), missing_marks(["+", "-"])
+    (['-', 'NA'], set())
+    """
+    signs = any(map(_PLUSES.fullmatch, labels))
+    return {one for one in labels if not one or _MISSING.fullmatch(one) or (not signs and _DASHES.fullmatch(one))}
+
+
+def likeness(entry: str) -> float | str:
+    """A key that two labels share if they are most likely one answer, typed in two ways.
+
+    >>> likeness("Yes") == likeness("yes."), likeness("1") == likeness("1.0"), likeness("10-20") == likeness("10 – 20")
+    (True, True, True)
+    """
+    plain = _DECORATION.sub("", unicodedata.normalize("NFKD", entry).casefold()).replace("−", "-")
+    if _PLAIN_NUMBER.fullmatch(plain):
+        return float(plain.replace(",", "."))
+    plain = plain.translate(_TYPOGRAPHY).removesuffix(".") or entry
+    return _SAME_WORDS.get(plain, plain)
