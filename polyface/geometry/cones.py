@@ -4,21 +4,38 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from polyface import exact
+from polyface.geometry import questions
+from polyface.geometry.core import CONSTRAINTS, GENERATORS, Core, Description
+from polyface.geometry.rows import Vectors, as_vectors, homogenised, unit_row
 from polyface.notation import latex, text
+from polyface.notation.inline import Math
+from polyface.notation.report import Formulas, Report, Reportable
 
-Vectors = tuple[tuple[int, ...], ...]
 
+@dataclass(frozen=True, eq=False)
+class Cone(Reportable):
+    """A tangent, normal or recession cone. ``==`` compares sets, and ``vector in cone`` tests membership.
 
-@dataclass(frozen=True)
-class Cone:
-    """The sums of non-negative multiples of `rays` and any multiples of `lines`.
+    A cone can be added to a polyhedron or intersected with one, and `Polyhedron.from_cone` gives it faces.
 
-    These are the x with a·x >= 0 for each of the `inequalities` and a·x = 0 for each of the `equations`. All four
-    hold primitive integer vectors, and none of them can be left out.
+    Attributes
+    ----------
+    ambient_dimension
+        The number of coordinates.
+    rays, lines
+        The cone is the sums of non-negative multiples of the rays and any multiples of the lines.
+    inequalities, equations
+        It is also the x with a·x >= 0 for each inequality a, and a·x = 0 for each equation. All four hold primitive
+        integer vectors, of which none can be left out.
 
+    Examples
+    --------
     >>> from polyface import Polytope
     >>> triangle = Polytope.from_points([(0, 0), (2, 0), (0, 1)])
     >>> cone = triangle.face_of([2, 0]).tangent_cone()
@@ -34,48 +51,77 @@ class Cone:
     inequalities: Vectors
     equations: Vectors
 
+    @classmethod
+    def of(cls, core: Core) -> Cone:
+        """Read a cone from the homogeneous descriptions of a polyhedron that is one."""
+        parts = (rows[:, 1:] for side in (GENERATORS, CONSTRAINTS) for rows in core.minimal(side)[:2])
+        return cls(core.width - 1, *(as_vectors(rows[rows.any(axis=1)]) for rows in parts))
+
+    @cached_property
+    def core(self) -> Core:
+        """Its descriptions as a polyhedron, in homogeneous integer rows."""
+        width = self.ambient_dimension + 1
+
+        def described(*parts: Vectors) -> Description:
+            rows, linear = (exact.integer_matrix([(0, *vector) for vector in part], width) for part in parts)
+            return Description(np.vstack([unit_row(width), rows]), linear, True)
+
+        return Core(width, described(self.rays, self.lines), described(self.inequalities, self.equations))
+
     @property
     def dimension(self) -> int:
         """The dimension of the cone's span."""
         return self.ambient_dimension - len(self.equations)
 
     def polar(self) -> Cone:
-        """The θ with θ·x <= 0 on the whole cone, as in (3.2) of Letac and Massam (2012)."""
+        """Make the cone of the θ with θ·x <= 0 on the whole of this one, as in (3.2) of Letac and Massam (2012).
+
+        Returns
+        -------
+        Cone
+
+        Examples
+        --------
+        >>> from polyface import Polyhedron
+        >>> Polyhedron.from_points([], rays=[(1, 0), (1, 1)]).recession_cone().polar().rays
+        ((-1, 1), (0, -1))
+        """
         rays, inequalities = _opposite(self.inequalities), _opposite(self.rays)
         return Cone(self.ambient_dimension, rays, self.equations, inequalities, self.lines)
 
     def __contains__(self, vector: Iterable[Any]) -> bool:
-        x = exact.point(vector, self.ambient_dimension)
+        row = np.array([homogenised(vector, self.ambient_dimension)], dtype=object)
+        return questions.generates(self.core, GENERATORS, row)
 
-        def at_x(row: tuple[int, ...]) -> exact.Rational:
-            return sum(a * entry for a, entry in zip(row, x, strict=True))
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Cone):
+            return NotImplemented
+        return self.ambient_dimension == other.ambient_dimension and questions.are_equal(self.core, other.core)
 
-        return not any(map(at_x, self.equations)) and all(at_x(row) >= 0 for row in self.inequalities)
+    def __hash__(self) -> int:
+        return hash(as_vectors(self.core.minimal(GENERATORS).rows))
 
-    def _summands(self) -> list[tuple[str, Vectors]]:
-        return [(name, vectors) for name, vectors in (("cone", self.rays), ("span", self.lines)) if vectors]
-
-    def __str__(self) -> str:
-        summands = (f"{name}({', '.join(map(text.vector, vectors))})" for name, vectors in self._summands())
-        return " + ".join(summands) or "{0}"
-
-    def latex_pieces(self) -> list[str]:
-        """The generators for math mode; a line may break between the pieces."""
+    def formula(self, name: str = "") -> Math:
+        """Write the cone by its generators, after ``name =`` in LaTeX if it is given one."""
+        summands = [(kind, vectors) for kind, vectors in (("cone", self.rays), ("span", self.lines)) if vectors]
         pieces: list[str] = []
-        for name, vectors in self._summands():
-            pieces.append(("+ " if pieces else "") + rf"\mathrm{{{name}}}\{{")
+        for kind, vectors in summands:
+            pieces.append(("+ " if pieces else "") + rf"\mathrm{{{kind}}}\{{")
             for vector in vectors:
                 pieces += latex.vector(vector)
                 pieces[-1] += ","
             pieces[-1] = pieces[-1].removesuffix(",") + r"\}"
-        return pieces or [r"\{0\}"]
+        plain = " + ".join(f"{kind}({', '.join(map(text.vector, vectors))})" for kind, vectors in summands)
+        return Math(plain or "{0}", [f"{name} ="] * bool(name) + (pieces or [r"\{0\}"]))
 
-    def latex(self) -> str:
-        """The generators as a displayed formula."""
-        return latex.display([self.latex_pieces()])
+    def report(self) -> Report:
+        """Describe the cone by its generators."""
+        return Report(Formulas([self.formula()]))
 
-    def _repr_latex_(self) -> str:
-        return self.latex()
+    def to_json(self) -> dict[str, Any]:
+        """Give both descriptions as plain data."""
+        parts = {key: list(map(list, getattr(self, key))) for key in ("rays", "lines", "inequalities", "equations")}
+        return {"ambient_dimension": self.ambient_dimension, **parts}
 
 
 def _opposite(vectors: Vectors) -> Vectors:

@@ -1,11 +1,10 @@
-"""The faces of a polytope, as values."""
+"""The faces of a polyhedron, as values."""
 
 from __future__ import annotations
 
 import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property, reduce
 from typing import Any
 
@@ -14,19 +13,25 @@ import numpy as np
 from polyface import exact, limits
 from polyface.errors import InputError
 from polyface.exact import IntMatrix, Point, bitsets
-from polyface.geometry.cones import Cone, Vectors
+from polyface.geometry.cones import Cone
+from polyface.geometry.core import Core, generated_by
 from polyface.geometry.facet_list import Facets
-from polyface.geometry.polytope import Polytope, dehomogenised
-from polyface.notation import latex, text
-from polyface.notation.names import Notation
+from polyface.geometry.polyhedron import Polyhedron
+from polyface.geometry.polytope import Polytope
+from polyface.geometry.rows import Vectors, as_points, as_vectors, vanishing_sets
+from polyface.geometry.rows import mean as mean
+from polyface.notation import names, text
+from polyface.notation.inline import Math
+from polyface.notation.names import Name, Notation
+from polyface.notation.report import Formulas, Paragraph, Report, Reportable
 
 _SHOWN_IN_JUPYTER = 200
 
 
 class Incidences:
-    """Which vertices of a polytope lie on which facets, as bitsets of their positions."""
+    """Which vertices and rays of a polyhedron lie on which facets, as bitsets. The rays follow the vertices."""
 
-    def __init__(self, polytope: Polytope) -> None:
+    def __init__(self, polytope: Polyhedron) -> None:
         self.polytope = polytope
 
     @cached_property
@@ -39,18 +44,38 @@ class Incidences:
         return count
 
     @cached_property
+    def ray_count(self) -> int:
+        """The number of rays."""
+        return 0 if isinstance(self.polytope, Polytope) else len(self.polytope.ray_rows)
+
+    @cached_property
+    def line_count(self) -> int:
+        """The dimension of the space of lines, which every face holds."""
+        return 0 if isinstance(self.polytope, Polytope) else len(self.polytope.line_rows)
+
+    @cached_property
+    def all_vertices(self) -> int:
+        """The set of the vertices. A set of rays alone is no face."""
+        return (1 << self.vertex_count) - 1
+
+    @cached_property
     def on_facet(self) -> list[int]:
-        """The vertices on each facet."""
-        return bitsets.row_bitsets(self.polytope.incidences())
+        """The vertices and rays on each facet."""
+        return vanishing_sets(self.polytope.facets().rows, self.polytope.generator_rows)
 
     @cached_property
     def through_vertex(self) -> list[int]:
-        """The facets through each vertex."""
-        return bitsets.row_bitsets(self.polytope.incidences().T)
+        """The facets through each vertex, and then along each ray."""
+        return vanishing_sets(self.polytope.generator_rows, self.polytope.facets().rows)
+
+    def real(self, bits: int) -> int:
+        """A set of vertices and rays, or the empty set if it has no vertex."""
+        return bits if bits & self.all_vertices else 0
 
     def vertices_on(self, facets: int) -> int:
-        """The vertices that lie on all of these facets."""
-        return _common(self.vertex_count, self.on_facet, facets)
+        """The vertices and rays of the face that these facets cut out."""
+        size = self.vertex_count + self.ray_count
+        return self.real(_common(size, self.on_facet if facets else (), facets))
 
     def facets_through(self, vertices: int) -> int:
         """The facets that hold all of these vertices."""
@@ -62,15 +87,15 @@ def _common(size: int, sets: Sequence[int], chosen: int) -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class Face:
-    """A face of a polytope, from the empty one to the whole. Get one from `Polytope.face_of` or `Polytope.lattice`.
+class Face(Reportable):
+    """A face of a polyhedron, from the empty one to the whole. Get one from its `face_of` or its `lattice`.
 
     ``f & g`` is the `meet`, ``f | g`` the `join`, and ``f <= g`` inclusion.
 
     Attributes
     ----------
     bits
-        The `vertex_indices` as a bitset.
+        The positions of its vertices and rays among the polyhedron's `generator_rows`, as a bitset.
 
     Examples
     --------
@@ -87,14 +112,19 @@ class Face:
     bits: int
 
     @property
-    def polytope(self) -> Polytope:
-        """The polytope of which this is a face."""
+    def polytope(self) -> Polyhedron:
+        """The polytope or polyhedron of which this is a face."""
         return self.incidences.polytope
 
     @property
     def vertex_indices(self) -> tuple[int, ...]:
-        """The positions of its vertices in the polytope's ``vertices()``."""
-        return tuple(bitsets.members(self.bits))
+        """The positions of its vertices in the polyhedron's ``vertices()``."""
+        return tuple(bitsets.members(self.bits & self.incidences.all_vertices))
+
+    @property
+    def ray_indices(self) -> tuple[int, ...]:
+        """The positions of its rays in the polyhedron's ``rays()``."""
+        return tuple(bitsets.members(self.bits >> self.incidences.vertex_count))
 
     @cached_property
     def facet_bits(self) -> int:
@@ -108,29 +138,99 @@ class Face:
 
     @property
     def _rows(self) -> IntMatrix:
-        return self.polytope.vertex_rows[list(self.vertex_indices)]
+        return self.polytope.generator_rows[list(bitsets.members(self.bits))]
 
     @cached_property
     def dimension(self) -> int:
-        """The dimension; -1 for the empty face."""
-        return exact.rank(self._rows) - 1
+        """The dimension, which is -1 for the empty face."""
+        return exact.rank(self._rows) - 1 + self.incidences.line_count if self.bits else -1
 
     def vertices(self) -> tuple[Point, ...]:
-        """Its vertices."""
-        return tuple(map(dehomogenised, self._rows.tolist()))
+        """List its vertices.
+
+        Returns
+        -------
+        tuple of tuple
+
+        Examples
+        --------
+        >>> Polytope.from_points([(0, 0), (2, 0), (0, 2)]).face_of([1, 1]).vertices()
+        ((0, 2), (2, 0))
+        """
+        return as_points(self.polytope.vertex_rows[list(self.vertex_indices)])
+
+    def rays(self) -> Vectors:
+        """List the polyhedron's rays along which it goes on for ever.
+
+        Returns
+        -------
+        tuple of tuple of int
+
+        Examples
+        --------
+        >>> Polyhedron.from_inequalities([(0, 1, 0), (0, 0, 1)]).face_of([5, 0]).rays()
+        ((1, 0),)
+        """
+        return as_vectors(self.polytope.ray_rows[list(self.ray_indices), 1:])
 
     def facets(self) -> Facets:
-        """The polytope's facets that hold it. Its own facets are its `lower_covers`."""
+        """List the polyhedron's facets that hold it. Its own facets are its `lower_covers`.
+
+        Returns
+        -------
+        Facets
+
+        Examples
+        --------
+        >>> print(Polytope.from_points([(0, 0), (2, 0), (0, 2)]).face_of([1, 1]).facets())
+        2 - m_1 - m_2 >= 0
+        """
         return Facets(self.polytope, self.polytope.facets().rows[list(self.facet_indices)])
 
     def centre(self) -> Point:
-        """The mean of its vertices, a point of its relative interior."""
+        """Give a point of its relative interior: the mean of its vertices, plus each of its rays.
+
+        Returns
+        -------
+        tuple
+
+        Examples
+        --------
+        >>> Polytope.from_points([(0, 0), (2, 0), (0, 2)]).lattice.face([1, 2]).centre()
+        (1, 1)
+        """
         self._refuse_empty("centre")
-        return mean(self.vertices())
+        return tuple(map(sum, zip(mean(self.vertices()), *self.rays(), strict=True)))
+
+    def as_polyhedron(self) -> Polyhedron:
+        """Give the face as a polyhedron of its own, in the same coordinates.
+
+        Returns
+        -------
+        Polyhedron
+
+        Examples
+        --------
+        >>> Polyhedron.from_inequalities([(0, 1, 0), (0, 0, 1)]).face_of([5, 0]).as_polyhedron()
+        Polyhedron.from_points([(0, 0)], rays=[(1, 0)])
+        """
+        rows = self._rows
+        generators = generated_by(rows, self.polytope.line_rows, is_minimal=True)
+        return Polyhedron(Core(rows.shape[1], generators), self.polytope.names)
 
     def as_polytope(self) -> Polytope:
-        """The face as a polytope of its own, in the same coordinates."""
-        return Polytope.from_points(self.vertices(), self.polytope.ambient_dimension)
+        """Give a bounded face as a polytope of its own, in the same coordinates.
+
+        Returns
+        -------
+        Polytope
+
+        Examples
+        --------
+        >>> Polytope.from_points([(0, 0), (2, 0), (0, 2)]).face_of([1, 1]).as_polytope()
+        Polytope.from_points([(0, 2), (2, 0)])
+        """
+        return self.as_polyhedron().as_polytope()
 
     def __contains__(self, point: Iterable[Any]) -> bool:
         m = exact.point(point)
@@ -139,11 +239,43 @@ class Face:
     # The order
 
     def meet(self, other: Face) -> Face:
-        """The intersection."""
-        return Face(self.incidences, self.bits & self._sibling(other).bits)
+        """Give the intersection with another face.
+
+        Parameters
+        ----------
+        other
+            A face of the same polyhedron.
+
+        Returns
+        -------
+        Face
+
+        Examples
+        --------
+        >>> faces = Polytope.from_points([(0, 0), (2, 0), (0, 2)]).lattice
+        >>> faces.face([0, 1]).meet(faces.face([1, 2]))
+        <Face on the vertices 1>
+        """
+        return Face(self.incidences, self.incidences.real(self.bits & self._sibling(other).bits))
 
     def join(self, other: Face) -> Face:
-        """The smallest face that holds both."""
+        """Give the smallest face that holds this one and another.
+
+        Parameters
+        ----------
+        other
+            A face of the same polyhedron.
+
+        Returns
+        -------
+        Face
+
+        Examples
+        --------
+        >>> faces = Polytope.from_points([(0, 0), (2, 0), (0, 2)]).lattice
+        >>> faces.face([0]).join(faces.face([2]))
+        <Face on the vertices 0, 2>
+        """
         return spanned(self.incidences, self.bits | self._sibling(other).bits)
 
     __and__ = meet
@@ -162,7 +294,11 @@ class Face:
         return hash(self.bits)
 
     def _shares_a_polytope_with(self, other: Face) -> bool:
-        return self.polytope is other.polytope or np.array_equal(self.polytope.vertex_rows, other.polytope.vertex_rows)
+        mine, theirs = self.polytope, other.polytope
+        return mine is theirs or (
+            np.array_equal(mine.generator_rows, theirs.generator_rows)
+            and np.array_equal(mine.line_rows, theirs.line_rows)
+        )
 
     def _sibling(self, other: Face) -> Face:
         if not (isinstance(other, Face) and self._shares_a_polytope_with(other)):
@@ -170,39 +306,85 @@ class Face:
         return other
 
     def lower_covers(self) -> tuple[Face, ...]:
-        """The faces that it covers: those inside it, of one dimension less."""
+        """List the largest faces inside it, which are its own facets.
+
+        Returns
+        -------
+        tuple of Face
+
+        Examples
+        --------
+        >>> Polytope.from_points([[0], [1]]).lattice.top.lower_covers()
+        (<Face on the vertices 0>, <Face on the vertices 1>)
+        """
         # The empty set is listed for the sake of a single point, which has no facet to cut it out.
-        return self._sorted(_largest_cuts(self.bits, [0, *self.incidences.on_facet]))
+        cuts = (self.incidences.real(self.bits & facet) for facet in self.incidences.on_facet)
+        return self._sorted(_largest_cuts(self.bits, [0, *cuts]))
 
     def upper_covers(self) -> tuple[Face, ...]:
-        """The faces that cover it: those around it, of one dimension more."""
+        """List the smallest faces around it.
+
+        Returns
+        -------
+        tuple of Face
+
+        Examples
+        --------
+        >>> Polytope.from_points([(0, 0), (2, 0), (0, 2)]).lattice.face([0]).upper_covers()
+        (<Face on the vertices 0, 1>, <Face on the vertices 0, 2>)
+        """
         if not self.bits:
             return self._sorted(1 << vertex for vertex in range(self.incidences.vertex_count))
         covers = _largest_cuts(self.facet_bits, self.incidences.through_vertex)
         return self._sorted(map(self.incidences.vertices_on, covers))
 
     def _sorted(self, sets: Iterable[int]) -> tuple[Face, ...]:
-        return tuple(sorted((Face(self.incidences, bits) for bits in sets), key=lambda face: face.vertex_indices))
+        return tuple(sorted((Face(self.incidences, bits) for bits in sets), key=Face.sort_key))
+
+    def sort_key(self) -> tuple[int, ...]:
+        """Give the key by which lists of faces are sorted: the positions of its vertices and rays."""
+        return tuple(bitsets.members(self.bits))
 
     # Cones
 
     def tangent_cone(self) -> Cone:
-        """The directions that lead into the polytope from the face's relative interior: a ray for each upper cover."""
+        """Make the cone of the directions that lead into the polyhedron from the face's relative interior.
+
+        Returns
+        -------
+        Cone
+            It has a ray for each upper cover, and its lines span the face's own directions.
+
+        Examples
+        --------
+        >>> print(Polytope.from_points([(0, 0), (2, 0), (0, 2)]).face_of([1, 0]).tangent_cone())
+        cone((0, 1)) + span((1, 0))
+        """
         self._refuse_empty("tangent or normal cone")
-        rows, size = self.polytope.vertex_rows, self.polytope.ambient_dimension
+        rows, size = self.polytope.generator_rows, self.polytope.ambient_dimension
         base = self._rows[0].astype(object)
 
         def towards(vertices: IntMatrix) -> IntMatrix:
             return exact.primitive_rows(vertices[:, 1:].astype(object) * base[0] - np.outer(vertices[:, 0], base[1:]))
 
         beyond = [next(bitsets.members(cover.bits & ~self.bits)) for cover in self.upper_covers()]
-        along = towards(self._rows[1:])
-        equations = exact.integer_matrix(self.polytope.equations(), size + 1)
+        along = towards(np.vstack([self._rows[1:], self.polytope.line_rows]))
+        equations = self.polytope.equation_rows
         normals = (exact.primitive_rows(forms[:, 1:]) for forms in (self.facets().rows, equations))
         return Cone(size, *map(_vectors, (towards(rows[beyond]), along[exact.pivot_columns(along.T)], *normals)))
 
     def normal_cone(self) -> Cone:
-        """The θ for which <θ, x> is largest on the whole face: the polar of the `tangent_cone`."""
+        """Make the cone of the θ for which <θ, x> is largest on the whole face: the polar of the `tangent_cone`.
+
+        Returns
+        -------
+        Cone
+
+        Examples
+        --------
+        >>> print(Polytope.from_points([(0, 0), (2, 0), (0, 2)]).face_of([1, 1]).normal_cone())
+        cone((1, 1))
+        """
         return self.tangent_cone().polar()
 
     def _refuse_empty(self, what: str) -> None:
@@ -211,53 +393,62 @@ class Face:
 
     # Display
 
-    def _summary(self) -> str:
-        return f"face of dimension {self.dimension}, with {text.counted(self.bits.bit_count(), 'vertex', 'vertices')}"
-
     def __repr__(self) -> str:
-        shown = ", ".join(map(str, self.vertex_indices[:16])) + (", ..." if self.bits.bit_count() > 16 else "")
-        return f"<Face on the vertices {shown}>" if self.bits else "<The empty face>"
+        def some(positions: tuple[int, ...]) -> str:
+            return ", ".join(map(str, positions[:16])) + (", ..." if len(positions) > 16 else "")
 
-    def __str__(self) -> str:
-        return self.text()
+        rays = f" and the rays {some(self.ray_indices)}" if self.ray_indices else ""
+        return f"<Face on the vertices {some(self.vertex_indices)}{rays}>" if self.bits else "<The empty face>"
 
-    def text(self, notation: Notation = "auto") -> str:
-        """Its vertices, and an equation for each facet that holds it."""
-        if not self.bits:
-            return "The empty face"
-        vertices = ", ".join(self.polytope.vertex_name(index, notation).text for index in self.vertex_indices)
-        names = [name.text for name in self.polytope.coordinate_names(notation)]
-        lines = [f"A {self._summary()}: {vertices}"]
-        for facet in self.facets():
-            meaning = self.polytope.facet_meaning(facet)
-            lines.append(f"{text.form(facet, names)} = 0" + (f"    # {meaning.name.text}" if meaning else ""))
-        return "\n".join(lines)
+    def _generator_names(self, notation: Notation) -> tuple[list[Name], list[Name], list[Name]]:
+        return (
+            [self.polytope.vertex_name(index, notation) for index in self.vertex_indices],
+            [names.subscripted("r", str(index)) for index in self.ray_indices],
+            [names.subscripted("l", str(index)) for index in range(self.incidences.line_count)],
+        )
 
     def latex_pieces(self, notation: Notation = "auto") -> list[str]:
-        """The hull of its vertices, for math mode; a line may break between the pieces."""
-        if not self.bits:
-            return [r"\varnothing"]
-        *first, last = (self.polytope.vertex_name(index, notation).latex for index in self.vertex_indices)
-        return [r"\mathrm{conv}\{", *(name + "," for name in first), last + r"\}"]
+        """Write it as a hull of vertices, for math mode. A line may break between the pieces."""
+        pieces: list[str] = []
+        for kind, called in zip(("conv", "cone", "span"), self._generator_names(notation), strict=True):
+            if called:
+                pieces.append(("+ " if pieces else "") + rf"\mathrm{{{kind}}}\{{")
+                pieces += [*(name.latex + "," for name in called[:-1]), called[-1].latex + r"\}"]
+        return pieces if self.bits else [r"\varnothing"]
 
-    def latex(self, notation: Notation = "auto") -> str:
-        """Its vertices, its dimension, and an equation for each facet that holds it."""
-        names = [name.latex for name in self.polytope.coordinate_names(notation)]
-        equations = ([*latex.form(facet, names), "= 0"] for facet in (self.facets() if self.bits else ()))
-        return latex.display([["F =", *self.latex_pieces(notation)], [rf"\dim F = {self.dimension}"], *equations])
+    def report(self, notation: Notation = "auto") -> Report:
+        """Describe it by its vertices and its dimension, and by an equation for each facet that holds it."""
+        coordinates, facets = self.polytope.coordinate_names(notation), list(self.facets() if self.bits else ())
+        equations = [Math.form(facet, coordinates, "=") for facet in facets]
+        nouns = [("vertex", "vertices"), ("ray", "rays"), ("line", "lines")]
+        parts = [
+            f"{text.counted(len(called), *noun)}: {', '.join(name.text for name in called)}"
+            for noun, called in zip(nouns, self._generator_names(notation), strict=True)
+            if called
+        ]
+        summary = f"A face of dimension {self.dimension}, with {'; '.join(parts)}" if self.bits else "The empty face"
+        notes = (f"    # {known.name.text}" if known else "" for known in map(self.polytope.facet_meaning, facets))
+        formulas = [Math("", ["F =", *self.latex_pieces(notation)]), Math(rf"\dim F = {self.dimension}"), *equations]
+        return Report(
+            Paragraph(summary, *zip(equations, notes, strict=True), only="text"), Formulas(formulas, only="latex")
+        )
 
-    def _repr_latex_(self) -> str | None:
+    def to_json(self, notation: Notation = "auto") -> dict[str, Any]:
+        """Give its dimension, the positions of its vertices and rays, and the facets that hold it, as plain data."""
+        return {
+            "face_dimension": self.dimension,
+            "face_vertices": list(self.vertex_indices),
+            "face_rays": list(self.ray_indices),
+            "facets": self.facets().rows.tolist(),
+        }
+
+    def _repr_latex_(self) -> str | None:  # type: ignore[override]
         return self.latex() if self.bits.bit_count() + self.facet_bits.bit_count() <= _SHOWN_IN_JUPYTER else None
 
 
 def spanned(incidences: Incidences, vertices: int) -> Face:
     """The smallest face that holds a bitset of vertices."""
     return Face(incidences, incidences.vertices_on(incidences.facets_through(vertices)) if vertices else 0)
-
-
-def mean(points: Sequence[Point]) -> Point:
-    """The mean of some points."""
-    return tuple(exact.rational(Fraction(sum(axis), len(points))) for axis in zip(*points, strict=True))
 
 
 def _largest_cuts(bits: int, sets: Sequence[int]) -> list[int]:

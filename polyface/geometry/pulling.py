@@ -155,6 +155,8 @@ class Puller:
         Whether each wall (a row) holds each ray (a column).
     apex
         The apex of the whole cone. Otherwise, and for each smaller face, it is the ray that lies in most facets.
+    bases
+        If given, only the pyramids over these walls are cut. They must be facets that miss the `apex`.
 
     Attributes
     ----------
@@ -165,14 +167,14 @@ class Puller:
     """
 
     def __init__(
-        self, rays: IntMatrix, walls: IntMatrix, incidences: NDArray[np.bool_], *, apex: int | None = None
+        self, rays: IntMatrix, walls: IntMatrix, incidences: NDArray[np.bool_], *, apex: int | None = None, bases: NDArray[np.bool_] | None = None
     ) -> None:
-        self._rays, self._walls, self._apex = rays, walls, apex
+        self._rays, self._walls, self._apex, self._bases = rays, walls, apex, bases
         self._wall_sets = words.packed(incidences)
         self._levels: list[Level] = []
         self._steps = self._all_steps()
         # The first step may compare every two walls, and cannot be interrupted; so it is paid for in advance.
-        self.work = len(walls) ** 2 * (1 + self._wall_sets.shape[1] // 16) // _STEPS_PER_CONE
+        self.work = (bases is None) * len(walls) ** 2 * (1 + self._wall_sets.shape[1] // 16) // _STEPS_PER_CONE
         self.cones_so_far = 1
 
     @property
@@ -218,6 +220,8 @@ class Puller:
         self, faces: words.Words, spans: Indices, siblings: Indices, rank: int
     ) -> tuple[Indices, Indices, Indices, NDArray[np.bool_]]:
         """For some faces: their apexes, their numbers of facets, those facets' walls, and which miss the apex."""
+        if self._bases is not None and not self._levels:
+            return np.array([self._apex]), np.array([len(siblings)]), siblings, self._bases
         from polyface.geometry.face_kernels import facets_and_apexes
 
         walls, counts, apexes = facets_and_apexes(faces, spans, siblings, self._wall_sets, rank - 1)

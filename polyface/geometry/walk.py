@@ -8,15 +8,18 @@ Kliem and Stump (2022), A new face iterator for polyhedra and for more general f
 Discrete & Computational Geometry 67, 1147-1173.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from polyface import limits
-from polyface.exact import words
+from polyface import exact, limits
+from polyface.errors import LimitError
+from polyface.exact import IntMatrix, bitsets, words
 from polyface.exact.words import Words
-from polyface.geometry import face_kernels
+from polyface.geometry import hull
+from polyface.geometry.rows import on_one_scale, vanishing
 
 _BATCH_WORDS = 2**16
 _SLICE = 3 * 10**7
@@ -27,11 +30,21 @@ _SAMPLE = 64
 _WORDS_PER_FACE = 8
 """A wider set takes longer, and counts as several faces against the limit."""
 
+_WALKED_IN_PYTHON = 2000
+"""A bound on the faces of a lattice that is walked in less time than the compiled walk takes to load."""
+
+_VERTICES_OF_A_SMALL_FACE, _FACETS_OF_A_SMALL_FACE = 128, 20_000
+
 _ADVICE = "Ask for the faces of one low or high dimension, or for an interval."
 
 
 def walk(coatoms: Sequence[int], levels: int, shallowest: int = 0) -> Iterator[tuple[NDArray[np.int64], Words]]:
     """Batches of faces with their depths, for the depths from `shallowest` up to `levels`. Coatoms have depth 0."""
+    if _is_small(coatoms, levels):
+        yield from _level_by_level(coatoms, levels, shallowest)
+        return
+    from polyface.geometry import face_kernels
+
     sets = words.from_bitsets(coatoms)
     limits.require("entries", levels * sets.size, "Walking through the faces")
     waiting, counts = np.empty((levels, *sets.shape), dtype=np.int64), np.zeros((2, levels), dtype=np.int64)
@@ -56,6 +69,53 @@ def walk(coatoms: Sequence[int], levels: int, shallowest: int = 0) -> Iterator[t
             yield depths[:written], faces[:written]
 
 
+def _is_small(coatoms: Sequence[int], levels: int) -> bool:
+    """A face at depth k is the intersection of k + 1 coatoms, which bounds their number."""
+    if len(coatoms) > 24:
+        return False
+    most = sum(math.comb(len(coatoms), depth + 1) for depth in range(levels))
+    return most <= min(_WALKED_IN_PYTHON, limits.current().faces)
+
+
+def _level_by_level(coatoms: Sequence[int], levels: int, shallowest: int) -> Iterator[tuple[NDArray[np.int64], Words]]:
+    faces = list(coatoms)
+    for depth in range(levels):
+        if depth:
+            cuts = ([face & other for other in coatoms if face & other != face] for face in faces)
+            faces = sorted({facet for some in cuts for facet in bitsets.maximal(some)})
+        if depth >= shallowest:
+            yield np.full(len(faces), depth), words.from_bitsets([max(coatoms), *faces])[1:]
+
+
+def refuse_by_a_face(vertices: IntMatrix, dimension: int, is_transitive: bool) -> None:
+    """Refuse, before its hull is done, to count the faces of a polytope with a face that shows them to be too many.
+
+    A polytope has at least twice as many faces as any of its facets. The face is one on which some coordinates are
+    least, or greatest.
+    """
+    if len(vertices) <= _VERTICES_OF_A_SMALL_FACE or dimension < 20:
+        return
+    face = vertices
+    for column in range(1, vertices.shape[1]):
+        values = on_one_scale(face[:, [0, column]])[:, 1]
+        face = max((face[values == end] for end in (values.min(), values.max())), key=len)
+        if len(face) <= _VERTICES_OF_A_SMALL_FACE:
+            break
+    face = face[:, exact.pivot_columns(face)]
+    if (own := face.shape[1] - 1) < 2:
+        return
+    try:
+        with limits.limited(facets=_FACETS_OF_A_SMALL_FACE):
+            walls = hull.extreme_rays(face)
+    except LimitError:
+        return
+    least = estimated_size(words.packed(vanishing(walls, face)), own) << dimension - own
+    # Of a transitive polytope's faces, the share at one vertex is walked; and half of them have this many vertices.
+    least = least * (dimension // 2) // (2 * len(vertices)) if is_transitive else least
+    weight = 1 + min(len(vertices), len(walls)) // (64 * _WORDS_PER_FACE)
+    limits.require("faces", weight * least, "By one of its faces, the walk through the lattice", _ADVICE)
+
+
 def estimated_size(coatoms: Words, levels: int) -> int:
     """About how many faces the first levels hold. This serves only to refuse hopeless work early.
 
@@ -78,6 +138,8 @@ def estimated_size(coatoms: Words, levels: int) -> int:
 
 def _facets(faces: Words, walls: Words) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """The walls that cut out the facets of each face in turn, and their numbers."""
+    from polyface.geometry import face_kernels
+
     span, every = np.array([[0, len(walls)]]), np.arange(len(walls))
     found = [
         face_kernels.facets_and_apexes(face[None], span, every, walls, 0) for face in limits.track(faces, "Sample")

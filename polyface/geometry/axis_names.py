@@ -1,0 +1,95 @@
+"""The names that users give to coordinates."""
+
+import numbers
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from polyface.errors import InputError, unknown_name
+from polyface.notation import latex, names, text
+from polyface.notation.names import Name
+
+_GREEK = (
+    "alpha|beta|gamma|delta|epsilon|zeta|eta|theta|iota|kappa|lambda|mu|"
+    "nu|xi|pi|rho|sigma|tau|upsilon|phi|chi|psi|omega"
+)
+_SYMBOL = re.compile(rf"(?:([A-Za-z])|({_GREEK}))(?:_([A-Za-z0-9]+(?:_[A-Za-z0-9]+)*)|([0-9]+))?")
+_BARE = re.compile(r"[^\W\d]\w*(\[.*\])?")
+
+
+def numbered(dimension: int) -> tuple[Name, ...]:
+    """The names of coordinates that have been given none: m_1, m_2, and so on."""
+    return tuple(names.subscripted("m", str(axis + 1)) for axis in range(dimension))
+
+
+def listed(given: Iterable[Any] | str | None) -> tuple[str, ...] | None:
+    """The names as a tuple. In a single string, commas or else spaces separate them."""
+    if isinstance(given, str):
+        return tuple(name.strip() for name in given.split("," if "," in given else None))
+    return None if given is None else tuple(map(str, given))
+
+
+def of_columns(rows: Any, first: int = 0) -> list[str] | None:
+    """A DataFrame's headings from the `first` on, if they are text."""
+    headings = list(getattr(rows, "columns", ()))[first:]
+    return headings if headings and all(isinstance(heading, str) for heading in headings) else None
+
+
+def positions(chosen: Iterable[int | str], given: tuple[str, ...] | None, dimension: int) -> list[int]:
+    """The positions of different coordinates, each given by its own or by its name."""
+    known = [name.text for name in numbered(dimension)] if given is None else list(given)
+    found: list[int] = []
+    for axis in [chosen] if isinstance(chosen, str | numbers.Integral) else chosen:
+        if isinstance(axis, str) and axis not in known:
+            raise unknown_name("coordinate", axis, known)
+        position = known.index(axis) if isinstance(axis, str) else axis
+        if isinstance(position, bool) or not (isinstance(position, numbers.Integral) and 0 <= int(position) < dimension):
+            raise InputError(f"There is no coordinate at position {axis!r}; the positions are 0 to {dimension - 1}.")
+        if position in found:
+            raise InputError(f"The coordinate {known[position]!r} is chosen twice.")
+        found.append(int(position))
+    return found
+
+
+def checked(given: Iterable[Any] | str | None, dimension: int) -> tuple[str, ...] | None:
+    """One different name for each coordinate."""
+    if (called := listed(given)) is None:
+        return None
+    if len(called) != dimension:
+        raise InputError(f"Expected {text.counted(dimension, 'name')}, one for each coordinate, but got {len(called)}.")
+    for name, count in Counter(called).items():
+        if not name.strip():
+            raise InputError("The name of a coordinate is empty.")
+        if count > 1:
+            raise InputError(f"The name {name!r} is given to {count} coordinates.")
+    return called
+
+
+def written(given: tuple[str, ...]) -> tuple[Name, ...]:
+    r"""The names in both scripts. A letter with a subscript is set as a symbol, and anything else as text.
+
+    >>> [name.latex for name in written(("x", "y2", "theta_ab", "net cost"))]
+    ['x', 'y_{2}', '\\theta_{ab}', '\\text{net cost}']
+    """
+    symbols = list(map(_symbol, given))
+    counts = Counter(symbols)  # x1 and x_1 must not look alike.
+    return tuple(
+        Name(_plain(name), symbol if symbol and counts[symbol] == 1 else latex.label(name))
+        for name, symbol in zip(given, symbols, strict=True)
+    )
+
+
+def _plain(name: str) -> str:
+    """A name in quotes, if it could be taken for a number or for several terms."""
+    if _BARE.fullmatch(name) and name.isprintable():
+        return name
+    quoted = text.word(name)
+    return f'"{name}"' if quoted == name else quoted
+
+
+def _symbol(name: str) -> str | None:
+    if not (match := _SYMBOL.fullmatch(name)):
+        return None
+    letter, subscript = match[1] or "\\" + match[2], match[3] or match[4]
+    return f"{letter}_{{{subscript.replace('_', ',')}}}" if subscript else letter

@@ -1,0 +1,215 @@
+"""The cone over a polyhedron, with its two descriptions.
+
+The polyhedron P in Q^n stands for the closed cone in Q^(n+1) over {1} × P. Its generators are the points (t, x) with
+t > 0, the rays (0, r) and the lines. Its constraints are the inequalities, 1 >= 0 among them, and the equations. Each
+description generates the dual cone of the other, so one routine converts in both directions.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+
+from polyface import exact
+from polyface.errors import LimitError
+from polyface.exact import IntMatrix
+from polyface.geometry import hull
+from polyface.geometry.rows import in_order_of_points, no_rows, unit_row, vanishing, with_maximal_rows
+
+GENERATORS, CONSTRAINTS = 0, 1
+
+AT_HAND, WITHOUT_HULL, BY_OTHER_HULLS, BY_HULL = range(4)
+"""What it takes to get a description, from the least to the most."""
+
+_DEEPEST = 32
+
+
+class Description(NamedTuple):
+    """The non-negative multiples of `rows` and any multiples of `linear`: points, rays and lines, or their duals.
+
+    It `is_minimal` if no row can be left out, and `linear` spans every line of the cone that it generates.
+    """
+
+    rows: IntMatrix
+    linear: IntMatrix
+    is_minimal: bool = False
+
+    @property
+    def signed_rows(self) -> IntMatrix:
+        """Rows whose non-negative multiples alone generate the same cone."""
+        return np.vstack([self.rows, self.linear, -self.linear]) if len(self.linear) else self.rows
+
+
+class Promise(NamedTuple):
+    """A description that `make` builds, when it is needed, of the `operands`' descriptions on one side."""
+
+    make: Callable[..., Description]
+    operands: tuple[tuple[Core, int], ...] = ()
+    effort: int = WITHOUT_HULL
+
+
+Source = Description | Promise | None
+
+
+def generated_by(rows: IntMatrix, lines: IntMatrix, is_minimal: bool = False) -> Description:
+    """Generators. Without a point among them they describe the empty set."""
+    return Description(rows, lines, is_minimal) if rows[:, 0].any() else _of_nothing(rows.shape[1])[GENERATORS]
+
+
+def cut_out_by(inequalities: IntMatrix, equations: IntMatrix) -> Description:
+    """Constraints, with 1 >= 0 put first."""
+    return Description(np.vstack([unit_row(inequalities.shape[1]), inequalities]), equations)
+
+
+def _of_nothing(width: int) -> list[Description]:
+    none = no_rows(width)
+    return [Description(none, none, True), Description(none, np.eye(width, dtype=np.int64), True)]
+
+
+class Core:
+    """A polyhedron's descriptions, each given, promised or missing. What is missing comes from one hull.
+
+    Attributes
+    ----------
+    engine
+        The engine that did the hull, once one has been done.
+    """
+
+    def __init__(self, width: int, generators: Source = None, constraints: Source = None) -> None:
+        self.width = width
+        self.sources = (generators, constraints)
+        self.engine: hull.Engine | None = None
+        self._minimal: dict[int, Description] = {}
+        self._made: dict[int, Description] = {}
+        promises = [source for source in self.sources if isinstance(source, Promise)]
+        self._depth: int = max((core._depth + 1 for promise in promises for core, _ in promise.operands), default=0)
+        if self._depth > _DEEPEST:
+            # Operations in a loop would chain promises until the stack overflows.
+            side = self.cheaper(GENERATORS)
+            kept = self.any(side)
+            self.sources, self._depth = (None, kept) if side else (kept, None), 0
+
+    def effort(self, side: int) -> int:
+        """What it would take to get some description on one side."""
+        source = self.sources[side]
+        if side in self._minimal or side in self._made or isinstance(source, Description):
+            return AT_HAND
+        if source is None:
+            return BY_HULL
+        return max([source.effort, *(min(core.effort(other), BY_OTHER_HULLS) for core, other in source.operands)])
+
+    def cheaper(self, preferred: int) -> int:
+        """The side that takes less to describe, or in a tie the preferred one."""
+        return preferred if self.effort(preferred) <= self.effort(1 - preferred) else 1 - preferred
+
+    def any(self, side: int) -> Description:
+        """A description on one side, which may be redundant."""
+        source = self.sources[side]
+        if side in self._minimal or source is None:
+            return self.minimal(side)
+        if isinstance(source, Description):
+            return source
+        if side not in self._made:
+            self._made[side] = source.make(*(core.any(other) for core, other in source.operands))
+        return self._made[side]
+
+    def minimal(self, side: int) -> Description:
+        """The irredundant description on one side, in the one form that equal polyhedra share."""
+        if side not in self._minimal:
+            source = self.sources[side]
+            if isinstance(source, Promise):
+                source = source.make(*(core.minimal(other) for core, other in source.operands))
+            if source is not None and source.is_minimal:
+                self._minimal[side] = _canonical(source, side)
+            else:
+                self._convert(self.cheaper(side))
+        return self._minimal[side]
+
+    def has_minimal(self, side: int) -> bool:
+        """Whether the irredundant description is at hand."""
+        source = self.sources[side]
+        return side in self._minimal or (isinstance(source, Description) and source.is_minimal)
+
+    def _convert(self, side: int) -> None:
+        with hull.using_engine(None) as engine, _counting_vertices(side == CONSTRAINTS):
+            own, dual = _both_minimal(self.any(side))
+        if side == CONSTRAINTS and not dual.rows[:, 0].any():
+            dual, own = _of_nothing(self.width)
+        self._minimal = {side: _canonical(own, side), 1 - side: _canonical(dual, 1 - side)}
+        self.engine = engine
+
+
+@contextmanager
+def _counting_vertices(is_so: bool) -> Iterator[None]:
+    """The engines see only a cone, and call what they list facets, after the limit."""
+    try:
+        yield
+    except LimitError as error:
+        if is_so and error.args:
+            reworded = re.sub(r"(?<=\d) facets(?=, past)", " vertices", error.args[0])
+            error.args = (reworded, *error.args[1:])
+        raise
+
+
+def _both_minimal(given: Description) -> tuple[Description, Description]:
+    """The given description without its redundant rows, and the other description, by one hull."""
+    rows, linear, _ = given
+    # Work on the flat where the linear rows vanish, in coordinates that leave out the other side's lines.
+    flat = exact.kernel(linear) if len(linear) else None
+    on_flat = rows if flat is None else exact.product(rows, flat.T)
+    lines = exact.kernel(on_flat)
+    pivots = sorted(set(range(on_flat.shape[1])) - set(_last_columns(lines).tolist()))
+    pointed = on_flat[:, pivots] if len(lines) else on_flat
+    found, needed = _double_description(pointed) if pivots else (pointed[:0], [])
+    rays = np.zeros((len(found), on_flat.shape[1]), dtype=found.dtype)
+    rays[:, pivots] = found
+    if flat is not None:
+        rays, lines = exact.primitive_rows(exact.product(rays, flat)), exact.product(lines, flat)
+    if flat is not None or not (rows[:, 0] > 0).all():
+        # A row that vanishes at one point inside the dual cone vanishes on all of it.
+        inside = exact.product(np.ones(len(rays), dtype=np.int64), rays)
+        linear = np.vstack([linear, rows[exact.product(rows, inside) == 0]])
+    return Description(rows[needed], linear, True), Description(rays, lines, True)
+
+
+def _double_description(rows: IntMatrix) -> tuple[IntMatrix, list[int]]:
+    rays = hull.extreme_rays(rows)
+    tight = vanishing(rows, rays)
+    proper = np.flatnonzero(~tight.all(axis=1))
+    return rays, proper[with_maximal_rows(tight[proper])].tolist()
+
+
+def _last_columns(rows: IntMatrix) -> IntMatrix:
+    return rows.shape[1] - 1 - (rows[:, ::-1] != 0).argmax(axis=1) if len(rows) else np.arange(0)
+
+
+def canonical_basis(linear: IntMatrix) -> IntMatrix:
+    """The basis of a row space in which each row ends in a positive entry, in a column where the others are zero."""
+    return exact.echelon(linear[:, ::-1])[::-1, ::-1] if len(linear) else no_rows(linear.shape[1])
+
+
+def _canonical(minimal: Description, side: int) -> Description:
+    """Reduce the rows by the linear ones, and sort them, with points before rays."""
+    rows, linear = minimal.rows, canonical_basis(minimal.linear)
+    lasts = _last_columns(linear)
+    if side == CONSTRAINTS and 0 in lasts:
+        return _of_nothing(rows.shape[1])[side]
+    if rows[:, lasts].any():
+        pivots = linear[np.arange(len(lasts)), lasts].astype(object)
+        scale = math.lcm(*pivots)
+        projection = np.eye(rows.shape[1], dtype=object) * scale
+        projection[lasts] -= linear * (scale // pivots)[:, None]
+        rows = exact.primitive_rows(exact.product(rows, projection))
+    if side == CONSTRAINTS:
+        rows = exact.sorted_rows(rows)
+    elif (is_point := rows[:, 0] > 0).all():
+        rows = in_order_of_points(rows)
+    else:
+        rows = np.vstack([in_order_of_points(rows[is_point]), exact.sorted_rows(rows[~is_point])])
+    rows.flags.writeable = linear.flags.writeable = False
+    return Description(rows, linear, True)

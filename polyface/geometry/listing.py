@@ -1,0 +1,111 @@
+"""A polyhedron's descriptions, written out for a reader, as JSON and as code."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from polyface.exact import IntMatrix
+from polyface.geometry.core import GENERATORS
+from polyface.geometry.rows import as_points, as_vectors, dehomogenised, written_points
+from polyface.notation import latex, names, text
+from polyface.notation.inline import Math
+from polyface.notation.names import Name, Notation
+from polyface.notation.report import Formulas, Paragraph, Report
+
+if TYPE_CHECKING:
+    from polyface.geometry.convex_set import ConvexSet
+
+_POINTS_AT_ONCE = 2**14
+_DIGITS_IN_CODE = 4000
+"""Python refuses longer decimal literals."""
+
+
+def both_descriptions(polyhedron: ConvexSet, notation: Notation) -> Report:
+    """A line of counts, and a list under each heading that is not empty."""
+    if not polyhedron.vertex_count:
+        return Report("The set is empty: dimension -1, no vertices, no facets.")
+    rays, lines, facets = polyhedron.ray_rows, polyhedron.line_rows, polyhedron.facets()
+    called, equations = polyhedron.coordinate_names(notation), polyhedron.equations()
+    counts = [
+        text.counted(polyhedron.vertex_count, *(["minimal face"] if len(lines) else ["vertex", "vertices"])),
+        *(text.counted(len(rows), noun) for rows, noun in ((rays, "ray"), (lines, "line")) if len(rows)),
+        text.counted(len(facets), "facet"),
+        text.counted(len(equations), "equation"),
+    ]
+    points = _vectors(polyhedron.vertex_rows, lambda index: polyhedron.vertex_name(index, notation))
+    sections = [
+        ("A point of each minimal face" if len(lines) else "Vertices", polyhedron.vertex_count, points),
+        ("Rays", len(rays), _vectors(rays, lambda index: names.subscripted("r", str(index)))),
+        ("Lines", len(lines), _vectors(lines, lambda index: names.subscripted("l", str(index)))),
+        ("Facets", len(facets), facets.report(notation)),
+        ("Equations", len(equations), Formulas([Math.form(equation, called, "=") for equation in equations])),
+    ]
+    parts = (part for title, count, body in sections if count for part in (Paragraph(f"{title}:"), body))
+    return Report(f"Dimension {polyhedron.dimension}, {', '.join(counts)}", *parts)
+
+
+def _vectors(rows: IntMatrix, name: Callable[[int], Name]) -> Formulas:
+    """Points, or directions if the rows start with 0. In LaTeX each has its name."""
+
+    def pieces(index: int) -> list[str]:
+        return [name(index).latex + " =", *latex.vector(dehomogenised([int(rows[index, 0]) or 1, *rows[index, 1:].tolist()]))]
+
+    def formulas() -> Iterator[Math]:
+        for start in range(0, len(rows), _POINTS_AT_ONCE):
+            block = rows[start : start + _POINTS_AT_ONCE].copy()
+            block[block[:, 0] == 0, 0] = 1
+            for index, entries in enumerate(written_points(block), start):
+                yield Math(f"({', '.join(entries)})", lambda index=index: pieces(index))  # type: ignore[misc]
+
+    return Formulas(formulas)
+
+
+def as_json(polyhedron: ConvexSet, notation: Notation) -> dict[str, Any]:
+    """The keys of ``polyface hull``."""
+    vertices, rays, lines = polyhedron.vertex_rows, polyhedron.ray_rows, polyhedron.line_rows
+    facets, equations = polyhedron.facets().rows, polyhedron.equation_rows
+    return {
+        "dimension": polyhedron.dimension,
+        "ambient_dimension": polyhedron.ambient_dimension,
+        "vertex_count": len(vertices),
+        "ray_count": len(rays),
+        "line_count": len(lines),
+        "facet_count": len(facets),
+        "equation_count": len(equations),
+        "coordinate_names": [name.text for name in polyhedron.coordinate_names(notation)],
+        "vertices": written_points(vertices),
+        "rays": rays[:, 1:].tolist(),
+        "lines": lines[:, 1:].tolist(),
+        "facets": facets.tolist(),
+        "equations": equations.tolist(),
+    }
+
+
+def as_code(polyhedron: ConvexSet, kind: str) -> str:
+    """The call that rebuilds the set from the description that it was given, or else the cheaper one."""
+    core = polyhedron.core
+    given = [side for side, source in enumerate(core.sources) if source is not None]
+    side = given[0] if len(given) == 1 else core.cheaper(GENERATORS if core.width <= 8 else 1 - GENERATORS)
+    rows, linear, _ = core.any(side)
+    if side == GENERATORS:
+        is_point = rows[:, 0] > 0
+        method, first = "from_points", as_points(rows[is_point])
+        others = {"rays": as_vectors(rows[~is_point, 1:]), "lines": as_vectors(linear[:, 1:])}
+    else:
+        method, first = "from_inequalities", as_vectors(rows[rows[:, 1:].any(axis=1) | (rows[:, 0] < 0)])
+        others = {"equations": as_vectors(linear)}
+    arguments = [_literal(first), *(f"{key}={_literal(some)}" for key, some in others.items() if any(map(any, some)))]
+    if not first:
+        arguments.append(f"ambient_dimension={polyhedron.ambient_dimension}")
+    if polyhedron.names is not None:
+        arguments.append(f"names={list(polyhedron.names)!r}")
+    return f"{kind}.{method}({', '.join(arguments)})"
+
+
+def _literal(rows: Sequence[Sequence[Any]]) -> str:
+    def entry(value: Any) -> str:
+        written = text.number(value)
+        return repr(written) if "/" in written or len(written) > _DIGITS_IN_CODE else written
+
+    return f"[{', '.join('(' + ', '.join(map(entry, row)) + ',' * (len(row) == 1) + ')' for row in rows)}]"

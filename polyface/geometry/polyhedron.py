@@ -1,0 +1,524 @@
+"""Rational polyhedra: how to make them, and their arithmetic, faces and measures."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections.abc import Iterable
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from polyface import exact
+from polyface.errors import InputError
+from polyface.exact import IntMatrix, Point, Rational
+from polyface.geometry import affine_maps, arithmetic, axis_names, listing, questions
+from polyface.geometry.cones import Cone
+from polyface.geometry.convex_set import ConvexSet
+from polyface.geometry.core import Core, cut_out_by, generated_by
+from polyface.geometry.rows import Vectors, as_vectors, dehomogenised, homogenised, read_together, unit_row
+from polyface.geometry.volume import Dissection
+from polyface.notation import text
+
+if TYPE_CHECKING:
+    from polyface.geometry.face import Face
+    from polyface.geometry.lattice import FaceLattice
+    from polyface.geometry.polytope import Polytope
+
+Rows = Iterable[Iterable[Any]]
+Names = Iterable[str] | str | None
+
+
+class Polyhedron(ConvexSet):
+    """The solutions of finitely many rational inequalities, which are also a polytope plus a cone.
+
+    Make one with `from_points` or `from_inequalities`. It is immutable, and does a hull only when it must.
+
+    ``P == Q`` and ``P <= Q`` compare sets, and ``point in P`` tests membership. ``P + Q`` is the Minkowski sum,
+    ``P * Q`` the product and ``P & Q`` the intersection. ``P + vector`` translates, and ``2 * P`` and ``-P`` scale.
+    An operation whose result is bounded returns a `Polytope`.
+
+    Examples
+    --------
+    >>> quadrant = Polyhedron.from_inequalities([(0, 1, 0), (0, 0, 1)], names="x y")
+    >>> quadrant.rays(), quadrant.is_bounded
+    (((0, 1), (1, 0)), False)
+    >>> box = quadrant & (-quadrant + (3, "1/2"))
+    >>> box.volume(), box <= quadrant
+    (Fraction(3, 2), True)
+    """
+
+    __array_ufunc__ = None  # so that numpy leaves ``vector + P`` to us
+
+    @classmethod
+    def from_points(
+        cls,
+        points: Rows,
+        ambient_dimension: int | None = None,
+        *,
+        rays: Rows = (),
+        lines: Rows = (),
+        names: Names = None,
+    ) -> Self:
+        """Make the convex hull of some points, plus the cone of some rays and the span of some lines.
+
+        Parameters
+        ----------
+        points
+            Exact points, which may repeat or lie inside: a list, an array, a DataFrame or a sympy Matrix.
+        ambient_dimension
+            The number of coordinates, which is needed only if nothing else shows it.
+        rays, lines
+            Directions in which the set goes on for ever, one way or both ways. With no points, they start at 0.
+        names
+            The names of the coordinates, as a list or as ``"x y z"``. A DataFrame's columns are the default.
+
+        Returns
+        -------
+        Polyhedron
+            An instance of the class on which this is called. `Polytope` refuses an unbounded set.
+
+        Examples
+        --------
+        >>> Polyhedron.from_points([(0, 0), (1, 0)], rays=[(0, 2)]).facets().rows.tolist()
+        [[0, 0, 1], [0, 1, 0], [1, -1, 0]]
+        """
+        parts = [(points, 1, "point"), (rays, 0, "ray"), (lines, 0, "line")]
+        names = axis_names.listed(axis_names.of_columns(points) if names is None else names)
+        vertices, directions, both_ways = read_together(parts, ambient_dimension, names and len(names))
+        if not len(vertices) and (len(directions) or len(both_ways)):
+            vertices = unit_row(vertices.shape[1])
+        generators = generated_by(np.vstack([vertices, directions]), both_ways)
+        return cls._of(Core(vertices.shape[1], generators), names)
+
+    @classmethod
+    def from_inequalities(
+        cls, inequalities: Rows, equations: Rows = (), ambient_dimension: int | None = None, *, names: Names = None
+    ) -> Self:
+        """Make the set of the points m that satisfy some inequalities and equations.
+
+        Parameters
+        ----------
+        inequalities, equations
+            Rows ``[b, a_1, ..., a_n]``, which mean b + a·m >= 0 and b + a·m = 0. They may be redundant.
+        ambient_dimension, names
+            As for `from_points`. A DataFrame's columns after the first are the default names.
+
+        Returns
+        -------
+        Polyhedron
+            An instance of the class on which this is called. `Polytope` refuses an unbounded set.
+
+        Examples
+        --------
+        >>> Polyhedron.from_inequalities([(0, 1, 0)], equations=[(-1, 1, 1)]).rays()
+        ((1, -1),)
+        """
+        parts = [(inequalities, None, "row"), (equations, None, "equation")]
+        names = axis_names.listed(axis_names.of_columns(inequalities, 1) if names is None else names)
+        rows, linear = read_together(parts, ambient_dimension, names and len(names))
+        return cls._of(Core(rows.shape[1], constraints=cut_out_by(rows, linear)), names)
+
+    @classmethod
+    def from_cone(cls, cone: Cone) -> Self:
+        """Make a `Cone` into a polyhedron, whose one minimal face holds the origin.
+
+        Parameters
+        ----------
+        cone
+            A tangent, normal or recession cone. Both its descriptions are kept.
+
+        Returns
+        -------
+        Polyhedron
+
+        Examples
+        --------
+        >>> wedge = Polyhedron.from_points([(1, 1)], rays=[(1, 0), (1, 1)])
+        >>> Polyhedron.from_cone(wedge.recession_cone()) + (1, 1) == wedge
+        True
+        """
+        return cls._of(cone.core, None)
+
+    @classmethod
+    def _of(cls, core: Core, names: Names) -> Self:
+        return Polyhedron(core, axis_names.checked(names, core.width - 1))  # type: ignore[return-value]
+
+    def __repr__(self) -> str:
+        return listing.as_code(self, "Polyhedron")
+
+    def named(self, names: Names) -> Self:
+        """Give the same set with other names for its coordinates, which all its formulas then use.
+
+        Parameters
+        ----------
+        names
+            One name for each coordinate, as a list or as ``"x y z"``; or None, for m_1, m_2, and so on.
+
+        Returns
+        -------
+        Polyhedron
+
+        Examples
+        --------
+        >>> print(Polyhedron.from_points([[2]], rays=[[1]]).named(["price"]).facets())
+        -2 + price >= 0
+        """
+        return self._of(self.core, names)
+
+    def as_polytope(self) -> Polytope:
+        """Give the same set as a `Polytope`.
+
+        Returns
+        -------
+        Polytope
+
+        Raises
+        ------
+        InputError
+            If the set is unbounded. The message gives a direction in which it is.
+
+        Examples
+        --------
+        >>> Polyhedron.from_inequalities([(0, 1), (1, -2)]).as_polytope()
+        Polytope.from_inequalities([(0, 1), (1, -2)])
+        """
+        from polyface.geometry.polytope import Polytope
+
+        return self if isinstance(self, Polytope) else Polytope._of(self.core, self.names)
+
+    def recession_cone(self) -> Cone:
+        """Give the cone of the directions in which the set goes on for ever.
+
+        Returns
+        -------
+        Cone
+            For a polytope, the empty one included, this is {0}.
+
+        Examples
+        --------
+        >>> print(Polyhedron.from_inequalities([(-1, 1, 0)]).recession_cone())
+        cone((1, 0)) + span((0, 1))
+        """
+        return Cone.of(arithmetic.recession_cone(self.core))
+
+    # Arithmetic
+
+    @staticmethod
+    def _result(core: Core, names: tuple[str, ...] | None, is_bounded: bool = False) -> Polyhedron:
+        from polyface.geometry.polytope import Polytope
+
+        return (Polytope if is_bounded or questions.endless_direction(core) is None else Polyhedron)(core, names)
+
+    def _names_with(self, other: ConvexSet) -> tuple[str, ...] | None:
+        self._in_the_same_space(other)
+        if self.names and other.names and self.names != other.names:
+            mine, theirs = next(pair for pair in zip(self.names, other.names, strict=True) if pair[0] != pair[1])
+            raise InputError(
+                f"One polyhedron has the coordinate {mine!r} where the other has {theirs!r}. "
+                "Reorder the coordinates by projecting, or give both the same names."
+            )
+        return self.names or other.names
+
+    def __add__(self, other: ConvexSet | Cone | Iterable[Any]) -> Polyhedron:
+        if isinstance(other, ConvexSet | Cone):
+            other = _as_set(other)
+            names = self._names_with(other)
+            return self._result(arithmetic.minkowski_sum(self.core, other.core), names)
+        if isinstance(other, numbers.Number) and other == 0:
+            return self  # so that sum() adds polyhedra
+        return self._mapped(affine_maps.scaling(1, other, self.ambient_dimension), self.names)
+
+    __radd__ = __add__
+
+    def __sub__(self, vector: Iterable[Any]) -> Polyhedron:
+        if isinstance(vector, ConvexSet):
+            raise InputError("P - Q has two meanings. For the differences of their points, write P + (-Q).")
+        return self + [-entry for entry in exact.point(vector)]
+
+    def __rsub__(self, vector: Iterable[Any]) -> Polyhedron:
+        return -self + vector
+
+    def __neg__(self) -> Polyhedron:
+        return self * -1
+
+    def __mul__(self, other: Any) -> Polyhedron:
+        if not isinstance(other, ConvexSet | Cone):
+            return self._mapped(affine_maps.scaling(other, None, self.ambient_dimension), self.names)
+        other = _as_set(other)
+        names = (*self.names, *other.names) if self.names and other.names else ()
+        core, is_bounded = arithmetic.product(self.core, other.core), self.is_bounded and other.is_bounded
+        return self._result(core, names if names and len(set(names)) == len(names) else None, is_bounded)
+
+    def __rmul__(self, other: Any) -> Polyhedron:
+        return _as_set(other) * self if isinstance(other, Cone) else self * other
+
+    def __truediv__(self, divisor: Any) -> Polyhedron:
+        return self * (1 / Fraction(exact.rational(divisor)))
+
+    def __and__(self, other: ConvexSet | Cone) -> Polyhedron:
+        other = _as_set(other)
+        names, is_bounded = self._names_with(other), self.is_bounded or other.is_bounded
+        return self._result(arithmetic.intersection(self.core, other.core), names, is_bounded)
+
+    __rand__ = __and__
+
+    def convex_hull(self, other: ConvexSet | Cone) -> Polyhedron:
+        """Make the smallest polyhedron that holds this one and another.
+
+        Parameters
+        ----------
+        other
+            A polyhedron in the same space.
+
+        Returns
+        -------
+        Polyhedron
+            The closure of the convex hull of the union.
+
+        Examples
+        --------
+        >>> Polyhedron.from_points([[0], [1]]).convex_hull(Polyhedron.from_points([[3]])).vertices()
+        ((0,), (3,))
+        """
+        other = _as_set(other)
+        names = self._names_with(other)
+        return self._result(arithmetic.convex_hull(self.core, other.core), names)
+
+    def polar(self) -> Polyhedron:
+        """Make the polar, {y : x·y <= 1 for all x in the set}.
+
+        Returns
+        -------
+        Polyhedron
+            It is bounded if the origin is an interior point. Then its vertices are the facets of this set.
+
+        Examples
+        --------
+        >>> Polyhedron.from_points([[-1], [2]]).polar().vertices()
+        ((-1,), (Fraction(1, 2),))
+        """
+        return self._result(arithmetic.polar(self.core), self.names)
+
+    def _mapped(self, matrix: IntMatrix, names: Names) -> Polyhedron:
+        names = axis_names.checked(names, len(matrix) - 1)
+        return self._result(arithmetic.image(self.core, matrix), names, self.is_bounded)
+
+    def image(self, matrix: Rows, offset: Iterable[Any] | None = None, *, names: Names = None) -> Polyhedron:
+        """Make the image under the affine map x -> matrix x + offset.
+
+        Parameters
+        ----------
+        matrix
+            A row for each new coordinate, with an exact entry for each old one.
+        offset
+            An entry for each new coordinate. The default is zero.
+        names
+            The names of the new coordinates.
+
+        Returns
+        -------
+        Polyhedron
+
+        Examples
+        --------
+        >>> Polyhedron.from_points([(0, 0), (1, 0), (0, 1)]).image([[1, 2]], [5]).vertices()
+        ((5,), (7,))
+        """
+        return self._mapped(affine_maps.homogeneous(matrix, offset, columns=self.ambient_dimension), names)
+
+    def preimage(self, matrix: Rows, offset: Iterable[Any] | None = None, *, names: Names = None) -> Polyhedron:
+        """Make the set of the x for which matrix x + offset lies in this one.
+
+        Parameters
+        ----------
+        matrix
+            A row for each old coordinate, with an exact entry for each new one.
+        offset
+            An entry for each old coordinate. The default is zero.
+        names
+            The names of the new coordinates.
+
+        Returns
+        -------
+        Polyhedron
+
+        Examples
+        --------
+        >>> Polyhedron.from_points([[0], [1]]).preimage([[1, 1]]).lines()
+        ((-1, 1),)
+        """
+        forward = affine_maps.homogeneous(matrix, offset, rows=self.ambient_dimension)
+        return self._result(arithmetic.preimage(self.core, forward), axis_names.checked(names, forward.shape[1] - 1))
+
+    def project(self, coordinates: Iterable[int | str]) -> Polyhedron:
+        """Make the projection onto some of the coordinates, which keep their names.
+
+        Parameters
+        ----------
+        coordinates
+            Those to keep, in their new order, as positions from 0 or as names.
+
+        Returns
+        -------
+        Polyhedron
+
+        Examples
+        --------
+        >>> Polyhedron.from_points([(0, 1, 2), (3, 4, 5)], names="x y z").project(["z", 0])
+        Polytope.from_points([(2, 0), (5, 3)], names=['z', 'x'])
+        """
+        axes = axis_names.positions(coordinates, self.names, self.ambient_dimension)
+        matrix = np.eye(self.ambient_dimension + 1, dtype=np.int64)[[0, *(axis + 1 for axis in axes)]]
+        return self._mapped(matrix, self.names and [self.names[axis] for axis in axes])
+
+    # The lattice of the affine hull
+
+    def affine_lattice(self) -> tuple[Point, Vectors]:
+        """Give an origin in the affine hull, and a basis of the integer vectors that are parallel to it.
+
+        Returns
+        -------
+        origin : tuple
+            An integer point, if the affine hull has one.
+        basis : tuple of tuple of int
+            As many vectors as the set has dimensions, in Hermite normal form.
+
+        Examples
+        --------
+        >>> Polyhedron.from_points([(0, 3), (4, 1)]).affine_lattice()
+        ((0, 3), ((2, -1),))
+        """
+        if self.is_empty:
+            raise InputError("The empty set has no affine lattice.")
+        rows = arithmetic.integer_points_of_flat(self._equation_rows)
+        return dehomogenised(rows[0].tolist()), as_vectors(rows[1:, 1:])
+
+    def in_lattice_coordinates(self) -> Polyhedron:
+        """Give the set at full dimension, as the u for which origin + u·basis lies in it; see `affine_lattice`.
+
+        Returns
+        -------
+        Polyhedron
+            A set of full dimension is returned as it is. If the u are some of the coordinates, they keep their names.
+
+        Examples
+        --------
+        >>> Polyhedron.from_points([(0, 3), (4, 1)]).in_lattice_coordinates().vertices()
+        ((0,), (2,))
+        """
+        if self.dimension == self.ambient_dimension:
+            return self
+        origin, basis = self.affine_lattice()
+        embedding = affine_maps.homogeneous(np.array(basis, dtype=object).reshape(-1, len(origin)).T, origin)
+        core, kept = arithmetic.restricted(self.core, embedding)
+        called = [name.text for name in self.coordinate_names()] if self.names is None else self.names
+        names = [f"u_{axis + 1}" for axis in range(len(basis))] if kept is None else [called[axis] for axis in kept]
+        return self._result(core, tuple(names), self.is_bounded)
+
+    # Measures
+
+    @cached_property
+    def _dissection(self) -> Dissection:
+        polytope = self.as_polytope()
+        return Dissection(polytope.vertex_rows, polytope.facets().rows, polytope.equation_rows)
+
+    def volume(self) -> Rational:
+        """Find the exact Euclidean volume of a bounded set.
+
+        Returns
+        -------
+        int or Fraction
+            It is 0 below full dimension, where `lattice_volume` measures within the affine hull.
+
+        Examples
+        --------
+        >>> Polyhedron.from_points([(0, 0), (3, 0), (0, 1)]).volume()
+        Fraction(3, 2)
+        """
+        if self.as_polytope().dimension < self.ambient_dimension:
+            return 0
+        return exact.rational(Fraction(self.lattice_volume(), math.factorial(self.dimension)))
+
+    def lattice_volume(self) -> Rational:
+        """Find the volume within the affine hull, in the unit that gives a unimodular simplex the volume 1.
+
+        Returns
+        -------
+        int or Fraction
+            At full dimension n, this is n! times the `volume`. A point has 1, and the empty set 0.
+
+        Examples
+        --------
+        >>> Polyhedron.from_points([(0, 3), (4, 1)]).lattice_volume()
+        2
+        """
+        return 0 if self.is_empty else self._dissection.lattice_volume
+
+    def centroid(self) -> Point:
+        """Find the centre of mass of a bounded set, for a uniform density on its affine hull.
+
+        Returns
+        -------
+        tuple
+            The exact point. It need not be the mean of the vertices.
+
+        Examples
+        --------
+        >>> Polyhedron.from_points([(0, 0), (2, 0), (1, 1), (0, 1)]).centroid()
+        (Fraction(7, 9), Fraction(4, 9))
+        """
+        if self.is_empty:
+            raise InputError("The empty set has no centroid.")
+        return self._dissection.centroid
+
+    # Faces
+
+    @cached_property
+    def lattice(self) -> FaceLattice:
+        """All the faces, ordered by inclusion."""
+        from polyface.geometry.lattice import FaceLattice
+
+        return FaceLattice(self)
+
+    def face_of(self, point: Iterable[Any]) -> Face:
+        """Find the smallest face that holds a point, which is the one with the point in its relative interior.
+
+        Parameters
+        ----------
+        point
+            An exact point of the set.
+
+        Returns
+        -------
+        Face
+
+        Raises
+        ------
+        InputError
+            If the point lies outside. The message gives a facet that it breaks.
+
+        Examples
+        --------
+        >>> square = Polyhedron.from_points([(0, 0), (0, 1), (1, 0), (1, 1)])
+        >>> square.face_of(["1/3", 1]).vertices()
+        ((0, 1), (1, 1))
+        """
+        row = np.array(homogenised(point, self.ambient_dimension), dtype=object)
+        slacks = exact.product(self.facets().rows, row)
+        outside = f"The point lies outside the {'polytope' if self.is_bounded else 'polyhedron'}"
+        if exact.product(self._equation_rows, row).any():
+            raise InputError(f"{outside}: it is not even in its affine hull.")
+        for position in np.flatnonzero(slacks < 0):
+            raise InputError(f"{outside}: it breaks {self.facets()[position : position + 1]}")
+        return self.lattice.face_on(np.flatnonzero(slacks == 0).tolist())
+
+
+def _as_set(operand: ConvexSet | Cone) -> Polyhedron:
+    if isinstance(operand, Cone):
+        return Polyhedron.from_cone(operand)
+    if not isinstance(operand, Polyhedron):
+        raise InputError(f"Expected a polyhedron or a cone, but got {text.printable(repr(operand)[:60])}.")
+    return operand

@@ -1,0 +1,259 @@
+"""Points, directions and forms as rows of integers, handled a whole matrix at a time.
+
+A point m is the primitive integer multiple of (1, m), and a direction r that of (0, r).
+"""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from fractions import Fraction
+from typing import Any
+
+import flint
+import numpy as np
+from numpy.typing import NDArray
+
+from polyface import exact, limits
+from polyface.errors import InputError
+from polyface.exact import IntMatrix, Point, bitsets
+from polyface.exact.rationals import FLOAT_BOUND
+
+Vectors = tuple[tuple[int, ...], ...]
+
+_BLOCK_ENTRIES = 2**19
+_PRIME = 2**22 - 3
+_TABLED_VALUES = 2**16
+
+
+def homogenised(point: Iterable[Any], dimension: int) -> tuple[int, ...]:
+    """The primitive integer multiple of (1, point)."""
+    return exact.primitive((1, *exact.point(point, dimension)))
+
+
+def dehomogenised(row: list[int]) -> Point:
+    """The point m of which the row is a multiple of (1, m)."""
+    return tuple(row[1:]) if row[0] == 1 else tuple(_quotient(entry, row[0]) for entry in row[1:])
+
+
+def _quotient(top: int, bottom: int) -> exact.Rational:
+    return Fraction(top, bottom) if top % bottom else top // bottom
+
+
+def listed(given: Any, noun: str) -> Any:
+    """The rows of a DataFrame, an array, a matrix of sympy or FLINT, or any iterable, as an array or a list."""
+    if hasattr(given, "dtypes") and hasattr(given, "columns"):
+        # Columns of mixed types would meet in floats, which round large integers.
+        return (given if len(set(given.dtypes)) == 1 else given.astype(object)).to_numpy()
+    if isinstance(given, np.ndarray) and given.ndim:
+        return np.asarray(given)
+    if isinstance(getattr(given, "rows", None), np.ndarray):
+        return given.rows
+    given = given.tolist() if hasattr(given, "tolist") else given
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise InputError(f"Expected a list of {noun}s, but got {given!r}.")
+    return list(given)
+
+
+def read_together(
+    parts: Sequence[tuple[Any, int | None, str]], dimension: int | None, named: Any = None
+) -> list[IntMatrix]:
+    """Several lists of users' rows, each with its leading entry and its noun, as matrices of one width.
+
+    If there is no row and no `dimension`, the number of coordinates that are `named` serves.
+    """
+    if dimension is not None and not (isinstance(dimension, int | np.integer) and dimension >= 0):
+        raise InputError(f"ambient_dimension must be a whole number, and not negative; got {dimension!r}.")
+    matrices = []
+    for given, leading, noun in parts:
+        matrices.append(matrix := _read(given, leading, dimension, noun))
+        dimension = dimension if matrix is None else matrix.shape[1] - 1
+    if dimension is None and not named:
+        raise InputError(f"Without a {parts[0][2]}, the number of coordinates is unknown: give ambient_dimension.")
+    return [no_rows(1 + (named if dimension is None else dimension)) if rows is None else rows for rows in matrices]
+
+
+def _read(given: Any, leading: int | None, dimension: int | None, noun: str) -> IntMatrix | None:
+    """Users' rows as primitive integer rows, each after a `leading` entry if any. None if their width is unknown."""
+    rows = listed(given, noun)
+    if not len(rows):
+        is_matrix = isinstance(rows, np.ndarray) and rows.ndim == 2
+        dimension = rows.shape[1] - (leading is None) if dimension is None and is_matrix else dimension
+        return None if dimension is None else no_rows(dimension + 1)
+    matrix = _machine_integers(rows)
+    if matrix is None or dimension not in (None, matrix.shape[1] - (leading is None)):
+        return _one_by_one(rows, () if leading is None else (leading,), dimension, noun)
+    if leading is not None:
+        matrix = np.column_stack([np.full(len(matrix), leading), matrix])
+    return matrix if leading == 1 else exact.primitive_rows(matrix)
+
+
+def _machine_integers(rows: Any) -> IntMatrix | None:
+    with contextlib.suppress(ValueError, TypeError):  # ragged rows
+        is_array = isinstance(rows, np.ndarray)
+        matrix = rows if is_array else np.array(rows)
+        if matrix.ndim != 2 or not matrix.size:
+            return None
+        # Floats that numpy made of a list may be rounded integers, so only an array's own are taken.
+        whole = is_array and matrix.dtype.kind == "f" and (abs(matrix) <= FLOAT_BOUND).all() and not (matrix % 1).any()
+        if whole or matrix.dtype.kind in "iub":
+            return exact.integer_matrix(matrix, matrix.shape[1])
+    return None
+
+
+def _one_by_one(rows: Iterable[Any], leading: tuple[int, ...], dimension: int | None, noun: str) -> IntMatrix:
+    read = [exact.primitive((*leading, *exact.point(row))) for row in limits.track(rows, "Reading rows")]
+    width = max(len(read[0]), 1) if dimension is None else dimension + 1
+    for position, row in enumerate(read, 1):
+        if not row:
+            raise InputError(f"The {noun} at position {position} is empty.")
+        if len(row) != width:
+            raise InputError(f"The {noun} at position {position} has {len(row) - 1} coordinates, not {width - 1}.")
+    return exact.integer_matrix(read, width)
+
+
+def no_rows(width: int) -> IntMatrix:
+    """A matrix with no rows."""
+    return np.zeros((0, width), dtype=np.int64)
+
+
+def unit_row(width: int) -> IntMatrix:
+    """The one row (1, 0, ..., 0): as a point the origin, and as a form the constant 1."""
+    return np.eye(1, width, dtype=np.int64)
+
+
+def scaled(left: IntMatrix, right: IntMatrix) -> IntMatrix:
+    """The exact product entry by entry, with numpy's broadcasting."""
+    size = max(exact.largest_entry(left), 1) * max(exact.largest_entry(right), 1)
+    kind = np.int64 if size < exact.INT64_BOUND else object
+    return left.astype(kind, copy=False) * right.astype(kind, copy=False)
+
+
+def distinct_rows(rows: IntMatrix) -> IntMatrix:
+    """The different rows, in lexicographic order."""
+    rows = exact.sorted_rows(rows)
+    return rows[np.append(True, (rows[1:] != rows[:-1]).any(axis=1))] if len(rows) else rows
+
+
+def on_one_scale(points: IntMatrix) -> IntMatrix:
+    """Homogenised points, multiplied so that they all have the same first entry."""
+    scales, which = np.unique(points[:, 0], return_inverse=True)
+    common = math.lcm(*scales.tolist())
+    return scaled(points, exact.integer_matrix([[common // scale] for scale in scales.tolist()], 1)[which])
+
+
+def in_order_of_points(points: IntMatrix) -> IntMatrix:
+    """Homogenised points, in the lexicographic order of the points that they stand for."""
+    scales = points[:, 0]
+    if not len(points) or (scales == scales[0]).all():
+        return exact.sorted_rows(points)
+    largest = int(scales.max())
+    if largest <= 16:
+        common = exact.sorted_rows(on_one_scale(points))
+        return exact.primitive_rows(common)
+    # Different fractions are at least 1/largest² apart, so either kind of key keeps their order and their ties.
+    fits_floats, shift = exact.largest_entry(points) * largest < FLOAT_BOUND // 4, 2 * largest.bit_length()
+    order, groups, tied = np.arange(len(points)), np.zeros(len(points), dtype=np.intp), np.arange(len(points))
+    for column in range(1, points.shape[1]):
+        limits.checkpoint()
+        tops, bottoms = points[order[tied], column], scales[order[tied]]
+        if fits_floats:
+            keys = (tops / bottoms).astype(float)
+        else:
+            floors = ((tops.astype(object) << shift) // bottoms.astype(object)).tolist()
+            ranks = {floor: rank for rank, floor in enumerate(sorted(set(floors)))}
+            keys = np.array([ranks[floor] for floor in floors])
+        by_key = np.lexsort((keys, groups))
+        order[tied], keys = order[tied][by_key], keys[by_key]
+        groups = np.cumsum(np.append(True, (np.diff(groups) != 0) | (keys[1:] != keys[:-1])))
+        still = np.bincount(groups)[groups] > 1
+        tied, groups = tied[still], groups[still]
+        if not len(tied):
+            break
+    return points[order]
+
+
+def _entries(points: IntMatrix, write: Callable[[int, int], Any]) -> list[list[Any]]:
+    """Apply `write` to the top and bottom of each coordinate. Where they are small, each pair is written once."""
+    size, largest = exact.largest_entry(points), int(points[:, 0].max(initial=1))
+    if (2 * size + 1) * largest > min(_TABLED_VALUES, points.size):
+        return [[write(top, row[0]) for top in row[1:]] for row in limits.track(points.tolist(), "Writing points")]
+    table = [[write(top, bottom) for top in range(-size, size + 1)] for bottom in range(1, largest + 1)]
+    small = points.astype(np.int64, copy=False)
+    return np.array(table, dtype=object)[small[:, :1] - 1, small[:, 1:] + size].tolist()
+
+
+def as_points(points: IntMatrix) -> tuple[Point, ...]:
+    """The points for which homogenised rows stand."""
+    return tuple(map(tuple, points[:, 1:].tolist() if (points[:, 0] == 1).all() else _entries(points, _quotient)))
+
+
+def written_points(points: IntMatrix) -> list[list[str]]:
+    """The coordinates of homogenised points as text, such as ``-1/2``.
+
+    >>> written_points(np.array([[4, -2, 8]]))
+    [['-1/2', '2']]
+    """
+    return _entries(points, lambda top, bottom: str(flint.fmpq(top, bottom)) if top else "0")
+
+
+def as_vectors(rows: IntMatrix) -> Vectors:
+    """Integer rows as tuples."""
+    return tuple(map(tuple, rows.tolist()))
+
+
+def mean(points: Sequence[Point]) -> Point:
+    """The mean of some points."""
+    return tuple(exact.rational(Fraction(sum(axis), len(points))) for axis in zip(*points, strict=True))
+
+
+def _blocks(forms: IntMatrix, points: IntMatrix) -> Iterator[slice]:
+    step = max(_BLOCK_ENTRIES // max(len(points), 1), 1)
+    for start in range(0, len(forms), step):
+        limits.checkpoint()
+        yield slice(start, start + step)
+
+
+def are_non_negative(forms: IntMatrix, points: IntMatrix) -> bool:
+    """Whether every form is >= 0 at every homogenised point."""
+    return all((exact.product(forms[block], points.T) >= 0).all() for block in _blocks(forms, points))
+
+
+def _zeros_in_blocks(forms: IntMatrix, points: IntMatrix, least: int = 0) -> Iterator[tuple[slice, NDArray[np.bool_]]]:
+    """Where the forms vanish. Long values are first taken modulo a prime, and only their zeros are worked out."""
+    width = forms.shape[1]
+    if exact.largest_entry(forms) * exact.largest_entry(points) * width < FLOAT_BOUND:
+        columns = points.T.astype(float)
+        yield from ((block, forms[block].astype(float) @ columns == 0) for block in _blocks(forms, points))
+        return
+    residues, columns = (forms % _PRIME).astype(np.int64), (points.T % _PRIME).astype(np.int64)
+    for block in _blocks(forms, points):
+        values = exact.product(residues[block], columns)
+        flags = values == values // _PRIME * _PRIME
+        doubted = np.flatnonzero(flags.sum(axis=1) > least)
+        at, point = np.nonzero(flags[doubted])
+        for some in np.array_split(np.arange(len(at)), len(at) * width // _BLOCK_ENTRIES + 1):
+            rows, places = doubted[at[some]], point[some]
+            flags[rows, places] = (forms[block][rows].astype(object) * points[places].astype(object)).sum(axis=1) == 0
+        yield block, flags
+
+
+def vanishing(forms: IntMatrix, points: IntMatrix, least: int = 0) -> NDArray[np.bool_]:
+    """Whether each form (a row) is zero at each homogenised point (a column). Each is known to have `least` zeros."""
+    # The answer takes a byte an entry, where the limit is meant for numbers of eight.
+    limits.require("entries", len(forms) * len(points) // 8, "The table of incidences")
+    flags = np.empty((len(forms), len(points)), dtype=bool)
+    for block, zeros in _zeros_in_blocks(forms, points, least):
+        flags[block] = zeros
+    return flags
+
+
+def vanishing_sets(forms: IntMatrix, points: IntMatrix) -> list[int]:
+    """For each form, the bitset of the points at which it is zero."""
+    limits.require("entries", len(forms) * len(points) // 16, "The table of incidences")
+    return [bits for _, zeros in _zeros_in_blocks(forms, points) for bits in bitsets.row_bitsets(zeros)]
+
+
+def with_maximal_rows(flags: NDArray[np.bool_]) -> list[int]:
+    """The positions of the rows whose sets of true columns are maximal, one for each such set."""
+    position = {bits: index for index, bits in enumerate(bitsets.row_bitsets(flags))}
+    return sorted(position[bits] for bits in bitsets.maximal(position))
