@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import asdict
-from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from polyface import limits
 from polyface.cli import inputs, polytope_inputs
 from polyface.cli.running import Answer, command
 from polyface.errors import InputError
@@ -18,7 +14,7 @@ from polyface.errors import InputError
 if TYPE_CHECKING:
     from polyface.geometry.face import Face
     from polyface.geometry.lattice import FaceLattice
-    from polyface.notation.names import Notation
+    from polyface.notation.report import Reportable
 
 
 @command(latex=True, hull=True)
@@ -46,6 +42,8 @@ def lattice(
     encoding: polytope_inputs.EncodingOption = None,
 ) -> Answer:
     """Count, list or draw the faces of a polytope. Vertices are numbered from 0; --dimension 0 lists them."""
+    from polyface.geometry.face_listing import FaceAndCones, FaceList
+
     if point is not None and (dimension, above, below, plot) != (None,) * 4:
         raise InputError("--point shows one face, so it does not go with --dimension, --above, --below or --plot.")
     polytope, _, echo = polytope_inputs.read_source(source, levels, encoding)
@@ -56,12 +54,13 @@ def lattice(
         from polyface.plots.hasse import hasse_diagram
 
         hasse_diagram(faces, plot, notation=notation)
+    found: Reportable = faces
     if point is not None:
-        found = _located(polytope.face_of(point.split(",") if point.strip() else []), notation)
-    else:
-        found = _counted(faces) if dimension is None else _listed(faces, dimension, notation)
+        found = FaceAndCones(polytope.face_of(point.split(",") if point.strip() else []), notation)
+    elif dimension is not None:
+        found = FaceList(faces, dimension, notation)
     return Answer(
-        json=lambda: {"dimension": polytope.dimension, **found.json()},
+        json=lambda: {"dimension": polytope.dimension, **found.to_json()},
         text=lambda: f"{echo}\n{found.text()}",
         latex=found.latex,
     )
@@ -73,65 +72,3 @@ def _face(faces: FaceLattice, option: str, vertices: str | None) -> Face | None:
     if not all(position.strip().isdecimal() for position in vertices.split(",")):
         raise InputError(f"{option} takes the numbers of vertices, such as 0,3; got {vertices!r}.")
     return faces.face(map(int, vertices.split(",")))
-
-
-def _counted(faces: FaceLattice) -> Answer:
-    from polyface.notation.text import counted
-
-    low, high = faces.dimensions[0], faces.dimensions[-1]
-    summary = f"{counted(faces.size, 'face')}, from dimension {low} to dimension {high}, both ends included"
-    return Answer(
-        json=lambda: {"f_vector": faces.f_vector(), "f_vector_dimensions": list(faces.dimensions[1:-1])},
-        text=lambda: f"{summary}\n\n{faces}" if faces.f_vector() else summary,
-        latex=faces.latex,
-    )
-
-
-def _listed(faces: FaceLattice, dimension: int, notation: Notation) -> Answer:
-    from polyface.notation import latex, text
-    from polyface.notation.text import vector
-
-    if dimension not in faces.dimensions:
-        raise InputError(f"--dimension must be from {faces.dimensions[0]} to {faces.dimensions[-1]}; got {dimension}.")
-    found = []
-    for face in faces.faces(dimension):
-        found.append(face)
-        limits.require("facets", len(found), "Listing the faces, so far,", "In Python, lattice.faces stores none.")
-    found.sort(key=lambda face: face.vertex_indices)
-    polytope = faces.polytope
-
-    def line(face: Face) -> str:
-        positions = " ".join(map(str, face.vertex_indices))
-        if dimension:
-            return positions
-        return f"{positions}: {polytope.vertex_name(int(positions), notation).text} = {vector(face.vertices()[0])}"
-
-    def each(write: Callable[[Face], Any]) -> list[Any]:
-        return list(map(write, limits.track(found, "Writing faces")))
-
-    return Answer(
-        json=lambda: {
-            "vertices": [list(map(Fraction, vertex)) for vertex in polytope.vertices()],
-            "faces": each(lambda face: face.vertex_indices),
-        },
-        text=lambda: "\n".join([f"{text.counted(len(found), 'face')} of dimension {dimension}", "", *each(line)]),
-        latex=lambda: latex.display(each(lambda face: face.latex_pieces(notation))),
-    )
-
-
-def _located(face: Face, notation: Notation) -> Answer:
-    from polyface.notation import latex
-
-    tangent, normal = face.tangent_cone(), face.normal_cone()
-    cones = [["T_F =", *tangent.latex_pieces()], ["N_F =", *normal.latex_pieces()]]
-    return Answer(
-        json=lambda: {
-            "face_dimension": face.dimension,
-            "face_vertices": face.vertex_indices,
-            "facets": face.facets().rows.tolist(),
-            "tangent_cone": asdict(tangent),
-            "normal_cone": asdict(normal),
-        },
-        text=lambda: f"{face.text(notation)}\n\nTangent cone: {tangent}\nNormal cone: {normal}",
-        latex=lambda: f"{face.latex(notation)}\n{latex.display(cones)}",
-    )

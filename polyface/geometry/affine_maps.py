@@ -25,7 +25,9 @@ def homogeneous(
     width = columns if columns is not None else len(read[0]) if read else 0
     for position, row in enumerate(read, 1):
         if len(row) != width:
-            raise InputError(f"Row {position} of the matrix has {text.counted(len(row), 'entry', 'entries')}, not {width}.")
+            raise InputError(
+                f"Row {position} of the matrix has {text.counted(len(row), 'entry', 'entries')}, not {width}."
+            )
     shifts = (0,) * len(read) if offset is None else exact.point(offset, len(read))
     whole = [(1, *[0] * width), *((shift, *row) for shift, row in zip(shifts, read, strict=True))]
     scale = math.lcm(*(entry.denominator for row in whole for entry in row))

@@ -44,7 +44,9 @@ def positions(chosen: Iterable[int | str], given: tuple[str, ...] | None, dimens
         if isinstance(axis, str) and axis not in known:
             raise unknown_name("coordinate", axis, known)
         position = known.index(axis) if isinstance(axis, str) else axis
-        if isinstance(position, bool) or not (isinstance(position, numbers.Integral) and 0 <= int(position) < dimension):
+        if isinstance(position, bool) or not (
+            isinstance(position, numbers.Integral) and 0 <= int(position) < dimension
+        ):
             raise InputError(f"There is no coordinate at position {axis!r}; the positions are 0 to {dimension - 1}.")
         if position in found:
             raise InputError(f"The coordinate {known[position]!r} is chosen twice.")

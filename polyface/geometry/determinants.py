@@ -25,7 +25,7 @@ def absolute_determinants(rows: IntMatrix, chosen: NDArray[np.intp], divisors: I
         step = _ENTRIES_AT_ONCE // rows.shape[1] ** 2 + 1
         for block in limits.track([slice(at, at + step) for at in range(0, len(chosen), step)], "Determinants"):
             picked, known = squares[chosen[block]], divisors[block]
-            bits = np.minimum(*(np.log2(picked.sum(axis=axis)).sum(axis=1) for axis in (1, 2))) / 2
+            bits = np.minimum(*(np.log2(picked.sum(axis=axis).clip(1)).sum(axis=1) for axis in (1, 2))) / 2
             small = bits - np.log2(np.minimum(known, 2**1000 if known.dtype == object else known).astype(float)) < 29
             if small.any():
                 tops, bottoms = _modulo_the_prime(residues[chosen[block]].transpose(1, 2, 0).copy())

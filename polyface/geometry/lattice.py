@@ -15,7 +15,6 @@ from polyface.errors import InputError, LimitError, ProofError
 from polyface.exact import bitsets, words
 from polyface.geometry.face import Face, Incidences, spanned
 from polyface.geometry.polyhedron import Polyhedron
-from polyface.geometry.polytope import Polytope
 from polyface.geometry.walk import refuse_by_a_face, walk
 from polyface.notation import latex, text
 from polyface.notation.inline import Math
@@ -36,6 +35,7 @@ class FaceLattice(Reportable):
 
     Examples
     --------
+    >>> from polyface import Polytope
     >>> from itertools import product
     >>> lattice = Polytope.from_points(product([0, 1], repeat=3)).lattice
     >>> lattice.f_vector()
@@ -80,6 +80,7 @@ class FaceLattice(Reportable):
 
         Examples
         --------
+        >>> from polyface import Polytope
         >>> Polytope.from_points([(0, 0), (0, 1), (1, 0), (1, 1)]).lattice.face([0, 3]).dimension
         2
         """
@@ -103,6 +104,7 @@ class FaceLattice(Reportable):
 
         Examples
         --------
+        >>> from polyface import Polytope
         >>> Polytope.from_points([(0, 0), (0, 1), (1, 0)]).lattice.face_on([0, 1]).vertices()
         ((0, 0),)
         """
@@ -123,6 +125,7 @@ class FaceLattice(Reportable):
 
         Examples
         --------
+        >>> from polyface import Polytope
         >>> faces = Polytope.from_points([(0, 0), (0, 1), (1, 0)]).lattice
         >>> faces.interval(faces.face([0])).size
         4
@@ -154,6 +157,7 @@ class FaceLattice(Reportable):
 
         Examples
         --------
+        >>> from polyface import Polytope
         >>> sorted(edge.vertex_indices for edge in Polytope.from_points([(0, 0), (0, 1), (1, 0)]).lattice.faces(1))
         [(0, 1), (0, 2), (1, 2)]
         """

@@ -49,7 +49,10 @@ def _vectors(rows: IntMatrix, name: Callable[[int], Name]) -> Formulas:
     """Points, or directions if the rows start with 0. In LaTeX each has its name."""
 
     def pieces(index: int) -> list[str]:
-        return [name(index).latex + " =", *latex.vector(dehomogenised([int(rows[index, 0]) or 1, *rows[index, 1:].tolist()]))]
+        return [
+            name(index).latex + " =",
+            *latex.vector(dehomogenised([int(rows[index, 0]) or 1, *rows[index, 1:].tolist()])),
+        ]
 
     def formulas() -> Iterator[Math]:
         for start in range(0, len(rows), _POINTS_AT_ONCE):

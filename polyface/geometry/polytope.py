@@ -58,7 +58,7 @@ class Polytope(Polyhedron):
     @property
     def description(self) -> str:
         """A few words on the set, which take no work to find."""
-        return f"a polytope in Q^{self.ambient_dimension}" if self._given_core else repr(self)
+        return f"a polytope in Q^{self.ambient_dimension}" if self._given_core else repr(self).strip("<>")
 
     @cached_property
     def is_vertex_transitive(self) -> bool:

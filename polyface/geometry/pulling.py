@@ -167,7 +167,13 @@ class Puller:
     """
 
     def __init__(
-        self, rays: IntMatrix, walls: IntMatrix, incidences: NDArray[np.bool_], *, apex: int | None = None, bases: NDArray[np.bool_] | None = None
+        self,
+        rays: IntMatrix,
+        walls: IntMatrix,
+        incidences: NDArray[np.bool_],
+        *,
+        apex: int | None = None,
+        bases: NDArray[np.bool_] | None = None,
     ) -> None:
         self._rays, self._walls, self._apex, self._bases = rays, walls, apex, bases
         self._wall_sets = words.packed(incidences)

@@ -1,7 +1,7 @@
 """The exact volume and centroid of a polytope, from the pyramids with one apex over its facets.
 
 A pyramid over a simplex is one determinant. The others are cut by pulling, which measures each face once however many
-simplices share it. Volumes are measured on the pivot coordinates of the affine hull, and then put in its lattice's unit.
+simplices share it. Volumes are measured on the pivot coordinates of the affine hull, then put in its lattice's unit.
 """
 
 import math

@@ -285,7 +285,7 @@ class CharacteristicFunction(Reportable):
         return None
 
     def __repr__(self) -> str:
-        return f"<J_C of {repr(self.polytope)[1:-1]}>"
+        return f"<J_C of {self.polytope.description}>"
 
     def __str__(self) -> str:
         return str(self.short_form() or repr(self))

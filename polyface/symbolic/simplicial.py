@@ -210,7 +210,7 @@ class SimplicialCones(Reportable, Sequence[SimplicialCone]):
         }
 
     def __repr__(self) -> str:
-        return f"<The simplicial cones of {repr(self.polytope)[1:-1]}>"
+        return f"<The simplicial cones of {self.polytope.description}>"
 
     def _repr_latex_(self) -> str:
         if self.size > SHOWN_IN_JUPYTER:

@@ -170,7 +170,7 @@ def test_faces_are_values():
 
 def test_jupyter_shows_what_is_cheap():
     square = Model("[a][b]").polytope
-    assert "4 vertices and 4 facets" in square._repr_latex_()
+    assert "4 vertices, 4 facets" in square._repr_latex_()
     assert r"f = ( 4,\  4)" in square.lattice._repr_latex_()
     assert r"f_{00}, f_{01}\}" in square.face_of([0, "1/2"])._repr_latex_()
     large = Model("(a+b+c+d+e+f+g+h)^2").polytope
