@@ -18,6 +18,8 @@ from .geometry.face import Face as Face
 from .geometry.facet_list import Facets as Facets
 from .geometry.hull import using_engine as using_engine
 from .geometry.lattice import FaceLattice as FaceLattice
+from .geometry.linear_minimum import Minimum as Minimum
+from .geometry.polyhedron import Polyhedron as Polyhedron
 from .geometry.polytope import Polytope as Polytope
 from .inference.bayes.closed_form import normalising_constant_formula as normalising_constant_formula
 from .inference.bayes.comparison import Comparison as Comparison

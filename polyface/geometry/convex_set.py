@@ -13,7 +13,7 @@ from polyface import exact, limits
 from polyface.errors import InputError, LimitError
 from polyface.exact import IntMatrix, Point
 from polyface.exact.forms import AffineForm
-from polyface.geometry import axis_names, hull, listing, questions
+from polyface.geometry import axis_names, hull, polyhedron_report, questions
 from polyface.geometry.core import BY_HULL, CONSTRAINTS, GENERATORS, Core, Description, Promise, generated_by
 from polyface.geometry.facet_list import Facets
 from polyface.geometry.linear_minimum import Minimum, minimum_on
@@ -347,11 +347,11 @@ class ConvexSet(Reportable):
 
     def report(self, notation: Notation = "auto") -> Report:
         """Describe the set by its vertices, rays and lines, and by its facets and equations."""
-        return listing.both_descriptions(self, notation)
+        return polyhedron_report.both_descriptions(self, notation)
 
     def to_json(self, notation: Notation = "auto") -> dict[str, Any]:
         """Give both descriptions as plain data, as ``polyface hull`` prints them."""
-        return listing.as_json(self, notation)
+        return polyhedron_report.as_json(self, notation)
 
     def _cheap_report(self) -> Report | None:
         """Jupyter asks without the user's say, so it gets no large hull."""
@@ -362,10 +362,10 @@ class ConvexSet(Reportable):
             return None
 
     def _repr_html_(self) -> str | None:
-        return (report := self._cheap_report()) and report._repr_html_()
+        return None if (report := self._cheap_report()) is None else report._repr_html_()
 
-    def _repr_latex_(self) -> str | None:  # type: ignore[override]
-        return (report := self._cheap_report()) and report._repr_latex_()
+    def _repr_latex_(self) -> str | None:
+        return None if (report := self._cheap_report()) is None else report._repr_latex_()
 
 
 def _own_description(owner: ConvexSet, side: int) -> Description:

@@ -442,7 +442,7 @@ class Face(Reportable):
             "facets": self.facets().rows.tolist(),
         }
 
-    def _repr_latex_(self) -> str | None:  # type: ignore[override]
+    def _repr_latex_(self) -> str | None:
         return self.latex() if self.bits.bit_count() + self.facet_bits.bit_count() <= _SHOWN_IN_JUPYTER else None
 
 

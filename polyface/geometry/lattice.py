@@ -295,7 +295,7 @@ class FaceLattice(Reportable):
     def _repr_html_(self) -> None:
         return None
 
-    def _repr_latex_(self) -> str | None:  # type: ignore[override]
+    def _repr_latex_(self) -> str | None:
         try:
             with limits.limited(faces=_COUNTED_FOR_JUPYTER, facets=_COUNTED_FOR_JUPYTER // 1000):
                 return self.latex()

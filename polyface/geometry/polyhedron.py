@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import math
-import numbers
 from collections.abc import Iterable
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
 from polyface import exact
 from polyface.errors import InputError
 from polyface.exact import IntMatrix, Point, Rational
-from polyface.geometry import affine_maps, arithmetic, axis_names, listing, questions
+from polyface.geometry import affine_maps, arithmetic, axis_names, polyhedron_report, questions
 from polyface.geometry.cones import Cone
 from polyface.geometry.convex_set import ConvexSet
 from polyface.geometry.core import Core, cut_out_by, generated_by
@@ -147,7 +146,7 @@ class Polyhedron(ConvexSet):
         return Polyhedron(core, axis_names.checked(names, core.width - 1))  # type: ignore[return-value]
 
     def __repr__(self) -> str:
-        return listing.as_code(self, "Polyhedron")
+        return polyhedron_report.as_code(self, "Polyhedron")
 
     def named(self, names: Names) -> Self:
         """Give the same set with other names for its coordinates, which all its formulas then use.
@@ -222,14 +221,14 @@ class Polyhedron(ConvexSet):
             )
         return self.names or other.names
 
-    def __add__(self, other: ConvexSet | Cone | Iterable[Any]) -> Polyhedron:
+    def __add__(self, other: ConvexSet | Cone | Iterable[Any] | Literal[0]) -> Polyhedron:
         if isinstance(other, ConvexSet | Cone):
             other = _as_set(other)
             names = self._names_with(other)
             return self._result(arithmetic.minkowski_sum(self.core, other.core), names)
-        if isinstance(other, numbers.Number) and other == 0:
+        if isinstance(other, int) and other == 0:
             return self  # so that sum() adds polyhedra
-        return self._mapped(affine_maps.scaling(1, other, self.ambient_dimension), self.names)
+        return self._mapped(affine_maps.scaling(1, exact.point(other), self.ambient_dimension), self.names)
 
     __radd__ = __add__
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from polyface import exact
 from polyface.errors import InputError
-from polyface.geometry import axis_names, listing, questions
+from polyface.geometry import axis_names, polyhedron_report, questions
 from polyface.geometry.convex_set import FacetMeaning as FacetMeaning
 from polyface.geometry.core import Core
 from polyface.geometry.polyhedron import Names, Polyhedron
@@ -53,7 +53,7 @@ class Polytope(Polyhedron):
         return Polytope(core, axis_names.checked(names, core.width - 1))  # type: ignore[return-value]
 
     def __repr__(self) -> str:
-        return listing.as_code(self, "Polytope")
+        return polyhedron_report.as_code(self, "Polytope")
 
     @property
     def description(self) -> str:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+import functools
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from polyface.exact import IntMatrix
 from polyface.geometry.core import GENERATORS
 from polyface.geometry.rows import as_points, as_vectors, dehomogenised, written_points
 from polyface.notation import latex, names, text
-from polyface.notation.inline import Math
+from polyface.notation.inline import Forms, Math
 from polyface.notation.names import Name, Notation
-from polyface.notation.report import Formulas, Paragraph, Report
+from polyface.notation.report import Formulas, Report, Rows
 
 if TYPE_CHECKING:
     from polyface.geometry.convex_set import ConvexSet
@@ -34,34 +35,32 @@ def both_descriptions(polyhedron: ConvexSet, notation: Notation) -> Report:
         text.counted(len(equations), "equation"),
     ]
     points = _vectors(polyhedron.vertex_rows, lambda index: polyhedron.vertex_name(index, notation))
-    sections = [
+    sections: list[tuple[str, int, Report]] = [
         ("A point of each minimal face" if len(lines) else "Vertices", polyhedron.vertex_count, points),
         ("Rays", len(rays), _vectors(rays, lambda index: names.subscripted("r", str(index)))),
         ("Lines", len(lines), _vectors(lines, lambda index: names.subscripted("l", str(index)))),
         ("Facets", len(facets), facets.report(notation)),
-        ("Equations", len(equations), Formulas([Math.form(equation, called, "=") for equation in equations])),
+        ("Equations", len(equations), Report(Formulas(Rows(Forms(called, "="), equations)))),
     ]
-    parts = (part for title, count, body in sections if count for part in (Paragraph(f"{title}:"), body))
+    parts = (part for title, count, body in sections if count for part in (Report(f"{title}:"), body))
     return Report(f"Dimension {polyhedron.dimension}, {', '.join(counts)}", *parts)
 
 
-def _vectors(rows: IntMatrix, name: Callable[[int], Name]) -> Formulas:
+def _vectors(rows: IntMatrix, name: Callable[[int], Name]) -> Report:
     """Points, or directions if the rows start with 0. In LaTeX each has its name."""
 
-    def pieces(index: int) -> list[str]:
-        return [
-            name(index).latex + " =",
-            *latex.vector(dehomogenised([int(rows[index, 0]) or 1, *rows[index, 1:].tolist()])),
-        ]
+    points = rows.copy()
+    points[points[:, 0] == 0, 0] = 1
 
-    def formulas() -> Iterator[Math]:
-        for start in range(0, len(rows), _POINTS_AT_ONCE):
-            block = rows[start : start + _POINTS_AT_ONCE].copy()
-            block[block[:, 0] == 0, 0] = 1
-            for index, entries in enumerate(written_points(block), start):
-                yield Math(f"({', '.join(entries)})", lambda index=index: pieces(index))  # type: ignore[misc]
+    @functools.lru_cache(maxsize=1)
+    def block(number: int) -> list[list[str]]:
+        return written_points(points[number * _POINTS_AT_ONCE : (number + 1) * _POINTS_AT_ONCE])
 
-    return Formulas(formulas)
+    def formula(index: int) -> Math:
+        plain = f"({', '.join(block(index // _POINTS_AT_ONCE)[index % _POINTS_AT_ONCE])})"
+        return Math(plain, lambda: [name(index).latex + " =", *latex.vector(dehomogenised(points[index].tolist()))])
+
+    return Report(Formulas(Rows(formula, range(len(rows)), "Writing points")))
 
 
 def as_json(polyhedron: ConvexSet, notation: Notation) -> dict[str, Any]:
