@@ -52,13 +52,13 @@ class Cone(Reportable):
     equations: Vectors
 
     @classmethod
-    def of(cls, core: Core) -> Cone:
+    def _of(cls, core: Core) -> Cone:
         """Read a cone from the homogeneous descriptions of a polyhedron that is one."""
         parts = (rows[:, 1:] for side in (GENERATORS, CONSTRAINTS) for rows in core.minimal(side)[:2])
         return cls(core.width - 1, *(as_vectors(rows[rows.any(axis=1)]) for rows in parts))
 
     @cached_property
-    def core(self) -> Core:
+    def _core(self) -> Core:
         """Its descriptions as a polyhedron, in homogeneous integer rows."""
         width = self.ambient_dimension + 1
 
@@ -91,15 +91,15 @@ class Cone(Reportable):
 
     def __contains__(self, vector: Iterable[Any]) -> bool:
         row = np.array([homogenised(vector, self.ambient_dimension)], dtype=object)
-        return questions.generates(self.core, GENERATORS, row)
+        return questions.generates(self._core, GENERATORS, row)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Cone):
             return NotImplemented
-        return self.ambient_dimension == other.ambient_dimension and questions.are_equal(self.core, other.core)
+        return self.ambient_dimension == other.ambient_dimension and questions.are_equal(self._core, other._core)
 
     def __hash__(self) -> int:
-        return hash(as_vectors(self.core.minimal(GENERATORS).rows))
+        return hash(as_vectors(self._core.minimal(GENERATORS).rows))
 
     def formula(self, name: str = "") -> Math:
         """Write the cone by its generators, after ``name =`` in LaTeX if it is given one."""

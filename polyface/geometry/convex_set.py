@@ -46,7 +46,7 @@ class ConvexSet(Reportable):
         self._facets_by_engine: dict[str, Facets] = {}
 
     @property
-    def core(self) -> Core:
+    def _core(self) -> Core:
         """The cone over the set, with its two descriptions as homogeneous integer rows."""
         return self._given_core or self._own_core
 
@@ -58,12 +58,12 @@ class ConvexSet(Reportable):
     def _description(self, side: int) -> Description:
         if self._given_core is None and side == GENERATORS:
             return _own_description(self, side)  # in the subclass's own order
-        return self.core.minimal(side)
+        return self._core.minimal(side)
 
     @property
     def ambient_dimension(self) -> int:
         """The number of coordinates."""
-        return self.core.width - 1
+        return self._core.width - 1
 
     @property
     def dimension(self) -> int:
@@ -73,19 +73,19 @@ class ConvexSet(Reportable):
     @cached_property
     def is_empty(self) -> bool:
         """Whether the set has no point. No hull is needed."""
-        return questions.is_empty(self.core)
+        return questions.is_empty(self._core)
 
     @cached_property
     def is_bounded(self) -> bool:
         """Whether the set is a polytope, as the empty set is. No hull is needed."""
-        return questions.endless_direction(self.core) is None
+        return questions.endless_direction(self._core) is None
 
     # Generators
 
     @cached_property
     def vertex_rows(self) -> IntMatrix:
         """The vertices v, in the order of `vertices`, as the primitive integer multiples of (1, v)."""
-        rows = self.core.minimal(GENERATORS).rows
+        rows = self._core.minimal(GENERATORS).rows
         return rows[: np.count_nonzero(rows[:, 0])]
 
     @property
@@ -189,7 +189,7 @@ class ConvexSet(Reportable):
     def _facet_rows(self) -> IntMatrix:
         """The sorted primitive rows of the facets, by the engine in force."""
         with hull.using_engine(None) as name:
-            core = self.core if self.core.engine in (None, name) else Core(self.core.width, *self.core.sources)
+            core = self._core if self._core.engine in (None, name) else Core(self._core.width, *self._core.sources)
         rows = core.minimal(CONSTRAINTS).rows
         return rows if (is_proper := rows[:, 1:].any(axis=1)).all() else rows[is_proper]
 
@@ -216,7 +216,7 @@ class ConvexSet(Reportable):
 
     @cached_property
     def _equation_rows(self) -> IntMatrix:
-        rows = questions.equations(self.core)
+        rows = questions.equations(self._core)
         rows.flags.writeable = False
         return rows
 
@@ -258,13 +258,13 @@ class ConvexSet(Reportable):
         >>> wedge.minimise([1, 1]).value, wedge.minimise([1, -1]).value
         (Fraction(1, 2), -inf)
         """
-        return minimum_on(self.core, form, self.coordinate_names())
+        return minimum_on(self._core, form, self.coordinate_names())
 
     def __contains__(self, point: Iterable[Any]) -> bool:
         row = exact.integer_matrix([homogenised(point, self.ambient_dimension)], self.ambient_dimension + 1)
         if self._given_core is None and self._facets_by_engine:
-            self.core.any(CONSTRAINTS)
-        return questions.generates(self.core, GENERATORS, row)
+            self._core.any(CONSTRAINTS)
+        return questions.generates(self._core, GENERATORS, row)
 
     def _in_the_same_space(self, other: ConvexSet) -> Core:
         if other.ambient_dimension != self.ambient_dimension:
@@ -272,12 +272,12 @@ class ConvexSet(Reportable):
                 f"The polyhedra lie in different spaces, of dimensions {self.ambient_dimension} and "
                 f"{other.ambient_dimension}."
             )
-        return other.core
+        return other._core
 
     def __le__(self, other: ConvexSet) -> bool:
         if not isinstance(other, ConvexSet):
             return NotImplemented
-        return self is other or questions.is_inside(self.core, self._in_the_same_space(other))
+        return self is other or questions.is_inside(self._core, self._in_the_same_space(other))
 
     def __lt__(self, other: ConvexSet) -> bool:
         if not isinstance(other, ConvexSet):
@@ -288,7 +288,7 @@ class ConvexSet(Reportable):
         if not isinstance(other, ConvexSet):
             return NotImplemented
         same_space = self.ambient_dimension == other.ambient_dimension
-        return self is other or (same_space and questions.are_equal(self.core, other.core))
+        return self is other or (same_space and questions.are_equal(self._core, other._core))
 
     def __hash__(self) -> int:
         return self._hash
@@ -336,8 +336,8 @@ class ConvexSet(Reportable):
         """Tell what formulas and pictures call the vertex at a position."""
         return names.subscripted("v", str(index))
 
-    def facet_meaning(self, facet: AffineForm) -> FacetMeaning | None:
-        """Tell what a facet stands for, if the polytope knows."""
+    def facet_meaning(self, facet: AffineForm) -> tuple[Name, Name] | None:
+        """Tell what a facet stands for and the family that it is listed with, if the polytope knows."""
         return None
 
     @property

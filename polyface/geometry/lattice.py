@@ -239,7 +239,7 @@ class FaceLattice(Reportable):
             return _simplex(levels)
         limits.require("faces", 2**levels, f"A lattice with faces of {levels:,} dimensions, at the least,")
         # Symmetries are not searched for; a model's polytope knows that it has them.
-        is_transitive = not self._ends and getattr(type(polytope), "is_vertex_transitive", None) is True
+        is_transitive = not self._ends and vars(polytope).get("is_vertex_transitive", False)
         if is_bounded and not self._ends:
             refuse_by_a_face(polytope.vertex_rows, levels, is_transitive)
         if not is_bounded:

@@ -139,7 +139,7 @@ class Polyhedron(ConvexSet):
         >>> Polyhedron.from_cone(wedge.recession_cone()) + (1, 1) == wedge
         True
         """
-        return cls._of(cone.core, None)
+        return cls._of(cone._core, None)
 
     @classmethod
     def _of(cls, core: Core, names: Names) -> Self:
@@ -165,7 +165,7 @@ class Polyhedron(ConvexSet):
         >>> print(Polyhedron.from_points([[2]], rays=[[1]]).named(["price"]).facets())
         -2 + price >= 0
         """
-        return self._of(self.core, names)
+        return self._of(self._core, names)
 
     def as_polytope(self) -> Polytope:
         """Give the same set as a `Polytope`.
@@ -186,7 +186,7 @@ class Polyhedron(ConvexSet):
         """
         from polyface.geometry.polytope import Polytope
 
-        return self if isinstance(self, Polytope) else Polytope._of(self.core, self.names)
+        return self if isinstance(self, Polytope) else Polytope._of(self._core, self.names)
 
     def recession_cone(self) -> Cone:
         """Give the cone of the directions in which the set goes on for ever.
@@ -201,7 +201,7 @@ class Polyhedron(ConvexSet):
         >>> print(Polyhedron.from_inequalities([(-1, 1, 0)]).recession_cone())
         cone((1, 0)) + span((0, 1))
         """
-        return Cone.of(arithmetic.recession_cone(self.core))
+        return Cone._of(arithmetic.recession_cone(self._core))
 
     # Arithmetic
 
@@ -225,7 +225,7 @@ class Polyhedron(ConvexSet):
         if isinstance(other, ConvexSet | Cone):
             other = _as_set(other)
             names = self._names_with(other)
-            return self._result(arithmetic.minkowski_sum(self.core, other.core), names)
+            return self._result(arithmetic.minkowski_sum(self._core, other._core), names)
         if isinstance(other, int) and other == 0:
             return self  # so that sum() adds polyhedra
         return self._mapped(affine_maps.scaling(1, exact.point(other), self.ambient_dimension), self.names)
@@ -248,7 +248,7 @@ class Polyhedron(ConvexSet):
             return self._mapped(affine_maps.scaling(other, None, self.ambient_dimension), self.names)
         other = _as_set(other)
         names = (*self.names, *other.names) if self.names and other.names else ()
-        core, is_bounded = arithmetic.product(self.core, other.core), self.is_bounded and other.is_bounded
+        core, is_bounded = arithmetic.product(self._core, other._core), self.is_bounded and other.is_bounded
         return self._result(core, names if names and len(set(names)) == len(names) else None, is_bounded)
 
     def __rmul__(self, other: Any) -> Polyhedron:
@@ -260,7 +260,7 @@ class Polyhedron(ConvexSet):
     def __and__(self, other: ConvexSet | Cone) -> Polyhedron:
         other = _as_set(other)
         names, is_bounded = self._names_with(other), self.is_bounded or other.is_bounded
-        return self._result(arithmetic.intersection(self.core, other.core), names, is_bounded)
+        return self._result(arithmetic.intersection(self._core, other._core), names, is_bounded)
 
     __rand__ = __and__
 
@@ -284,7 +284,7 @@ class Polyhedron(ConvexSet):
         """
         other = _as_set(other)
         names = self._names_with(other)
-        return self._result(arithmetic.convex_hull(self.core, other.core), names)
+        return self._result(arithmetic.convex_hull(self._core, other._core), names)
 
     def polar(self) -> Polyhedron:
         """Make the polar, {y : x·y <= 1 for all x in the set}.
@@ -299,11 +299,11 @@ class Polyhedron(ConvexSet):
         >>> Polyhedron.from_points([[-1], [2]]).polar().vertices()
         ((-1,), (Fraction(1, 2),))
         """
-        return self._result(arithmetic.polar(self.core), self.names)
+        return self._result(arithmetic.polar(self._core), self.names)
 
     def _mapped(self, matrix: IntMatrix, names: Names) -> Polyhedron:
         names = axis_names.checked(names, len(matrix) - 1)
-        return self._result(arithmetic.image(self.core, matrix), names, self.is_bounded)
+        return self._result(arithmetic.image(self._core, matrix), names, self.is_bounded)
 
     def image(self, matrix: Rows, offset: Iterable[Any] | None = None, *, names: Names = None) -> Polyhedron:
         """Make the image under the affine map x -> matrix x + offset.
@@ -350,7 +350,7 @@ class Polyhedron(ConvexSet):
         ((-1, 1),)
         """
         forward = affine_maps.homogeneous(matrix, offset, rows=self.ambient_dimension)
-        return self._result(arithmetic.preimage(self.core, forward), axis_names.checked(names, forward.shape[1] - 1))
+        return self._result(arithmetic.preimage(self._core, forward), axis_names.checked(names, forward.shape[1] - 1))
 
     def project(self, coordinates: Iterable[int | str]) -> Polyhedron:
         """Make the projection onto some of the coordinates, which keep their names.
@@ -412,7 +412,7 @@ class Polyhedron(ConvexSet):
             return self
         origin, basis = self.affine_lattice()
         embedding = affine_maps.homogeneous(np.array(basis, dtype=object).reshape(-1, len(origin)).T, origin)
-        core, kept = arithmetic.restricted(self.core, embedding)
+        core, kept = arithmetic.restricted(self._core, embedding)
         called = [name.text for name in self.coordinate_names()] if self.names is None else self.names
         names = [f"u_{axis + 1}" for axis in range(len(basis))] if kept is None else [called[axis] for axis in kept]
         return self._result(core, tuple(names), self.is_bounded)

@@ -10,7 +10,6 @@ import numpy as np
 from polyface import exact
 from polyface.errors import InputError
 from polyface.geometry import axis_names, polyhedron_report, questions
-from polyface.geometry.convex_set import FacetMeaning as FacetMeaning
 from polyface.geometry.core import Core
 from polyface.geometry.polyhedron import Names, Polyhedron
 from polyface.geometry.rows import dehomogenised as dehomogenised
@@ -58,7 +57,7 @@ class Polytope(Polyhedron):
     @property
     def description(self) -> str:
         """A few words on the set, which take no work to find."""
-        return f"a polytope in Q^{self.ambient_dimension}" if self._given_core else repr(self).strip("<>")
+        return f"a polytope in Q^{self.ambient_dimension}"
 
     @cached_property
     def is_vertex_transitive(self) -> bool:

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from polyface import exact, limits
+from polyface.errors import InputError
 from polyface.exact import IntMatrix
 from polyface.exact.forms import AffineForm
 from polyface.geometry import hull
-from polyface.geometry.polytope import FacetMeaning, Polytope
+from polyface.geometry.convex_set import FacetMeaning
+from polyface.geometry.polytope import Polytope
 from polyface.junction.structure import Structure
 from polyface.models.coordinates import MarginCell
 from polyface.models.facet_bound import refuse_too_many_facets
@@ -22,6 +24,8 @@ from polyface.tables.levels import strides
 
 if TYPE_CHECKING:
     from polyface.models.model import Model
+
+_LISTED_FOR_MEMBERSHIP = 64
 
 
 class ModelPolytope(Polytope):
@@ -38,10 +42,30 @@ class ModelPolytope(Polytope):
     def __init__(self, model: Model) -> None:
         super().__init__()
         self.model = model
-        self.is_vertex_transitive = not model.zero_patterns  # by permuting each variable's levels
+        if not model.zero_patterns:
+            self.is_vertex_transitive = True  # by permuting each variable's levels
 
     def __repr__(self) -> str:
-        return f"<Polytope of {self.model}{' with structural zeros' * bool(self.model.zero_patterns)}>"
+        return f"{self.model!r}.polytope"
+
+    @property
+    def description(self) -> str:
+        return f"the polytope of {self.model}{' with structural zeros' * bool(self.model.zero_patterns)}"
+
+    def __eq__(self, other: object) -> bool:
+        return (isinstance(other, ModelPolytope) and self.model.key == other.model.key) or super().__eq__(other)
+
+    __hash__ = Polytope.__hash__
+
+    def __contains__(self, point: Iterable[Any]) -> bool:
+        m = exact.point(point, self.ambient_dimension)
+        if self._facets_by_engine or self.vertex_count <= _LISTED_FOR_MEMBERSHIP:
+            return super().__contains__(m)
+        try:
+            self.model.face_at(m)
+        except InputError:  # The point has been read, so it lies outside.
+            return False
+        return True
 
     @property
     def ambient_dimension(self) -> int:
@@ -67,7 +91,7 @@ class ModelPolytope(Polytope):
 
     def unsplit(self) -> Polytope:
         """The hull of the same points, with no knowledge of the model: for checks that must not assume gluing."""
-        return Polytope.from_points(self.vertex_rows[:, 1:].tolist())
+        return Polytope.from_points(self.vertex_rows[:, 1:])
 
     def _facet_rows(self) -> IntMatrix:
         model = self.model

@@ -38,7 +38,7 @@ def copies(polyhedron):
 
 def afresh(polyhedron):
     """The set as it was given, with nothing that has been worked out since."""
-    return Polyhedron(core.Core(polyhedron.core.width, *polyhedron.core.sources))
+    return Polyhedron(core.Core(polyhedron._core.width, *polyhedron._core.sources))
 
 
 @contextlib.contextmanager

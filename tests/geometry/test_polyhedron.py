@@ -93,6 +93,7 @@ def test_membership_lists_no_facets():
     with no_hull():
         assert model.mean() in model.polytope
         assert [2] * model.dimension not in model.polytope
+        assert ["1/2"] * 70 in Model([[f"x{i}"] for i in range(70)]).polytope
         assert (0, 0, "1/3") in Polytope.from_points(points)
         assert (0, 0, 1001) not in Polytope.from_points(points)
 
