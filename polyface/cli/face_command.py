@@ -88,17 +88,7 @@ def _about(found: DataFace, table: Table | None) -> Answer:
 
     notes = table.summary() if table else []
     return Answer(
-        json=lambda: {
-            "dimension": found.polytope_dimension,
-            "face_dimension": found.dimension,
-            "cell_count": found.cell_count,
-            "facial_set_size": found.facial_set.size,
-            "mle_exists": found.mle_exists,
-            "df": found.df,
-            "nominal_df": found.nominal_df,
-            **(table.summary_json() if table else {"notes": []}),
-            "certificate": found.certificate.to_json(),
-        },
+        json=lambda: found.to_json() | (table.summary_json() if table else {"notes": []}),
         text=lambda: "\n".join([inputs.echo(found.model), *notes, "", str(found)]),
         latex=lambda: "\n\n".join(
             [latex.display([found.model.latex_pieces()]), *map(latex.prose, notes), found.latex()]

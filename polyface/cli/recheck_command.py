@@ -8,7 +8,7 @@ import typer
 from polyface.cli.running import Answer, Status, command
 
 
-@command()
+@command(latex=True)
 def recheck(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="What check or face wrote with --certificate.")],
 ) -> Answer:
@@ -16,13 +16,4 @@ def recheck(
     from polyface.verification import certificates
 
     outcome = certificates.recheck(file)
-    return Answer(
-        json=lambda: {
-            "kind": outcome.kind,
-            "holds": outcome.holds,
-            "statements": outcome.statements,
-            "reason": outcome.reason,
-        },
-        text=lambda: str(outcome),
-        status=Status.DONE if outcome.holds else Status.FALSE_CLAIM,
-    )
+    return Answer.of(outcome, status=Status.DONE if outcome.holds else Status.FALSE_CLAIM)

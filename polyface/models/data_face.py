@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import html
-from collections.abc import Iterator
+import itertools
+import textwrap
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from polyface import exact
 from polyface.exact.forms import AffineForm
@@ -15,18 +16,24 @@ from polyface.geometry.facet_list import Facets
 from polyface.geometry.polytope import homogenised
 from polyface.junction import weights
 from polyface.junction.cover import Cover, Tables
-from polyface.models import face_report
 from polyface.models.face_certificate import FaceCertificate
 from polyface.models.facial_set import FacialSet
 from polyface.models.schemes import SamplingScheme
+from polyface.notation import latex, text
+from polyface.notation.inline import Math, with_symbols
+from polyface.notation.report import Formulas, Paragraph, Report, Reportable
+from polyface.notation.text import amount
 from polyface.tables.table import Table
 
 if TYPE_CHECKING:
     from polyface.models.model import Model
 
+_PATTERNS_SHOWN = 12
+_MORE = Math("and more", r"\text{and more}")
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class DataFace:
+class DataFace(Reportable):
     """The face of a model's polytope that holds a table's t/N, or a given point, in its relative interior.
 
     With structural zeros, the polytope is the hull of the remaining cells.
@@ -43,6 +50,15 @@ class DataFace:
         The cells whose vertices lie on the face: those that some table with the same margins occupies.
     certificate
         Its proof, which has been checked.
+
+    Examples
+    --------
+    >>> from polyface import Model
+    >>> print(Model("[a][b]").face_of([[2, 1], [0, 0]]))
+    The MLE does not exist: the data lie on a face of dimension 1, in a polytope of dimension 2.
+    An empty margin forces 2 cells to 0:
+      a=1
+    The facial set has 2 of the 4 cells.
     """
 
     model: Model
@@ -63,12 +79,12 @@ class DataFace:
 
     @property
     def dimension(self) -> int:
-        """k, the dimension of the face, and so the number of free parameters of the extended MLE."""
+        """The dimension k of the face, and so the number of free parameters of the extended MLE."""
         return self.certificate.dimension
 
     @property
     def polytope_dimension(self) -> int:
-        """n, the dimension of the polytope."""
+        """The dimension n of the polytope."""
         return self.dimension if self.mle_exists else self.model.dimension
 
     @property
@@ -92,13 +108,13 @@ class DataFace:
         return self.cell_count - 1 - self.polytope_dimension
 
     def facets(self) -> Facets:
-        """The facets through the face. Unless the MLE exists, this needs all the facets of the polytope."""
+        """List the facets through the face. Unless the MLE exists, this needs all the facets of the polytope."""
         if self.mle_exists:
             return Facets(self.model.polytope, exact.integer_matrix([], self.model.dimension + 1))
         return facets_through(self.model, self.point)
 
     def exposing_form(self) -> AffineForm:
-        """An affine form that is 0 on the facial set, and positive on every other vertex."""
+        """Give an affine form that is 0 on the facial set, and positive on every other vertex."""
         form = weights.stacked(zeros.empty_margins_form(self._cover, self.facial_set.tables), self.certificate.form)
         row = weights.row_of_form(self._cover, form)
         return AffineForm.primitive(
@@ -108,12 +124,12 @@ class DataFace:
     # Why cells are missing from the facial set
 
     def empty_margins(self) -> Iterator[dict[str, str]]:
-        """The model's margin cells that hold no count, by their labels; those that others imply may be left out."""
+        """Yield the margin cells that hold no count, by their labels; those that others imply may be left out."""
         patterns = zeros.empty_margins(self._cover, self.facial_set.tables)
         return map(self.model.labels_of, patterns)
 
     def other_zeros(self) -> Iterator[dict[str, str]]:
-        """Cells, or patterns of them, that the margins force to 0 although no empty margin accounts for them."""
+        """Yield cells, or patterns of them, that the margins force to 0 although no margin is empty there."""
         patterns = zeros.other_zeros(self._cover, self._outside_empty_margins, self.facial_set.tables)
         return map(self.model.labels_of, patterns)
 
@@ -130,18 +146,66 @@ class DataFace:
     def _cover(self) -> Cover:
         return self.facial_set.cover
 
-    def __str__(self) -> str:
-        return face_report.as_text(self)
+    def report(self) -> Report:
+        """Describe the face, and the zeros that put the data there, in the table's own labels."""
+        lines: list[str] = []
+        typeset: list[Paragraph | Formulas] = []
+        for sentence, patterns in self._explanation():
+            shown = list(itertools.islice(patterns, _PATTERNS_SHOWN + 1))
+            cells = [*map(_empty_cell, shown[:_PATTERNS_SHOWN]), *[_MORE] * (len(shown) > _PATTERNS_SHOWN)]
+            lines += [*textwrap.wrap(sentence, 100, break_long_words=False), *(f"  {cell.text()}" for cell in cells)]
+            typeset += [Paragraph(with_symbols(sentence), only="latex"), Formulas(cells, only="latex")]
+        return Report(Paragraph(*lines, only="text"), *typeset)
 
-    def latex(self) -> str:
-        """The explanation that `str` gives, as LaTeX paragraphs."""
-        return face_report.as_latex(self)
+    def _explanation(self) -> Iterator[tuple[str, Iterable[dict[str, str]]]]:
+        """Sentences, each with the patterns of cells that follow it."""
+        cells, size = amount(self.cell_count, "cell"), self.facial_set.size
+        if structural := self.model.without_zeros().cell_count - self.cell_count:
+            yield f"Structural zeros take out {amount(structural, 'cell')}, and leave {cells}.", ()
+        yield self._verdict(), ()
+        if self.mle_exists:
+            return
+        outside_margins = self.cells_outside_empty_margins
+        if lost := self.cell_count - outside_margins:
+            empty = list(itertools.islice(self.empty_margins(), _PATTERNS_SHOWN + 1))
+            subject = "An empty margin forces" if len(empty) == 1 else "Empty margins force"
+            yield f"{subject} {amount(lost, 'cell')} to 0:", empty
+        if others := outside_margins - size:
+            opening = "Beyond those," if lost else f"No {'other ' if structural else ''}margin is empty, yet"
+            where = amount(others, "more cell" if lost else "cell")
+            yield f"{opening} every table with these margins is 0 in {where}:", self.other_zeros()
+        yield f"The facial set has {amount(size)} of {'the ' * (self.cell_count < text.READABLE)}{cells}.", ()
 
-    def _repr_html_(self) -> str:
-        return f"<pre>{html.escape(str(self))}</pre>"
+    def _verdict(self) -> str:
+        if self.mle_exists:
+            place = f"inside the polytope, which has dimension {self.dimension:,}"
+        else:
+            place = f"on a face of dimension {self.dimension:,}, in a polytope of dimension {self.polytope_dimension:,}"
+        if self.table is None:
+            return f"The point lies {place}."
+        return f"The MLE {'exists' if self.mle_exists else 'does not exist'}: the data lie {place}."
+
+    def to_json(self) -> dict[str, Any]:
+        """Give the dimensions, the degrees of freedom and the certificate, which `recheck` reads."""
+        return {
+            "dimension": self.polytope_dimension,
+            "face_dimension": self.dimension,
+            "cell_count": self.cell_count,
+            "facial_set_size": self.facial_set.size,
+            "mle_exists": self.mle_exists,
+            "df": self.df,
+            "nominal_df": self.nominal_df,
+            "certificate": self.certificate.to_json(),
+        }
 
     def __repr__(self) -> str:
         return f"<Face of dimension {self.dimension} of the polytope of {self.model}>"
+
+
+def _empty_cell(pattern: dict[str, str]) -> Math:
+    *others, last = (latex.cell({variable: label}) for variable, label in pattern.items())
+    first, *rest = [*(rf"{piece},\," for piece in others), f"{last}) = 0"]
+    return Math(text.cell(pattern), [f"p({first}", *rest])
 
 
 def facets_through(model: Model, point: exact.Point) -> Facets:

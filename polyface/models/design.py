@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -14,21 +14,30 @@ from polyface.junction.structure import subsets
 from polyface.models.coordinates import Coordinates
 from polyface.models.sample_space import SampleSpace
 from polyface.notation import latex, names, text
-from polyface.notation.names import Name, Notation
+from polyface.notation.inline import Inline, Math
+from polyface.notation.names import Notation
+from polyface.notation.report import Report, Reportable, Rows, Tabular
 from polyface.tables.levels import Cell
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_ROOM = 88  # characters across a page, in the small type of a table
-_ROW_ROOM = 40
 _COLUMN_ROOM = 30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class DesignMatrix:
+class DesignMatrix(Reportable):
     """An integer matrix whose rows are named by cells, and its columns by J ∪ {0}.
 
+    Attributes
+    ----------
+    entries
+        The matrix itself, which `numpy.asarray` gives too.
+    row_cells
+        The cell of each row.
+
+    Examples
+    --------
     >>> from polyface import Model
     >>> print(Model("[a][b]").design_matrix())
         00  10  01
@@ -49,75 +58,48 @@ class DesignMatrix:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> IntMatrix:
         return np.array(self.entries, dtype=dtype, copy=copy)
 
-    def _headings(self, notation: Notation) -> tuple[list[Name], list[Name]]:
-        model, coordinates = self.model, self.coordinates
-        if not coordinates.uses_labels(notation):
-            return _digits(self.row_cells), _digits(_with_zero(model, coordinates))
-        columns = [Name(text.cell(labels), _stacked(labels)) for labels in coordinates.labels()]
-        labels = (model.labels(cell).values() for cell in self.row_cells)
-        rows = [Name(",".join(map(text.word, row)), r",\,\allowbreak".join(map(latex.label, row))) for row in labels]
-        return rows, [Name("1", "1"), *columns]
+    def _row_name(self, cell: Cell, notation: Notation) -> Math:
+        if not self.coordinates.uses_labels(notation):
+            return Math(names.digits(cell))
+        *others, last = labels = list(self.model.labels(cell).values()) or [""]
+        return Math(
+            ",".join(map(text.word, labels)), [*(latex.label(one) + r",\," for one in others), latex.label(last)]
+        )
+
+    def _column_names(self, notation: Notation) -> list[Math]:
+        if not self.coordinates.uses_labels(notation):
+            return [Math(names.digits(cell)) for cell in _with_zero(self.model, self.coordinates)]
+        return [Math("1"), *(Math(text.cell(labels), _stacked(labels)) for labels in self.coordinates.labels())]
 
     def to_frame(self, notation: Notation = "auto") -> pd.DataFrame:
-        """The matrix with its headings."""
+        """Give the matrix with its headings, as digits in the paper's notation or as labels."""
         import pandas as pd
 
-        rows, columns = self._headings(notation)
-        return pd.DataFrame(self.entries, [row.text for row in rows], [column.text for column in columns], copy=True)
+        rows = [self._row_name(cell, notation).text() for cell in self.row_cells]
+        return pd.DataFrame(self.entries, rows, [name.text() for name in self._column_names(notation)], copy=True)
 
-    def text(self, notation: Notation = "auto") -> str:
-        """The matrix in columns."""
-        rows, columns = self._headings(notation)
-        lines = ([row.text, *map(str, entries)] for row, entries in zip(rows, self.entries.tolist(), strict=True))
-        return text.table(["", *(column.text for column in columns)], lines, "l" + "r" * len(columns))
+    def report(self, notation: Notation = "auto") -> Report:
+        """Describe the matrix as a table with its headings, as digits in the paper's notation or as labels."""
 
-    def latex(self, notation: Notation = "auto") -> str:
-        """The matrix as tables, each with as many columns as fit the page."""
-        rows, columns = self._headings(notation)
-        widest = max(latex.width(row.latex) for row in rows)
-        room = _ROOM - min(widest, _ROW_ROOM)
-        first = "l" if widest <= _ROW_ROOM else rf">{{\raggedright}}p{{{_ROW_ROOM / _ROOM:.2f}\linewidth}}"
-        widths = [max(map(latex.width, column.latex.split(r"\\"))) + 3 for column in columns]
-        panels: list[list[int]] = [[]]
-        for column in range(len(columns)):
-            if panels[-1] and sum(widths[at] for at in [*panels[-1], column]) > room:
-                panels.append([])
-            panels[-1].append(column)
-        tables = (
-            latex.table(
-                ["", *(_heading(columns[at].latex) for at in panel)],
-                (
-                    [f"${row.latex}$", *(f"${x}$" for x in line)]
-                    for row, line in zip(rows, self.entries[:, panel], strict=True)
-                ),
-                first + "|" + "r" * len(panel),
-            )
-            for panel in limits.track(panels, "Writing the matrix")
-        )
-        return "{\\small\n" + "\n".join(tables) + "\n}"
+        def row(position: int) -> list[Inline]:
+            return [self._row_name(self.row_cells[position], notation), *self.entries[position].tolist()]
 
-    def __str__(self) -> str:
-        return self.text()
+        columns = self._column_names(notation)
+        return Report(Tabular(["", *columns], Rows(row, range(len(self.entries))), "l" + "r" * len(columns)))
+
+    def to_json(self) -> dict[str, Any]:
+        """Give the coordinates, which name the columns after the first, and the rows."""
+        return {"coordinates": self.coordinates.labels(), "matrix": self.entries.tolist()}
 
     def __repr__(self) -> str:
         return "<{} × {} matrix of {}>".format(*self.entries.shape, self.model)
-
-    def _repr_html_(self) -> str:
-        return self.to_frame().to_html(max_rows=64, max_cols=40)
 
 
 def _stacked(labels: Mapping[str, str]) -> str:
     """A column's cell, with a line for each variable, and one more for a level that would make it too wide."""
     pairs = ((latex.label(variable), "{=}" + latex.label(level)) for variable, level in labels.items())
-    return r"\\".join(("" if latex.width("".join(pair)) <= _COLUMN_ROOM else r"\\").join(pair) for pair in pairs)
-
-
-def _heading(lines: str) -> str:
-    return rf"$\begin{{array}}[b]{{@{{}}r@{{}}}}{lines}\end{{array}}$" if r"\\" in lines else f"${lines}$"
-
-
-def _digits(cells: Iterable[Cell]) -> list[Name]:
-    return [Name(digits, digits) for digits in map(names.digits, cells)]
+    lines = r"\\".join(("" if latex.width("".join(pair)) <= _COLUMN_ROOM else r"\\").join(pair) for pair in pairs)
+    return rf"\begin{{array}}[b]{{r}}{lines}\end{{array}}" if r"\\" in lines else lines
 
 
 def _with_zero(model: SampleSpace, coordinates: Coordinates) -> tuple[Cell, ...]:

@@ -10,6 +10,7 @@ from polyface.junction.cliques import Array
 from polyface.junction.cover import Cover, Weights
 from polyface.models.sample_space import SampleSpace
 from polyface.notation import text
+from polyface.notation.report import Report, Reportable
 from polyface.tables.levels import strides
 
 VERSION = 1
@@ -18,7 +19,7 @@ _JSON_INTEGERS = 2**53
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FaceCertificate:
+class FaceCertificate(Reportable):
     """What proves a face: see `polyface.faces.proof` for the argument, and `recheck_face` for the check.
 
     Attributes
@@ -33,6 +34,13 @@ class FaceCertificate:
         An affine form that is 0 on the facial set, and positive on the other cells outside the empty margins.
     dimension, size, mle_exists
         What is proved: the dimension of the face, its number of cells, and whether it is the whole polytope.
+
+    Examples
+    --------
+    >>> from polyface import Model, recheck_face
+    >>> certificate = Model("[a][b]").face_of([[2, 1], [0, 0]]).certificate
+    >>> recheck_face(certificate.to_json()).size
+    2
     """
 
     space: SampleSpace
@@ -50,8 +58,12 @@ class FaceCertificate:
         witnesses = f"{text.counted(len(self.moves), 'move')} and {'a' if self.form else 'no'} form"
         return f"<Certificate of a face of dimension {self.dimension}: {witnesses}>"
 
+    def report(self) -> Report:
+        """Describe what the certificate proves, and with how many witnesses."""
+        return Report(f"{repr(self)[1:-1]}. The facial set has {text.amount(self.size, 'cell')}.")
+
     def to_json(self) -> dict[str, Any]:
-        """The self-contained form that `recheck_face` reads."""
+        """Give the self-contained form that `recheck_face` reads."""
         model = self.space
         data: dict[str, Any]
         if self.occupied is not None:

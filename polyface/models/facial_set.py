@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,14 +17,17 @@ from polyface.junction.cliques import Array
 from polyface.junction.cover import Cover, Tables
 from polyface.models.sample_space import SampleSpace
 from polyface.notation import text
+from polyface.notation.report import Paragraph, Report, Reportable, Tabular
 from polyface.tables.levels import Cell
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_CELLS_SHOWN = 1000
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FacialSet:
+class FacialSet(Reportable):
     """The cells whose vertices lie on a face. It has a `size` and no `len`, which would overflow.
 
     A cell is a tuple of level positions, as in `Model.cells`; ``in`` takes a mapping to labels too.
@@ -61,7 +65,7 @@ class FacialSet:
         return bool(self.holds([cell])[0])
 
     def holds(self, cells: Any) -> Array:
-        """For each row of level positions, whether that cell is in the set."""
+        """Tell for each row of level positions whether that cell is in the set."""
         rows, shape = np.asarray(cells), self.space.shape
         whole = rows.dtype.kind in "iu" or not rows.size
         if not (whole and rows.shape[1:] == (len(shape),) and ((rows >= 0) & (rows < shape)).all()):
@@ -76,18 +80,36 @@ class FacialSet:
         return (tuple(row) for batch in listing.batches(self.cover, self.tables) for row in batch.tolist())
 
     def cell_array(self) -> Array:
-        """The cells as the rows of a matrix, in the order of `Model.cells`."""
+        """List the cells as the rows of a matrix, in the order of `Model.cells`."""
         limits.require("cells", self.size, "Listing the facial set", "Iterate over it, or test cells with `in`.")
         limits.require("entries", self.size * len(self.space.shape), "Listing the facial set")
         return listing.listed(self.cover, self.tables)
 
     def to_array(self) -> Array:
-        """Whether each cell is in the set, with an axis for each variable."""
+        """Tell whether each cell is in the set, with an axis for each variable."""
         return self.holds(self.space.without_zeros().cell_array()).reshape(self.space.shape, order="F")
 
     def to_frame(self) -> pd.DataFrame:
-        """The cells by their labels."""
+        """List the cells by their labels."""
         return labelled_frame(self.space, self.cell_array())
+
+    def report(self) -> Report:
+        """Describe the cells by their labels; of more than a thousand, only a thousand are shown."""
+        few = self.size <= _CELLS_SHOWN
+        cells = self.cell_array().tolist() if few else itertools.islice(self, _CELLS_SHOWN)
+        rows = [list(self.space.labels(cell).values()) for cell in cells]
+        size = f"The facial set has {text.amount(self.size, 'cell')}{'.' if few else ', among them these.'}"
+        names = self.space.variables
+        return Report(Paragraph(size), Tabular(names, rows, "l" * len(names)) if names else None)
+
+    def to_json(self) -> dict[str, Any]:
+        """Give the size, and the labels of each cell if there are no more than the limit on cells; otherwise null."""
+        sizes, entries = limits.current(), self.size * len(self.space.shape)
+        listed = self.size <= sizes.cells and entries <= sizes.entries
+        return {
+            "size": self.size,
+            "cells": list(map(self.space.labels, self.cell_array().tolist())) if listed else None,
+        }
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, FacialSet):

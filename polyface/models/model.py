@@ -23,6 +23,8 @@ from polyface.models.marginal_polytope import ModelPolytope
 from polyface.models.sample_space import SampleSpace, Variables, Zeros
 from polyface.models.schemes import Sampling, SamplingScheme
 from polyface.notation import latex, text
+from polyface.notation.inline import Math
+from polyface.notation.report import Formulas, Report, Reportable
 from polyface.tables.levels import DeclaredLevels, Levels, SettledLevels, declared_labels, natural_order
 from polyface.tables.table import Table
 
@@ -55,13 +57,19 @@ def as_polytope(given: Polytope | Model | str) -> Polytope:
 
 
 class PrimePart(NamedTuple):
-    """A part that cannot be split further, and the variables that it shares with the parts before it."""
+    """A part that cannot be split further, and the variables that it shares with the parts before it.
+
+    Examples
+    --------
+    >>> Model("[ab][bc]").prime_parts[1]
+    PrimePart(model=Model('[bc]'), separator=('b',))
+    """
 
     model: Model
     separator: Variables
 
 
-class Model(SampleSpace):
+class Model(SampleSpace, Reportable):
     """A hierarchical model: variables with their levels, and the maximal sets of variables that interact.
 
     Parameters
@@ -522,11 +530,41 @@ class Model(SampleSpace):
         return f"Model({str(self)!r}{'' if plain else f', {levels}'}{zeros})"
 
     def latex_pieces(self) -> list[str]:
-        """The brackets for math mode; a line may break between them."""
+        """Give the brackets for math mode; a line may break between them."""
         return [f"[{latex.label(bracket)}]" for bracket in self._brackets(str)]
 
-    def _repr_latex_(self) -> str:
-        return latex.display([self.latex_pieces()])
+    def report(self) -> Report:
+        """Describe the model: in text by its size and its parts, and in LaTeX by its brackets."""
+        description = Formulas(lambda: map(Math, self._description()), only="text")
+        return Report(description, Formulas([Math("", self.latex_pieces)], only="latex"))
+
+    def _description(self) -> Iterator[str]:
+        def braces(variables: Variables, times: int = 1) -> str:
+            return "{" + ",".join(map(text.word, variables)) + "}" + f" {times} times" * (times > 1)
+
+        graphical = "graphical but not decomposable" if self.is_graphical else "not graphical"
+        kind = "decomposable" if self.is_decomposable else graphical
+        yield f"Dimension {self.dimension:,}, {text.counted(self.cell_count, 'cell')}, {kind}"
+        if self.zero_patterns:
+            yield f"Structural zeros: {'; '.join(map(text.cell, self.structural_zeros))}"
+        yield f"Cliques: {', '.join(map(braces, self.cliques))}"
+        yield f"Prime parts: {', '.join(str(part.model) for part in self.prime_parts)}"
+        yield f"Separators: {', '.join(itertools.starmap(braces, self.separators.items())) or 'none'}"
+
+    def to_json(self) -> dict[str, Any]:
+        """Give the levels, the generators, the sizes, and the cliques, separators and prime parts."""
+        return {
+            "levels": dict(self.levels),
+            "generators": self.generators,
+            **({"structural_zeros": list(map(dict, self.structural_zeros))} if self.zero_patterns else {}),
+            "dimension": self.dimension,
+            "vertex_count": self.cell_count,
+            "decomposable": self.is_decomposable,
+            "graphical": self.is_graphical,
+            "cliques": self.cliques,
+            "separators": [{"variables": one, "multiplicity": times} for one, times in self.separators.items()],
+            "prime_parts": [part.model.generators for part in self.prime_parts],
+        }
 
 
 @lru_cache(maxsize=1024)

@@ -14,9 +14,8 @@ from polyface.notation import latex, text
 from polyface.notation.names import Name
 
 _SYMBOLS = {"J_C": r"\mathbb{J}_C", "d_EDF": r"d_{\mathrm{EDF}}", ">=": r"\geq", "<=": r"\leq", "lambda": r"\lambda"}
-_SYMBOL = re.compile(
-    rf"(?<![^ (])({'|'.join(_SYMBOLS)}|k_1 - k_2 = \d+ - \d+|\d+ - k|J_F J_T|\d+(?:x\d+)+)(?![^ .,;:()])"
-)
+_FORMULAS = r"k_1 - k_2 = \d+ - \d+|\d+ - k|J_F J_T|\d\.\d+e[-+]\d+|\d+(?:x\d+)+"
+_SYMBOL = re.compile(rf"(?<![^ (])({'|'.join(_SYMBOLS)}|{_FORMULAS})(?![^ .,;:()])")
 
 
 class Math:
@@ -141,13 +140,12 @@ def with_symbols(sentence: str) -> Inline:
     >>> as_latex(with_symbols("J_C of a 2x3 table"))
     '$\\mathbb{J}_C$ of a $2\\times 3$ table'
     """
-    parts = _SYMBOL.split(sentence)
-    return [
-        Math(part, _SYMBOLS.get(part) or part.replace("x", r"\times ").replace("J", r"\mathbb{J}"))
-        if position % 2
-        else part
-        for position, part in enumerate(parts)
-    ]
+    return [_symbol(part) if position % 2 else part for position, part in enumerate(_SYMBOL.split(sentence))]
+
+
+def _symbol(written: str) -> Math:
+    typeset = latex.decimal(written.replace("x", r"\times ")).replace("J", r"\mathbb{J}")
+    return Math(written, _SYMBOLS.get(written, typeset))
 
 
 def as_text(inline: Inline) -> str:
@@ -167,6 +165,8 @@ def as_latex(inline: Inline) -> str:
     """Write as LaTeX for text mode."""
     if isinstance(inline, str):
         return latex.prose(inline)
+    if type(inline) is int and abs(inline) < text.READABLE:  # a matrix has millions
+        return f"${inline}$"
     if isinstance(inline, tuple | list) and not isinstance(inline, Name):
         return "".join(map(as_latex, inline))
     return f"${latex.breakable(_pieces(inline)) or '{}'}$"

@@ -55,22 +55,31 @@ def writer(polytope: Any, notation: Notation, layout: Layout) -> Callable[[Seque
     if layout == "correlators" and (wide := [name for name in levels if len(levels[name]) > 2]):
         raise InputError(f"Correlators are for binary variables, and {wide[0]!r} has {len(levels[wide[0]])} levels.")
     if layout == "slack":
-        limits.require("cells", model.cell_count, "The slack table")
+        limits.require("cells", math.prod(model.shape), "The slack table")
 
     def write(row: Sequence[int]) -> Math:
         terms = list(itertools.compress(zip(labels, row, strict=True), row))
         if layout == "correlators":
             return _correlators(levels, terms)
-        return Grids([(levels, _values(levels, terms))] if layout == "slack" else list(_by_margin(model, terms)))
+        if layout == "margins":
+            return Grids(list(_by_margin(model, terms)))
+        slacks = _values(levels, terms)
+        for zero in model.structural_zeros:
+            slacks[_cells(levels, zero)] = None
+        return Grids([(levels, slacks)])
 
     return write
+
+
+def _cells(levels: Levels, labels: Mapping[str, str]) -> tuple[int | slice, ...]:
+    return tuple(levels[name].index(labels[name]) if name in labels else slice(None) for name in levels)
 
 
 def _values(levels: Levels, terms: _Terms) -> Any:
     """The sum of some terms in each cell of a table."""
     values = np.zeros(list(map(len, levels.values())), dtype=object)
     for j, coefficient in terms:
-        values[tuple(levels[name].index(j[name]) if name in j else slice(None) for name in levels)] += coefficient
+        values[_cells(levels, j)] += coefficient
     return values
 
 
@@ -116,7 +125,10 @@ def _correlator(variables: Sequence[str]) -> Name:
 
 
 class Grids(Math):
-    """Tables of integers with an axis for each variable, cut into small grids that stand side by side."""
+    """Tables of integers with an axis for each variable, cut into small grids that stand side by side.
+
+    A structural zero has the entry None, and is left blank.
+    """
 
     __slots__ = ("_tables",)
 
@@ -125,6 +137,8 @@ class Grids(Math):
 
     def _grids(self, spelt: Callable[[str], str], zero: str, slash: str) -> Iterator[tuple[dict[str, str], list[Any]]]:
         """The levels that each grid fixes, and its rows with their headings."""
+
+        marks = {0: zero, None: " "}
 
         def headings(side: list[str]) -> list[str]:
             cells = list(itertools.product(*(levels[name] for name in side)))
@@ -143,7 +157,7 @@ class Grids(Math):
                 for start in range(0, len(columns), _COLUMNS):
                     limits.checkpoint()
                     body = zip(rows, slices[:, start : start + _COLUMNS, position].tolist(), strict=True)
-                    lines = [[name, *(text.number(entry) if entry else zero for entry in row)] for name, row in body]
+                    lines = [[name, *(marks.get(entry) or text.number(entry) for entry in row)] for name, row in body]
                     yield dict(zip(fixed, cell, strict=True)), [[corner, *columns[start : start + _COLUMNS]], *lines]
 
     def text(self) -> str:

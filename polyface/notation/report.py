@@ -145,7 +145,7 @@ class Formulas:
         return latex.display(formula.pieces() for formula in _items(self.rows))
 
     def html(self) -> str:
-        return f"<div>{html.escape(self.latex())}</div>"
+        return f"<div>{html.escape(written)}</div>" if (written := self.latex()) else ""
 
 
 Block: TypeAlias = Paragraph | Tabular | Formulas

@@ -87,7 +87,7 @@ def _columns(sides: Sequence[str], widths: Sequence[float], grids: bool) -> str:
     shares = [size**0.5 * (side == "p") for side, size in zip(sides, widths, strict=True)]
     spacing = r"\lineskip=1ex " * grids
     return "".join(
-        _PARAGRAPH % (spacing, min(taken, 60) / 2, 100 * share / sum(shares)) if share else side
+        _PARAGRAPH % (spacing, min(0.55 * taken, 40), 100 * share / sum(shares)) if share else side
         for side, share in zip(sides, shares, strict=True)
     )
 

@@ -3,10 +3,13 @@
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
 from fractions import Fraction
 
 import flint
 
+READABLE = 10**24
+"""Nobody reads all the digits of a larger count."""
 _BARE_WORD = re.compile(r"[\w.]+")
 
 
@@ -38,6 +41,16 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     ('1 cell', '1,024 vertices')
     """
     return f"{grouped(count)} {noun if count == 1 else plural or noun + 's'}"
+
+
+def amount(count: int, noun: str = "") -> str:
+    """A count with its noun, rounded if nobody would read all its digits.
+
+    >>> amount(1, "cell"), amount(2**50), amount(2**500, "cell")
+    ('1 cell', '1,125,899,906,842,624', 'about 3.27e+150 cells')
+    """
+    digits = grouped(count) if count < READABLE else f"about {Decimal(count):.2e}"
+    return f"{digits} {noun}{'' if count == 1 else 's'}" if noun else digits
 
 
 def printable(text: str) -> str:

@@ -220,7 +220,7 @@ def test_habermans_zeros_are_in_no_empty_margin():
 
 def test_labels_stay_text_in_html():
     face = Model("[ab]", {"a": ["<i>", "x"], "b": 2}).face_of([[0, 0], [1, 1]])
-    assert "&lt;i&gt;" in face._repr_html_()
+    assert r"{&lt;}\text{i}{&gt;}" in face._repr_html_()
     assert "<i>" not in face._repr_html_()
 
 

@@ -90,3 +90,9 @@ def test_the_46_classes_of_sliwa_fit_two_pages(typeset):
     assert (len(orbits), orbits.facet_count) == (46, 53_856)
     for layout in ("inequality", "correlators"):
         assert typeset(latex_document(orbits.latex(layout=layout))).count("\f") <= 2
+
+
+def test_a_structural_zero_has_no_slack():
+    facets = Model("[a][b]", structural_zeros=[{"a": 1, "b": 1}]).polytope.facets()
+    tables = facets.text(layout="slack").split("\n\n")[1:]
+    assert [sorted(table.split()[-5:]) for table in tables] == [[".", ".", "0", "1", "1"]] * 3

@@ -17,11 +17,11 @@ from polyface.junction.cliques import Array
 from polyface.junction.cover import Cover, Tables
 from polyface.junction.likelihood import EPSILON, Likelihood, maximise
 from polyface.models.data_face import DataFace
-from polyface.models.face_report import amount
 from polyface.models.facial_set import labelled_frame
 from polyface.models.locating import Method
 from polyface.models.model import Model, require_model
 from polyface.notation import latex, text
+from polyface.notation.text import amount
 from polyface.tables.table import Table
 
 if TYPE_CHECKING:

@@ -13,7 +13,8 @@ from polyface.facets.claims import ClaimReport
 from polyface.models import face_certificate
 from polyface.models.face_recheck import recheck_face
 from polyface.notation import text
-from polyface.notation.inequalities import html_table
+from polyface.notation.inline import with_symbols
+from polyface.notation.report import Paragraph, Report, Reportable
 from polyface.runtime import files, versioned
 from polyface.verification.certificates import claim_witnesses
 from polyface.verification.certificates.claim_proofs import prove_claims
@@ -23,7 +24,24 @@ if TYPE_CHECKING:
 
 
 def certificate_of(subject: ClaimReport | DataFace) -> dict[str, Any]:
-    """The certificate of some verdicts or of a face, as it is saved: versioned JSON that stands alone."""
+    """Make the certificate of some verdicts or of a face, as it is saved.
+
+    Parameters
+    ----------
+    subject
+        What `check_claims` or `Model.face_of` returned.
+
+    Returns
+    -------
+    dict
+        Versioned JSON that stands alone, and that `recheck` proves again.
+
+    Examples
+    --------
+    >>> from polyface import check_claims
+    >>> certificate_of(check_claims("[ab]", "m_ab <= m_a"))["kind"]
+    'claims'
+    """
     if isinstance(subject, ClaimReport):
         certificate = claim_witnesses.claims_certificate(subject)
     elif hasattr(subject, "certificate"):
@@ -34,13 +52,44 @@ def certificate_of(subject: ClaimReport | DataFace) -> dict[str, Any]:
 
 
 def save_certificate(subject: ClaimReport | DataFace, path: files.PathLike) -> None:
-    """Write the certificate of some verdicts or of a face, whole or not at all. `recheck` reads it."""
+    """Write the certificate of some verdicts or of a face to a file, whole or not at all.
+
+    Parameters
+    ----------
+    subject
+        What `check_claims` or `Model.face_of` returned.
+    path
+        The file, which `recheck` reads.
+
+    Examples
+    --------
+    >>> from polyface import check_claims
+    >>> save_certificate(check_claims("[ab]", "m_ab <= m_a"), "proof.json")
+    >>> recheck("proof.json").holds
+    True
+    """
     files.write_text(path, json.dumps(certificate_of(subject)) + "\n")
 
 
 @dataclass(frozen=True, repr=False)
-class Recheck:
-    """The `statements` that a certificate of some `kind` proves; or, if it is rejected, none and the `reason`."""
+class Recheck(Reportable):
+    """The outcome of `recheck`, which is true if the certificate holds.
+
+    Attributes
+    ----------
+    kind
+        ``claims`` or ``face``.
+    statements
+        What the certificate proves; nothing, if it is rejected.
+    reason
+        Why it is rejected, or None.
+
+    Examples
+    --------
+    >>> from polyface import Model
+    >>> recheck(certificate_of(Model("[a]").face_of([3, 0]))).statements[-1]
+    'The maximum likelihood estimate does not exist.'
+    """
 
     kind: str
     statements: tuple[str, ...]
@@ -54,14 +103,16 @@ class Recheck:
     def __bool__(self) -> bool:
         return self.holds
 
-    def __str__(self) -> str:
-        return "\n".join([*self.statements, self._outcome()])
-
     def __repr__(self) -> str:
         return f"<{self._outcome()}>"
 
-    def _repr_html_(self) -> str:
-        return html_table(["Statement"], [[statement] for statement in self.statements], self._outcome())
+    def report(self) -> Report:
+        """Describe what is proved, or why the certificate is rejected."""
+        return Report(Paragraph(*map(with_symbols, self.statements), self._outcome()))
+
+    def to_json(self) -> dict[str, Any]:
+        """Give the attributes, and whether the certificate holds."""
+        return {"kind": self.kind, "holds": self.holds, "statements": self.statements, "reason": self.reason}
 
     def _outcome(self) -> str:
         return "The certificate holds." if self.holds else f"The certificate is rejected. {self.reason}"
@@ -72,6 +123,15 @@ def recheck(certificate: files.PathLike | Mapping[str, Any]) -> Recheck:
 
     A certificate that is false, damaged or changed is rejected with the reason. One that cannot be read at all, or
     is of an unknown kind or version, raises an `InputError`.
+
+    Parameters
+    ----------
+    certificate
+        A file, or the JSON that `certificate_of` or `DataFace.to_json` gave.
+
+    Returns
+    -------
+    Recheck
 
     Examples
     --------
