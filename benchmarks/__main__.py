@@ -11,6 +11,7 @@ from benchmarks.harness import ROOT
 TOPICS = {
     "facets": "Facets",
     "frontier": "The largest enumerations",
+    "families": "Families of models",
     "faces": "Faces of tables",
     "characteristic": "The face lattice and the characteristic function",
     "bayes": "Bayes factors",
@@ -25,12 +26,13 @@ def main() -> None:
     parser.add_argument("topics", nargs="*", help=f"of {', '.join(TOPICS)}; by default all")
     parser.add_argument("--data", type=Path, help="a folder of outside tables; cases that need one are else left out")
     parser.add_argument("--peer-python", default=sys.executable, help="a Python that has PyNormaliz and pplpy")
+    parser.add_argument("--release", type=Path, help="the polyface command of an earlier release, to run beside")
     parser.add_argument("--cap", type=float, default=150, help="CPU seconds after which a peer is stopped")
     parser.add_argument("--into", type=Path, default=ROOT / "docs" / "benchmarks", help="the folder for the pages")
     given = parser.parse_args()
     if unknown := set(given.topics) - TOPICS.keys():
         parser.error(f"unknown topic: {', '.join(unknown)}")
-    options = report.Options(given.data and given.data.resolve(), given.peer_python, given.cap)
+    options = report.Options(given.data and given.data.resolve(), given.peer_python, given.cap, given.release)
     given.into.mkdir(parents=True, exist_ok=True)
     for topic in given.topics or TOPICS:
         sections = importlib.import_module(f"benchmarks.{topic}").run(options)
@@ -38,6 +40,7 @@ def main() -> None:
         if ratios:
             report.draw(ratios, given.into / f"{topic}.png")
         command = f"python -m benchmarks {topic}" + (" --data DIR" if given.data else "")
+        command += " --release PATH" if given.release else ""
         page = report.page(TOPICS[topic], command, sections, f"{topic}.png" if ratios else None)
         (given.into / f"{topic}.md").write_text(page, encoding="utf-8")
         print(page, flush=True)

@@ -12,11 +12,15 @@ from benchmarks.harness import Measurement
 
 @dataclass(frozen=True)
 class Options:
-    """`data` is a folder of outside tables, if given; `peer_python` has PyNormaliz and pplpy; `cap` is for peers."""
+    """`data` is a folder of outside tables, if given; `peer_python` has PyNormaliz and pplpy; `cap` is for peers.
+
+    `release` is the command of an earlier release, if given.
+    """
 
     data: Path | None
     peer_python: str
     cap: float
+    release: Path | None = None
 
 
 @dataclass(frozen=True)

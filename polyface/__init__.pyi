@@ -9,6 +9,12 @@ from .facets.claims import Claim as Claim
 from .facets.claims import ClaimReport as ClaimReport
 from .facets.claims import check_claims as check_claims
 from .facets.claims import parse_claims as parse_claims
+from .facets.families.counts import CountFormula as CountFormula
+from .facets.families.family import FacetFamily as FacetFamily
+from .facets.families.family import facet_family as facet_family
+from .facets.families.family_kinds import FamilyKind as FamilyKind
+from .facets.families.family_kinds import FamilyVerdict as FamilyVerdict
+from .facets.orbits import FacetKind as FacetKind
 from .facets.orbits import FacetOrbit as FacetOrbit
 from .facets.orbits import FacetOrbits as FacetOrbits
 from .facets.orbits import classify_facet as classify_facet

@@ -12,11 +12,32 @@ from polyface.errors import InputError, argument
 from polyface.facets.claims import Claim
 from polyface.facets.claims.sources import as_claims
 from polyface.facets.claims.verdicts import judge
-from polyface.facets.families.family_kinds import FamilyKind
+from polyface.facets.families.family_kinds import FamilyKind, FamilyVerdict
 from polyface.facets.orbits import FacetOrbit
 from polyface.models.group import SymmetryGroup
 from polyface.models.model import Model
 from polyface.models.monomials import form_of, level_classes, polynomial_of
+
+_NO_FACET = {"face": "is tight on less than a facet", "slack": "is never tight", "violated": "is violated"}
+
+
+def judge_list(claims: Sequence[Claim], vary: str, kinds: Iterable[FamilyKind]) -> FamilyVerdict:
+    """Whether the cores of some claims are facets, and include those of the kinds, which come in order of levels."""
+    given = "the inequality given" if len(claims) == 1 else f"the {len(claims):,} inequalities given"
+    statement = f"the facets are the images and lifts of {given}"
+    keys, failures = set(), []
+    for claim in limits.track(claims, "Checking claims"):
+        core = core_of(claim.model, claim.form)
+        if (key := core_key(core)) not in keys and (verdict := judge(core).verdict) != "facet":
+            failures.append(FamilyVerdict(statement, len(core.model.levels[vary]), f"{claim} {_NO_FACET[verdict]}"))
+        keys.add(key)
+    first = min(failures, key=lambda failure: failure.levels or 0, default=FamilyVerdict(statement))
+    for kind in kinds:
+        if first.levels is not None and max(kind.levels, 2) >= first.levels:
+            break
+        if core_key(core_of(kind.model, kind.facet)) not in keys:
+            return FamilyVerdict(statement, max(kind.levels, 2), "a kind of facet is missing", kind=kind)
+    return first
 
 
 def core_of(model: Model, form: Sequence[int]) -> Claim:
@@ -48,8 +69,8 @@ class ClaimReader:
         if isinstance(given, FacetOrbit | FamilyKind):
             given = Claim(given.group.model if isinstance(given, FacetOrbit) else given.model, given.facet)
         if isinstance(given, Claim):
-            if set(map(frozenset, given.model.generators)) != set(map(frozenset, self._binary.generators)):
-                raise InputError(f"The claim {given} was read for another model, {given.model}.")
+            if given.model.zero_patterns or _terms(given.model) != _terms(self._binary):
+                raise InputError(f"The claim {given} was read for another model, {given.model!r}.")
             yield given
         elif isinstance(given, str) and len(lines := given.splitlines()) > 1:
             for number, line in enumerate(limits.track(lines, "Reading claims"), 1):
@@ -84,6 +105,10 @@ class ClaimReader:
         raise fault
 
 
+def _terms(model: Model) -> set[frozenset[str]]:
+    return set(map(frozenset, model.generators))
+
+
 def _refuse_a_second_meaning(claims: list[Claim], larger: Model, given: Any) -> None:
     """An inequality that names the baseline and every other level says something else once there is one more."""
     try:
@@ -92,7 +117,7 @@ def _refuse_a_second_meaning(claims: list[Claim], larger: Model, given: Any) -> 
         return
     for claim, other in zip(claims, others, strict=True):
         core = core_of(larger, other.form)
-        if core.model != core_of(claim.model, claim.form).model and judge(core).verdict == "facet":
+        if core != core_of(claim.model, claim.form) and judge(core).verdict == "facet":
             raise InputError(
                 f"The claim {str(claim)[:80]!r} names every level of one table, and is a facet of the next. "
                 f"Say how many levels it is written for, with {argument('levels=N', '--claim-levels N')}."

@@ -15,12 +15,14 @@ from polyface.errors import InputError
 from polyface.exact import Rational
 from polyface.facets.families.counts import CountFormula, N, constant
 
-# A number never follows its factor without a sign, so that "1 000" is an error and not 0.
+# A bare number never follows its factor without a sign, so that "1 000" is an error and not 0.
 _GRAMMAR = r"""
 ?sum: product | sum PLUS product -> plus | sum MINUS product -> minus
-?product: signed | product _TIMES signed -> times | product "/" signed -> over | product named_power -> times
+?product: signed | product _TIMES signed -> times | product "/" signed -> over | product _unsigned -> times
+_unsigned: named_power | number_power
 ?signed: power | PLUS signed -> positive | MINUS signed -> negative
-?power: named_power | number | number _RAISED signed -> raised
+?power: named_power | number | number_power
+number_power: number _RAISED signed -> raised
 ?named_power: named | named _RAISED signed -> raised
 ?named: "n" -> n | "(" sum ")" | "{" sum "}" | _BINOMIAL "(" sum "," sum ")" -> binomial
 number: NUMBER

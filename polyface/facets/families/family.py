@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING, Any
 from polyface import limits
 from polyface.errors import InputError
 from polyface.exact import bitsets
-from polyface.facets.claims.verdicts import judge
-from polyface.facets.families.cores import ClaimReader, core_key, core_of
+from polyface.facets.families.cores import ClaimReader, judge_list
 from polyface.facets.families.count_syntax import as_formula
 from polyface.facets.families.counts import CountFormula, N, constant
 from polyface.facets.families.family_kinds import FamilyKind, FamilyVerdict, shape_of
@@ -250,21 +249,7 @@ class FacetFamily(Reportable):
         listed = list(ClaimReader(self.member, max(self.most_levels, 10), levels).read(claims))
         if not listed:
             raise InputError("There is no claim to check.")
-        given = "the inequality given" if len(listed) == 1 else f"the {len(listed):,} inequalities given"
-        statement = f"the facets are the images and lifts of {given}"
-        keys, failures = set(), []
-        for claim in limits.track(listed, "Checking claims"):
-            core = core_of(claim.model, claim.form)
-            if (key := core_key(core)) not in keys and (verdict := judge(core).verdict) != "facet":
-                n = len(core.model.levels[self.vary])
-                failures.append(FamilyVerdict(statement, n, f"{claim} {_NO_FACET[verdict]}"))
-            keys.add(key)
-        first = min(failures, key=lambda failure: failure.levels or 0, default=FamilyVerdict(statement))
-        for size in itertools.takewhile(lambda size: first.levels is None or max(size, 2) < first.levels, self._sizes):
-            for kind in self._kinds_with(size):
-                if core_key(core_of(kind.model, kind.facet)) not in keys:
-                    return FamilyVerdict(statement, max(size, 2), "a kind of facet is missing", kind=kind)
-        return first
+        return judge_list(listed, self.vary, itertools.chain.from_iterable(map(self._kinds_with, self._sizes)))
 
     @property
     def _shape(self) -> str:
@@ -328,6 +313,3 @@ class FacetFamily(Reportable):
 
     def __repr__(self) -> str:
         return f"<Facets of {self._model} with {self._shape} levels: {self.count}>"
-
-
-_NO_FACET = {"face": "is tight on less than a facet", "slack": "is never tight", "violated": "is violated"}

@@ -93,8 +93,6 @@ class FamilyVerdict(Reportable):
 
     Attributes
     ----------
-    statement
-        The statement in words.
     levels
         The least number of levels at which it fails, or None if it holds.
     claimed, actual
@@ -121,6 +119,7 @@ class FamilyVerdict(Reportable):
 
     @property
     def statement(self) -> str:
+        """The statement in words."""
         return as_text(self._statement)
 
     @property

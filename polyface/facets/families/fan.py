@@ -10,6 +10,7 @@ import time
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -50,7 +51,7 @@ def walk_fan(space: HeightSpace, checkpoint: PathLike | None = None, executor: E
 def is_checkpoint(file: PathLike) -> bool:
     """Whether a file is the checkpoint of some fan."""
     try:
-        versioned.read(file, "checkpoint", {_FORMAT: _VERSION})
+        _read(file)
     except InputError:
         return False
     return True
@@ -115,7 +116,7 @@ class Walk:
         self._next_save = time.monotonic() + max(_SECONDS_BETWEEN_SAVES, 20 * (time.monotonic() - start))
 
     def _restore(self, file: PathLike) -> None:
-        content, name = versioned.read(file, "checkpoint", {_FORMAT: _VERSION}), repr(os.fspath(file))
+        content, name = _read(file), repr(os.fspath(file))
         if content.get("fan") != self._problem:
             raise InputError(f"The checkpoint {name} belongs to another family. Name a new file.")
         if content.get("sha256") != _digest(content.get("state")):
@@ -127,6 +128,12 @@ class Walk:
         if self.explored < len(self.chambers):
             for start in limits.track(range(0, len(self.chambers), 1024), "Reading the checkpoint"):
                 self._keys.update(self.space.chamber_orbits(self._matrix(start, 1024)))
+
+
+def _read(file: PathLike) -> dict[str, Any]:
+    content = versioned.read(file, "checkpoint")
+    versioned.require_known(content, f"The checkpoint {os.fspath(file)!r}", {_FORMAT: _VERSION})
+    return content
 
 
 def _digest(content: object) -> str:

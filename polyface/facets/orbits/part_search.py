@@ -34,6 +34,8 @@ _CELLS_FOR_A_FAN = 40
 
 def varied_position(model: Model, variable: str) -> int:
     """The position of the variable whose levels are to vary."""
+    if model.zero_patterns:
+        raise InputError("A family of models cannot have structural zeros, since its levels must all be alike.")
     if variable in model.constants:
         raise InputError(f"The variable {variable!r} has a single level here, so it is no part of the model.")
     if variable not in model.levels:
@@ -78,7 +80,7 @@ class PartSearch:
 
     def part_orbits(self, part: Model, permutations: Sequence[Permutation]) -> Orbits:
         """The orbits of a prime part."""
-        if (problem := (part.shape, part.generator_bits, tuple(permutations))) not in self._solved:
+        if (problem := (part.key, tuple(permutations))) not in self._solved:
             self._solved[problem] = self._solve(part, permutations, self._next_file())
         return self._solved[problem]
 
