@@ -1,5 +1,7 @@
 """``polyface export``."""
 
+from typing import Any
+
 import typer
 
 from polyface.cli import inputs, polytope_inputs
@@ -10,19 +12,20 @@ from polyface.errors import InputError
 @command(hull=True)
 def export(
     context: typer.Context,
-    source: inputs.ModelArgument,
+    source: polytope_inputs.SourceArgument,
     levels: inputs.LevelsOption = None,
     to: polytope_inputs.ToOption = None,
+    coordinates: polytope_inputs.CoordinatesOption = None,
+    encoding: polytope_inputs.EncodingOption = None,
 ) -> Answer:
-    """Write a model's polytope for cdd, lrs or Normaliz."""
-    from polyface.io.exports import polytope_text
-
+    """Write a model's polytope, or a file's polyhedron, for cdd, lrs, Normaliz or PORTA."""
     chosen = polytope_inputs.file_type(to, context)
     if chosen is None:
-        raise InputError("Say what to write: --to ine, ext or in, or an --output that ends in .ine, .ext or .in.")
-    model = inputs.read_model(source, levels)
-    contents = polytope_text(model, chosen)
-    return Answer(
-        json=lambda: {"type": chosen, "coordinates": model.coordinates.labels(), "contents": contents},
-        text=lambda: contents,
-    )
+        raise InputError("Say what to write: --to ine, ext, in, poi or ieq, or an --output with such a suffix.")
+    polyhedron, model, _, notes = polytope_inputs.read_source(source, levels, encoding, coordinates)
+
+    def json() -> dict[str, Any]:
+        names = model.coordinates.labels() if model else [name.text for name in polyhedron.coordinate_names()]
+        return {"type": chosen, "coordinates": names}
+
+    return polytope_inputs.file_answer(polyhedron, notes, chosen, json)

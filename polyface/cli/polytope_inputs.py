@@ -4,49 +4,70 @@ from __future__ import annotations
 
 import os
 import re
-from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 import typer
 
-from polyface.cli import inputs
+from polyface.cli import inputs, streams
+from polyface.cli.running import Answer
 from polyface.errors import InputError
 
 if TYPE_CHECKING:
+    from polyface.geometry.polyhedron import Polyhedron
     from polyface.geometry.polytope import Polytope
     from polyface.io.exports import FileType
     from polyface.io.polytope_files import PolytopeFile
     from polyface.models.model import Model
 
 SourceArgument = Annotated[
-    str, typer.Argument(metavar="MODEL|FILE", help="A model such as [ab][bc], or an .ine or .ext file.")
+    str, typer.Argument(metavar="MODEL|FILE", help="A model such as [ab][bc], or a polytope file.")
+]
+FileArgument = Annotated[
+    str, typer.Argument(metavar="FILE", help="A file of cdd or lrs (.ine, .ext), Normaliz (.in) or PORTA (.poi, .ieq).")
+]
+CoordinatesOption = Annotated[
+    str | None, typer.Option("--coordinates", metavar="x,y,z", help="Names for a polytope file's coordinates.")
 ]
 EncodingOption = Annotated[str | None, typer.Option("--encoding", metavar="NAME", help="The polytope file's encoding.")]
 ToOption = Annotated[
-    Literal["ine", "ext", "in"] | None,
-    typer.Option("--to", help="Write a file for cdd and lrs (ine, ext) or Normaliz (in). Default: --output's suffix."),
+    Literal["ine", "ext", "in", "poi", "ieq"] | None,
+    typer.Option("--to", help="Write a file for cdd and lrs, Normaliz or PORTA. Default: --output's suffix."),
 ]
 
 # A lone word with a dot or a slash would be a model of one variable, which nobody means.
 _FILE_NAME = re.compile(r'.*\.(?:ine|ext)|(?=.*[./\\])(?=.*\w)[^][*+:^~`"]*', re.IGNORECASE)
 
+_LATEX_OPTIONS = ("standalone", "fragment", "caption", "label")
+
 
 class Source(NamedTuple):
-    """A polytope, its model if it has one, and the lines that tell the user what was read."""
+    """A polyhedron, its model if it has one, and the lines that tell the user what was read."""
 
-    polytope: Polytope
+    polyhedron: Polyhedron
     model: Model | None
     echo: str
+    notes: tuple[str, ...] = ()
+
+    @property
+    def polytope(self) -> Polytope:
+        """The set, for work that refuses an unbounded one."""
+        return self.polyhedron.as_polytope()
 
 
-def read_source(source: str, levels: list[str] | None = None, encoding: str | None = None) -> Source:
+def read_source(
+    source: str, levels: list[str] | None = None, encoding: str | None = None, coordinates: str | None = None
+) -> Source:
     """A model or a polytope file, whichever the argument is. A file name that is misspelt is still no model."""
-    from polyface.io.polytope_files import read_polytope_file
-
     if _FILE_NAME.fullmatch(source) or os.path.isfile(source):  # noqa: PTH113 (pathlib fails on a long model)
+        from polyface.io.polytope_files import read_polytope_file
+
         if levels:
             raise InputError(f"--levels goes with a model, and {source!r} is a file.")
-        read = read_polytope_file(source, encoding=encoding)
-        return Source(read.polytope, None, echo(source, read))
+        read = read_polytope_file(source, encoding=encoding, names=coordinates)
+        return Source(read.polytope, None, echo(source, read), read.notes)
+    if coordinates:
+        raise InputError("--coordinates goes with a polytope file; a model's coordinates have their own names.")
     model = inputs.read_model(source, levels)
     return Source(model.polytope, model, inputs.echo(model))
 
@@ -66,6 +87,18 @@ def file_type(to: FileType | None, context: typer.Context) -> FileType | None:
     named = file_type_of(context.params["output"] or "")
     if to and named and to != named:
         raise InputError(f"--to {to} does not go with an --output that ends in .{named}.")
-    if (to or named) and (context.params["format"] == "latex" or context.params.get("standalone")):
+    if (to or named) and (context.params["format"] == "latex" or any(map(context.params.get, _LATEX_OPTIONS))):
         raise InputError(f"An .{to or named} file is not LaTeX; ask for one or the other.")
     return to or named
+
+
+def file_answer(
+    polyhedron: Polyhedron, notes: tuple[str, ...], to: FileType, json: Callable[[], dict[str, Any]]
+) -> Answer:
+    """A polyhedron as a file. The reader's notes become its comments, and go to standard error too."""
+    from polyface.io.exports import text_with_notes
+
+    contents = text_with_notes(polyhedron, to, notes)
+    for note in notes:
+        streams.print_message(note)
+    return Answer(json=lambda: json() | {"contents": contents}, text=lambda: contents)

@@ -8,9 +8,11 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from polyface import exact, limits
+from polyface import limits
 from polyface.errors import InputError
 from polyface.exact import Point, Rational
+from polyface.io.file_contents import Numbers, checked_dimension
+from polyface.io.lrs_reports import require_complete
 from polyface.notation import text
 
 Representation = Literal["H", "V"]
@@ -18,8 +20,13 @@ Representation = Literal["H", "V"]
 _REPRESENTATIONS: dict[str, Representation] = {"h-representation": "H", "v-representation": "V", "hull": "V"}
 _LINEARITY = ("linearity", "equality", "partial_enum")
 _NUMBER_TYPES = ("integer", "rational", "real")
-# Other tasks than converting; and lrs itself obeys nonnegative only before begin.
-_WORTH_A_NOTE = ("maximize", "minimize", "project", "eliminate", "extract", "voronoi", "preprojection", "nonnegative")
+_OTHER_TASKS = ("maximize", "minimize", "voronoi")
+_PROJECTIONS = ("project", "eliminate")
+_UNSUPPORTED = {
+    "extract": "is not supported; project keeps some coordinates",
+    "preprojection": "is not supported; project keeps some coordinates",
+    "nonnegative": "comes after 'end', where lrs skips it; move it before 'begin', or delete it",
+}
 _COMMENT = re.compile(r"(?:^|\s)(?!\*+\s+\d+\s+(?:integer|rational|real)\b)[*#].*", re.IGNORECASE)
 _LRS_REMARK = re.compile(r"\s*(?:[VF]#\d|slack ineq)")
 _LRS_BANNER = "*lrs:"
@@ -37,7 +44,7 @@ class Matrix(NamedTuple):
     """What a file says.
 
     `representation` is None if it does not say, `linearity` holds positions in `rows`, `lines` holds the line on
-    which each row starts, and `notes` is what the user should know about how it was read.
+    which each row starts, `kept` holds the coordinates of a projection, and `notes` tells how it was read.
     """
 
     representation: Representation | None
@@ -46,6 +53,7 @@ class Matrix(NamedTuple):
     lines: tuple[int, ...]
     linearity: frozenset[int]
     nonnegative: bool
+    kept: list[int] | None
     notes: tuple[str, ...]
 
 
@@ -55,29 +63,36 @@ def parse_matrix(source: str) -> Matrix:
     >>> parse_matrix("V-representation\nbegin\n***** 2 real\n1 0.1\n1 2\nend").rows
     ((1, Fraction(1, 10)), (1, 2))
     """
-    before, inside, after = _sections(_without_abandoned_runs(_lines(source)))
-    count, width, data = _size(inside)
-    rows, lines = _rows(data, count, width)
-    options = [*before, *after]
-    notes = []
-    if any("." in word for line in data for word in line.words):
-        notes.append("Decimals were read exactly as written, so rounded ones may split a vertex or a facet.")
-    if ignored := [line.words[0] for line in after if line.words[0] in _WORTH_A_NOTE]:
-        notes.append(f"Options after 'end' that were ignored: {', '.join(ignored)}.")
+    numbers = Numbers()
+    try:
+        before, inside, after = _sections(_without_abandoned_runs(_lines(source)))
+        count, width, data = _size(inside)
+        rows, lines = _rows(data, count, width, numbers)
+    except InputError:
+        require_complete(source, None)
+        raise
+    require_complete(source, len(rows))
+    for number, (keyword, *words) in after:
+        if keyword in _UNSUPPORTED and all(map(str.isdigit, words)):
+            raise InputError(f"Line {number}: the option {keyword} {_UNSUPPORTED[keyword]}.")
+    notes = numbers.notes
+    if ignored := [line.words[0] for line in after if line.words[0] in _OTHER_TASKS]:
+        notes.append(f"Options that ask for another task were ignored: {', '.join(ignored)}.")
     return Matrix(
         _representation(before, after),
         width,
         rows,
         lines,
-        frozenset(_linearity(options, len(rows))),
+        frozenset(row for _, _, listed in _lists([*before, *after], _LINEARITY, "row", len(rows)) for row in listed),
         any(line.words == ["nonnegative"] for line in before),
+        _kept(before, after, width - 1),
         tuple(notes),
     )
 
 
 def _lines(source: str) -> Iterator[Line]:
     """The lines that have words. A keyword that shares its line with what follows gets a line of its own."""
-    for number, line in enumerate(re.split(r"\r\n?|\n", source.replace("−", "-")), 1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", source), 1):
         limits.checkpoint()
         if line.startswith(_LRS_BANNER):
             yield Line(number, [_LRS_BANNER])
@@ -141,27 +156,28 @@ def _size(inside: list[Line]) -> tuple[int | None, int, list[Line]]:
         )
     if not (width := int(head[1])):
         raise InputError(f"Line {inside[1].number}: there must be a column for the constant, so 1 or more.")
-    limits.require("entries", width * width, "A space of so many coordinates")
+    checked_dimension(width - 1)
     return None if starred else int(head[0]), width, data
 
 
-def _rows(data: list[Line], count: int | None, width: int) -> tuple[tuple[Point, ...], tuple[int, ...]]:
+def _rows(
+    data: list[Line], count: int | None, width: int, numbers: Numbers
+) -> tuple[tuple[Point, ...], tuple[int, ...]]:
     """The rows and their line numbers. As in both programs, line breaks among the numbers mean nothing."""
-    known: dict[str, Rational] = {}
+    entries: list[Rational] = []
     for number, words in limits.track(data, "Reading rows"):
         try:
-            known.update((word, exact.rational(word)) for word in words if word not in known)
+            entries += numbers.row(words)
         except InputError as error:
             raise InputError(f"Line {number}: {error} Put spaces between numbers, and * before a comment.") from None
-    entries = [known[word] for line in data for word in line.words]
     if len(entries) % width or count not in (None, len(entries) // width):
         if ragged := next((line for line in data if len(line.words) != width), None):
             found = text.counted(len(ragged.words), "number")
             raise InputError(f"Line {ragged.number} has {found}, but the line after 'begin' says {width} columns.")
         raise InputError(f"The line after 'begin' says {count} rows, but the file has {len(data)}.")
-    numbers = [line.number for line in data for _ in line.words]
+    starts = [line.number for line in data for _ in line.words]
     rows = tuple(tuple(entries[start : start + width]) for start in range(0, len(entries), width))
-    return rows, tuple(numbers[::width])
+    return rows, tuple(starts[::width])
 
 
 def _representation(before: list[Line], after: list[Line]) -> Representation | None:
@@ -174,19 +190,34 @@ def _representation(before: list[Line], after: list[Line]) -> Representation | N
     return found.pop() if found else None
 
 
-def _linearity(options: list[Line], row_count: int) -> Iterator[int]:
+def _kept(before: list[Line], after: list[Line], dimension: int) -> list[int] | None:
+    for number, (keyword, *words) in before:
+        if keyword in _PROJECTIONS and len(words) > 1 and all(map(str.isdigit, words)):
+            raise InputError(
+                f"Line {number}: {keyword} belongs after 'end'. If the line is a comment, put * before it."
+            )
+    if not (found := list(_lists(after, _PROJECTIONS, "coordinate", dimension))):
+        return None
+    if len(found) > 1:
+        raise InputError(f"Line {found[1][0]} asks for a second projection; keep one.")
+    _, keyword, listed = found[0]
+    return [axis for axis in range(dimension) if (axis in listed) == (keyword == "project")]
+
+
+def _lists(options: list[Line], keywords: tuple[str, ...], noun: str, most: int) -> Iterator[tuple[int, str, set[int]]]:
+    """The line, keyword and positions of each option that gives a count and then so many rows or coordinates."""
     for position, (number, (keyword, *words)) in enumerate(options):
-        if keyword.rstrip(":") not in _LINEARITY or (words and not any(map(str.isdigit, "".join(words)))):
+        if (keyword := keyword.rstrip(":")) not in keywords or (words and not any(map(str.isdigit, "".join(words)))):
             continue
         # A long list may run on over the next lines.
         more = itertools.takewhile(lambda line: all(map(str.isdigit, line.words)), options[position + 1 :])
         listed = " ".join([*words, *(word for line in more for word in line.words)]).replace(",", " ").split()
         if not listed or not all(map(_COUNT.fullmatch, listed)) or int(listed[0]) != len(listed) - 1:
             raise InputError(
-                f"Line {number}: {keyword} takes the number of rows and then those rows, as in 'linearity 2 1 4'. "
-                "If the line is a comment, put * before it."
+                f"Line {number}: {keyword} takes the number of {noun}s and then those {noun}s, as in "
+                f"'{keyword} 2 1 4'. If the line is a comment, put * before it."
             )
-        for row in map(int, listed[1:]):
-            if not 1 <= row <= row_count:
-                raise InputError(f"Line {number}: {keyword} names row {row}, but the rows are 1 to {row_count}.")
-            yield row - 1
+        for index in map(int, listed[1:]):
+            if not 1 <= index <= most:
+                raise InputError(f"Line {number}: {keyword} names {noun} {index}, but the {noun}s are 1 to {most}.")
+        yield number, keyword, {int(index) - 1 for index in listed[1:]}

@@ -1,90 +1,125 @@
-"""Polytopes from cdd's and lrs's .ine and .ext files."""
+"""Polyhedra from the files of cdd, lrs, Normaliz and PORTA."""
 
 import os
-from fractions import Fraction
+import re
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from polyface.errors import InputError
-from polyface.exact import Point
+from polyface.geometry.polyhedron import Polyhedron
 from polyface.geometry.polytope import Polytope
-from polyface.io.cdd_syntax import Matrix, Representation, parse_matrix
+from polyface.io import cdd_format, comments, normaliz_format, porta_format
+from polyface.io.file_contents import Contents
 from polyface.runtime.decoding import read_text
 from polyface.runtime.files import PathLike
 
-_ONLY_POLYTOPES = "Only polytopes are supported: every row of a V-representation must be a point, which starts with 1."
-
 
 class PolytopeFile(NamedTuple):
-    """A file's polytope, which representation it held, and what the user should know about how it was read."""
+    """A file's polyhedron, whether it was given by generators (V) or constraints (H), and notes on how it was read."""
 
-    polytope: Polytope
-    representation: Representation
+    polytope: Polyhedron
+    representation: Literal["H", "V"]
     notes: tuple[str, ...]
 
 
-def read_polytope(path: PathLike, *, encoding: str | None = None) -> Polytope:
-    r"""The polytope in an .ine or .ext file. Decimals are read exactly.
+def read_polytope(path: PathLike, *, encoding: str | None = None, names: Iterable[str] | str | None = None) -> Polytope:
+    r"""Read a bounded polyhedron from a file of cdd or lrs (.ine, .ext), Normaliz (.in) or PORTA (.poi, .ieq).
+
+    The format is told from the text, and every number is read exactly, decimals too.
+
+    Parameters
+    ----------
+    path
+        The file.
+    encoding
+        Its encoding, if that is neither UTF-8 nor UTF-16.
+    names
+        Names for the coordinates, in place of any that the file's comments give.
+
+    Returns
+    -------
+    Polytope
+        The set that the file describes, after any projection that it asks for.
+
+    Raises
+    ------
+    InputError
+        If the file is damaged, uses something that is not supported, or holds an unbounded set, which
+        `read_polyhedron` reads.
 
     Examples
     --------
     >>> _ = Path("segment.ine").write_text("H-representation\nbegin\n2 2 real\n0 1\n0.1 -1\nend\n")
     >>> read_polytope("segment.ine").vertices()
     ((0,), (Fraction(1, 10),))
-
-    References
-    ----------
-    Fukuda, cddlib Reference Manual, "Polyhedra H- and V-Formats".
     """
-    return read_polytope_file(path, encoding=encoding).polytope
+    return read_polyhedron(path, encoding=encoding, names=names).as_polytope()
 
 
-def read_polytope_file(path: PathLike, *, encoding: str | None = None) -> PolytopeFile:
-    """As `read_polytope`, with the reader's notes."""
-    source = read_text(path, encoding)
+def read_polyhedron(
+    path: PathLike, *, encoding: str | None = None, names: Iterable[str] | str | None = None
+) -> Polyhedron:
+    r"""Read a polyhedron, which may be a cone or any other unbounded set, from the files that `read_polytope` reads.
+
+    Parameters
+    ----------
+    path
+        The file.
+    encoding
+        Its encoding, if that is neither UTF-8 nor UTF-16.
+    names
+        Names for the coordinates, in place of any that the file's comments give.
+
+    Returns
+    -------
+    Polyhedron
+        The set that the file describes, after any projection that it asks for.
+
+    Examples
+    --------
+    >>> _ = Path("wedge.ieq").write_text("DIM = 2\nINEQUALITIES_SECTION\nx2 >= 0\nx2 <= 2x1\nEND\n")
+    >>> read_polyhedron("wedge.ieq").rays()
+    ((1, 0), (1, 2))
+    """
+    return read_polytope_file(path, encoding=encoding, names=names).polytope
+
+
+def read_polytope_file(
+    path: PathLike, *, encoding: str | None = None, names: Iterable[str] | str | None = None
+) -> PolytopeFile:
+    """As `read_polyhedron`, with the reader's notes."""
+    source, suffix = read_text(path, encoding).replace("−", "-"), Path(path).suffix.lower()
     try:
-        matrix = parse_matrix(source)
-        if matrix.representation == "V":
-            return _from_generators(matrix)
-        if matrix.representation is None and Path(path).suffix.lower() == ".ext":
-            raise InputError(
-                "The name ends in .ext, but cdd and lrs would read these rows as inequalities. "
-                "Put the line V-representation or H-representation before 'begin'."
-            )
-        return _from_constraints(matrix)
+        contents = _reader_of(source, suffix)(source, suffix)
     except InputError as error:
         raise InputError(f"Cannot read {os.fspath(path)!r}. {error}") from None
-
-
-def _from_constraints(matrix: Matrix) -> PolytopeFile:
-    inequalities = [row for position, row in enumerate(matrix.rows) if position not in matrix.linearity]
-    equations = [matrix.rows[position] for position in sorted(matrix.linearity)]
-    notes = matrix.notes
-    if matrix.nonnegative:
-        columns = range(matrix.width)
-        inequalities += [tuple(int(column == axis) for column in columns) for axis in columns[1:]]
-        notes += ("The option nonnegative adds the inequality >= 0 for every coordinate.",)
-    return PolytopeFile(Polytope.from_inequalities(inequalities, equations, matrix.width - 1), "H", notes)
-
-
-def _from_generators(matrix: Matrix) -> PolytopeFile:
-    points: dict[int, Point] = {}
-    for position, (line, (scale, *rest)) in enumerate(zip(matrix.lines, matrix.rows, strict=True)):
-        if scale < 0:
-            raise InputError(f"Line {line} starts with a negative number. {_ONLY_POLYTOPES}")
-        if scale:
-            points[position] = tuple(rest) if scale == 1 else tuple(Fraction(entry) / scale for entry in rest)
-        elif any(rest):
-            kind = "line" if position in matrix.linearity else "ray"
-            raise InputError(f"The set is unbounded: line {line} starts with 0, so it is a {kind}. {_ONLY_POLYTOPES}")
-    if (free := matrix.linearity & points.keys()) and len(set(points.values())) > 1:
-        raise InputError(
-            f"The set is unbounded: linearity lets the point on line {matrix.lines[min(free)]} have a negative weight. "
-            "Only polytopes are supported."
+    polyhedron, notes = contents.polyhedron(), contents.notes
+    try:
+        if names is None and (own := comments.names_in(source, contents.dimension)):
+            polyhedron = polyhedron.named(own)
+    except InputError as error:
+        notes.append(f"The names of coordinates in the comments were not used. {error}")
+    if contents.kept is not None:
+        polyhedron = polyhedron.project(contents.kept)
+        listed = ", ".join(str(axis + 1) for axis in contents.kept) or "none"
+        notes.append(
+            f"As the file asks, the set was projected. Of its {contents.dimension} coordinates it keeps {listed}."
         )
-    notes = matrix.notes
-    if any(row[0] not in (0, 1) for row in matrix.rows):
-        notes += ("Rows that do not start with 1 were divided by their first entry, as cdd and lrs do.",)
-    # To cdd, rays without a point start at the origin; here they are all zero.
-    listed = list(points.values()) or [(0,) * (matrix.width - 1)] * bool(matrix.rows)
-    return PolytopeFile(Polytope.from_points(listed, matrix.width - 1), "V", notes)
+    if names is not None:
+        polyhedron = polyhedron.named(names)
+    return PolytopeFile(polyhedron, "H" if contents.points is None else "V", tuple(notes))
+
+
+def _reader_of(source: str, suffix: str) -> Callable[[str, str], Contents]:
+    """The text decides, since a name such as cube.in is common for cdd too. Where it cannot, the suffix does."""
+    if re.match(r"\s*amb_space\b", normaliz_format.without_comments(source)):
+        return normaliz_format.read
+    if re.search(r"(?:CONV|CONE|INEQUALITIES)_SECTION", source) and re.match(r"\s*DIM\s*=", source):
+        return porta_format.read
+    if not re.search(r"\bbegin\b", source, re.IGNORECASE):
+        if suffix in (".poi", ".ieq") or re.match(r"\s*DIM\s*=", source, re.IGNORECASE):
+            return porta_format.read
+        if suffix == ".in" or "amb_space" in source:
+            return normaliz_format.read
+    return cdd_format.read

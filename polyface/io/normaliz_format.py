@@ -1,0 +1,257 @@
+"""Normaliz's .in files: the blocks that describe a rational polyhedron.
+
+References
+----------
+Bruns, Horn, Söger and others, the Normaliz manual, "The input file".
+"""
+
+import re
+from collections.abc import Iterator
+from fractions import Fraction
+
+from polyface import limits
+from polyface.errors import InputError
+from polyface.exact import Point, Rational
+from polyface.geometry.polyhedron import Polyhedron
+from polyface.io.file_contents import Contents, Numbers, checked_dimension, point_words, row_words, unit
+from polyface.notation import text
+
+_EXTRA_COLUMNS = {"polytope": -1, "vertices": 1, "inhom_inequalities": 1, "inhom_equations": 1}
+"""How many more columns a matrix has than amb_space says."""
+_MATRICES = (*_EXTRA_COLUMNS, "cone", "subspace", "inequalities", "equations")
+_VECTORS = ("signs", "dehomogenization")
+_GENERATORS = {"polytope", "vertices", "cone", "subspace"}
+_SETTINGS = ("expansion_degree", "nr_coeff_quasipol", "face_codim_bound", "decimal_digits", "block_size_hollow_tri")
+_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
+_WORD = re.compile(r"[][,;]|[^][,;\s]+")
+_GOAL = re.compile(r"[A-Z][A-Za-z0-9_]*")
+_SPARSE_ENTRY = re.compile(r"([0-9]{1,9})(?:\.\.([0-9]{1,9}))?:(.+)")
+
+
+def without_comments(source: str) -> str:
+    """The text with each comment reduced to its line breaks."""
+    return _COMMENT.sub(lambda comment: " " + re.sub(r"[^\r\n]", "", comment[0]), source)
+
+
+def read(source: str, _suffix: str) -> Contents:
+    """The contents of a file with this text."""
+    reader = _Reader(source)
+    try:
+        reader.read_items()
+    except InputError as error:
+        raise InputError(f"Line {reader.line}: {error}") from None
+    contents = _meaning(reader.blocks, reader.space)
+    contents.notes += reader.numbers.notes
+    if other_tasks := [goal for goal in ("IntegerHull", "ProjectCone") if goal in reader.goals]:
+        contents.notes.append(f"Goals that ask for another task were ignored: {', '.join(other_tasks)}.")
+    return contents
+
+
+class _Reader:
+    """Reads the items of a file into `blocks`. Line breaks mean nothing, so `line` is only for messages."""
+
+    def __init__(self, source: str) -> None:
+        lines = re.split(r"\r\n?|\n", without_comments(source))
+        self._words = [(word, number) for number, line in enumerate(lines, 1) for word in _WORD.findall(line)][::-1]
+        self._space: int | None = None
+        self.line = 1
+        self.numbers = Numbers()
+        self.blocks: dict[str, list[Point]] = {}
+        self.goals: set[str] = set()
+
+    @property
+    def space(self) -> int:
+        if self._space is None:
+            raise InputError("With amb_space auto, a matrix in brackets must come first and show the dimension.")
+        return self._space
+
+    def read_items(self) -> None:
+        if not self._accept("amb_space"):
+            raise InputError("A Normaliz file starts with amb_space. The older syntax without it is not supported.")
+        if not self._accept("auto"):
+            self._space = checked_dimension(self._count())
+        while self._words:
+            self._item(self._next())
+
+    def _item(self, keyword: str) -> None:
+        if keyword in _MATRICES:
+            self.blocks.setdefault(keyword, []).extend(self._matrix(_EXTRA_COLUMNS.get(keyword, 0)))
+        elif keyword in _VECTORS:
+            self.blocks.setdefault(keyword, []).append(self._vector())
+        elif keyword == "nonnegative":
+            self.blocks.setdefault("signs", []).append((1,) * self.space)
+        elif keyword in ("constraints", "hom_constraints"):
+            self._constraints(homogeneous=keyword != "constraints")
+        elif keyword in _SETTINGS:
+            self._next()
+        elif keyword in ("grading", "total_degree"):
+            raise InputError(
+                f"With {keyword}, the file may mean a cone or its cross-section of degree 1. For the cone, delete the "
+                "grading; for the cross-section, give it as dehomogenization."
+            )
+        elif _GOAL.fullmatch(keyword) and keyword.lower() not in (*_MATRICES, "nonnegative"):
+            self.goals.add(keyword)
+        elif keyword[0].isalpha():
+            known = ", ".join([*_MATRICES, *_VECTORS, "nonnegative", "constraints", "hom_constraints"])
+            raise InputError(f"The input type {keyword[:40]!r} is not supported. polyface reads {known}.")
+        else:
+            raise InputError(
+                f"Expected an input type, but got {keyword[:40]!r}. Has the matrix more rows than it says?"
+            )
+
+    def _matrix(self, extra: int) -> list[Point]:
+        if self._accept("unit_matrix"):
+            return [unit(axis, self.space + extra) for axis in range(self.space + extra)]
+        transposed = self._accept("transpose")
+        if self._accept("["):
+            rows = []
+            while self._past_separators() != "]":
+                self._expect("[")
+                rows.append(self._bracketed_row())
+            self._expect("]")
+            if len(set(map(len, rows))) > 1:
+                raise InputError("The rows of this matrix differ in length.")
+            rows = list(zip(*rows, strict=True)) if transposed else rows
+            return [self._of_width(row, extra) for row in rows]
+        count, width = self._count(), max(self.space + extra, 0)
+        limits.require("entries", count * max(width, 1), "The matrix")
+        count, width = (width, count) if transposed else (count, width)
+        read_row = self._sparse_row if self._accept("sparse") else self._plain_row
+        rows = [read_row(width) for _ in limits.track(range(count), "Reading rows")]
+        return list(zip(*rows, strict=True)) if transposed else rows
+
+    def _vector(self) -> Point:
+        if self._accept("["):
+            return self._of_width(self._bracketed_row(), 0)
+        if self._accept("unit_vector"):
+            return unit(self._column(self._count(), self.space), self.space)
+        return self._sparse_row(self.space) if self._accept("sparse") else self._plain_row(self.space)
+
+    def _constraints(self, homogeneous: bool) -> None:
+        """They become rows with the constant last, which for a homogeneous one is the last coordinate."""
+        count, found = self._count(), Contents(self.space - homogeneous)
+        symbolic = self._accept("symbolic")
+        for _ in limits.track(range(count), "Reading rows"):
+            if symbolic:
+                relation = " ".join(iter(self._next, ";")).replace("x [", "x[")
+                found.add_relation(*self.numbers.relation(relation, found.dimension))
+            else:
+                row, relation = self._plain_row(found.dimension), self._next()
+                found.add_relation((-self.numbers[self._next()], *row), relation)
+        for name, rows in (("inequalities", found.inequalities), ("equations", found.equations)):
+            for constant, *row in rows:
+                block = f"inhom_{name}" if constant and not homogeneous else name
+                self.blocks.setdefault(block, []).append((*row, constant) if constant or homogeneous else tuple(row))
+
+    def _plain_row(self, width: int) -> Point:
+        try:
+            return self.numbers.row(self._next() for _ in range(width))
+        except InputError as error:
+            raise InputError(f"{error} Here each row has {text.counted(width, 'number')}.") from None
+
+    def _bracketed_row(self) -> Point:
+        row = []
+        while self._past_separators() != "]":
+            row.append(self.numbers[self._next()])
+        self._expect("]")
+        return tuple(row)
+
+    def _sparse_row(self, width: int) -> Point:
+        row: list[Rational] = [0] * width
+        for word in iter(self._next, ";"):
+            if not (entry := _SPARSE_ENTRY.fullmatch(word)):
+                raise InputError(f"Expected a sparse entry such as 2:-1 or 3..5:1, or a semicolon; got {word[:40]!r}.")
+            for column in range(self._column(int(entry[1]), width), self._column(int(entry[2] or entry[1]), width) + 1):
+                row[column] = self.numbers[entry[3]]
+        return tuple(row)
+
+    def _of_width(self, row: Point, extra: int) -> Point:
+        if self._space is None:
+            self._space = checked_dimension(len(row) - extra)
+        if len(row) != self.space + extra:
+            raise InputError(
+                f"A row has {text.counted(len(row), 'number')}, where it should have {self.space + extra}."
+            )
+        return row
+
+    def _column(self, number: int, width: int) -> int:
+        if not 1 <= number <= width:
+            raise InputError(f"There is no column {number}; the columns are 1 to {width}.")
+        return number - 1
+
+    def _count(self) -> int:
+        if not re.fullmatch("[0-9]{1,15}", word := self._next()):
+            raise InputError(f"Expected a whole number, but got {word[:40]!r}.")
+        return int(word)
+
+    def _past_separators(self) -> str:
+        while self._accept(",") or self._accept(";"):
+            pass
+        return self._words[-1][0] if self._words else self._next()
+
+    def _expect(self, expected: str) -> None:
+        if (word := self._next()) != expected:
+            raise InputError(f"Expected {expected!r}, but got {word[:40]!r}.")
+
+    def _accept(self, word: str) -> bool:
+        return bool(self._words) and self._words[-1][0] == word and bool(self._next())
+
+    def _next(self) -> str:
+        if not self._words:
+            raise InputError("The file ends too early. Is it cut short?")
+        word, self.line = self._words.pop()
+        return word
+
+
+def _meaning(blocks: dict[str, list[Point]], space: int) -> Contents:
+    """The set that Normaliz takes the blocks for: what the generators span, cut by the constraints."""
+    is_polytope = "polytope" in blocks
+    if is_polytope and (others := blocks.keys() - {"polytope", "inequalities", "equations", "signs"}):
+        raise InputError(f"In Normaliz, polytope does not go with {min(others)}; use vertices.")
+    if space < is_polytope:
+        raise InputError("With polytope, amb_space is one more than the number of coordinates, so 1 or more.")
+    contents = Contents(space - is_polytope, rays=blocks.get("cone", []), lines=blocks.get("subspace", []))
+    if blocks.keys() & _GENERATORS:
+        contents.points = blocks.get("polytope", []) + list(map(_vertex, blocks.get("vertices", [])))
+        if not blocks.keys() & {"polytope", "vertices"}:
+            contents.points.append((0,) * space)
+    elif not blocks.keys() & {"inequalities", "inhom_inequalities", "signs"}:
+        blocks = blocks | {"signs": [(1,) * space]}
+        contents.notes.append("With neither generators nor inequalities, Normaliz takes every coordinate to be >= 0.")
+    for name, rows in (("inequalities", contents.inequalities), ("equations", contents.equations)):
+        homogeneous = blocks.get(name, []) + (_sign_rows(blocks.get("signs", [])) if name == "inequalities" else [])
+        # A polytope is the cone's cross-section at which the last coordinate is 1.
+        rows += [(row[-1], *row[:-1]) if is_polytope else (0, *row) for row in homogeneous]
+        rows += [(row[-1], *row[:-1]) for row in blocks.get(f"inhom_{name}", [])]
+    contents.equations += [(-1, *row) for row in blocks.get("dehomogenization", [])]
+    return contents
+
+
+def _vertex(row: Point) -> Point:
+    if row[-1] <= 0:
+        raise InputError(
+            f"The last number of a row of vertices is its denominator, and must be positive: {text.vector(row)}."
+        )
+    return row[:-1] if row[-1] == 1 else tuple(Fraction(entry) / row[-1] for entry in row[:-1])
+
+
+def _sign_rows(vectors: list[Point]) -> list[Point]:
+    if any(sign not in (-1, 0, 1) for vector in vectors for sign in vector):
+        raise InputError("Each entry of signs is -1, 0 or 1.")
+    signs = [(axis, sign, len(vector)) for vector in vectors for axis, sign in enumerate(vector) if sign]
+    return [tuple(sign * entry for entry in unit(axis, width)) for axis, sign, width in signs]
+
+
+def generator_lines(polyhedron: Polyhedron, comments: list[str]) -> Iterator[str]:
+    """The lines of an .in file."""
+    yield from (f"/* {comment} */" for comment in comments)
+    points, rays, lines = polyhedron.vertex_rows, polyhedron.ray_rows[:, 1:], polyhedron.line_rows[:, 1:]
+    if len(rays) or len(lines):
+        yield f"amb_space {polyhedron.ambient_dimension}"
+        scale_last = points[:, [*range(1, points.shape[1]), 0]]
+        for name, rows in (("vertices", scale_last), ("cone", rays), ("subspace", lines)):
+            yield from [f"{name} {len(rows)}", *map(" ".join, row_words(rows))] * bool(len(rows))
+    else:
+        yield from [f"amb_space {polyhedron.ambient_dimension + 1}", f"polytope {len(points)}"]
+        yield from map(" ".join, point_words(points))
+    yield "SupportHyperplanes"  # without a goal, Normaliz also computes a Hilbert basis, which takes far longer
