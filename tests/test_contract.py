@@ -48,16 +48,13 @@ NOT_YET = [
     "normalising_constant_formula",
     "open_executor",
     "plot_bayes_factors",
-    "polytope_text",
     "raftery_log_bayes_factor",
-    "read_polytope",
     "recheck",
     "recheck_face",
     "save_certificate",
     "spiegelhalter_smith_log_bayes_factor",
     "sweep",
     "using_engine",
-    "write_polytope",
 ]
 
 PUBLIC = {name: getattr(polyface, name) for name in polyface.__all__}

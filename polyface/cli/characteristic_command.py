@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -40,6 +39,7 @@ def characteristic(
         str | None, typer.Option("--towards-point", metavar="0,1/3", help="Give the limit from m to this point.")
     ] = None,
     notation: inputs.NotationOption = "auto",
+    coordinates: polytope_inputs.CoordinatesOption = None,
 ) -> Answer:
     """Evaluate the characteristic function J_C exactly, write it as a formula, or follow it to the boundary."""
     from polyface.symbolic import characteristic_function
@@ -51,7 +51,7 @@ def characteristic(
         if first is not None and second is not None:
             raise InputError(f"Give {names}, not both.")
     tables = [table for table in (at, towards) if table is not None]
-    polytope, echo, keys, means = _read(source, tables, levels, reading)
+    polytope, echo, keys, means = _read(source, tables, levels, reading, coordinates)
     m = means[at] if at is not None else _point(point)
     y = means[towards] if towards is not None else _point(towards_point)
     found = characteristic_function(polytope).evaluate(m, towards=y, form=form, expand=expand)
@@ -60,13 +60,13 @@ def characteristic(
 
 
 def _read(
-    source: str, tables: list[str], levels: list[str] | None, reading: inputs.Reading
+    source: str, tables: list[str], levels: list[str] | None, reading: inputs.Reading, coordinates: str | None
 ) -> tuple[Polytope, str, dict[str, object], dict[str, Point]]:
     """The polytope, what was read, the JSON keys that say so, and each table's t/N."""
     if not tables:
-        polytope, _, echo = polytope_inputs.read_source(source, levels, reading.encoding)
-        return polytope, echo, {"notes": []}, {}
-    if os.path.isfile(source):  # noqa: PTH113 (pathlib fails on a long model)
+        polytope, _, echo = polytope_inputs.read_source(source, levels, reading.encoding, coordinates)
+        return polytope.as_polytope(), echo, {"notes": []}, {}
+    if polytope_inputs.read_if_file(source, None, reading.encoding, coordinates):
         raise InputError("A table goes with a model. For a polytope file, use --point or --towards-point.")
     first, (model,) = inputs.read_table_and_models(tables[0], [source], levels, reading)
     read = {tables[0]: first} | {name: inputs.read_table(name, [source], levels, reading) for name in tables[1:]}

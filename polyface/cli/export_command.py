@@ -1,7 +1,5 @@
 """``polyface export``."""
 
-from typing import Any
-
 import typer
 
 from polyface.cli import inputs, polytope_inputs
@@ -22,10 +20,10 @@ def export(
     chosen = polytope_inputs.file_type(to, context)
     if chosen is None:
         raise InputError("Say what to write: --to ine, ext, in, poi or ieq, or an --output with such a suffix.")
-    polyhedron, model, _, notes = polytope_inputs.read_source(source, levels, encoding, coordinates)
-
-    def json() -> dict[str, Any]:
-        names = model.coordinates.labels() if model else [name.text for name in polyhedron.coordinate_names()]
-        return {"type": chosen, "coordinates": names}
-
-    return polytope_inputs.file_answer(polyhedron, notes, chosen, json)
+    if read := polytope_inputs.read_if_file(source, levels, encoding, coordinates):
+        keys = {"type": chosen, "coordinates": [name.text for name in read.polytope.coordinate_names()]}
+        return polytope_inputs.file_answer(read.polytope, read.notes, chosen, lambda: keys)
+    model = inputs.read_model(source, levels)
+    return polytope_inputs.file_answer(
+        model.polytope, (), chosen, lambda: {"type": chosen, "coordinates": model.coordinates.labels()}
+    )

@@ -39,6 +39,7 @@ def lattice(
     ] = None,
     plot: Annotated[Path | None, typer.Option("--plot", metavar="FILE", help="Draw the Hasse diagram.")] = None,
     notation: inputs.NotationOption = "auto",
+    coordinates: polytope_inputs.CoordinatesOption = None,
     encoding: polytope_inputs.EncodingOption = None,
 ) -> Answer:
     """Count, list or draw the faces of a polytope. Vertices are numbered from 0; --dimension 0 lists them."""
@@ -46,7 +47,7 @@ def lattice(
 
     if point is not None and (dimension, above, below, plot) != (None,) * 4:
         raise InputError("--point shows one face, so it does not go with --dimension, --above, --below or --plot.")
-    polytope, _, echo = polytope_inputs.read_source(source, levels, encoding)
+    polytope, _, echo = polytope_inputs.read_source(source, levels, encoding, coordinates)
     faces = polytope.lattice
     if above is not None or below is not None:
         faces = faces.interval(_face(faces, "--above", above), _face(faces, "--below", below))

@@ -15,7 +15,6 @@ from polyface.errors import InputError
 
 if TYPE_CHECKING:
     from polyface.geometry.polyhedron import Polyhedron
-    from polyface.geometry.polytope import Polytope
     from polyface.io.exports import FileType
     from polyface.io.polytope_files import PolytopeFile
     from polyface.models.model import Model
@@ -36,7 +35,7 @@ ToOption = Annotated[
 ]
 
 # A lone word with a dot or a slash would be a model of one variable, which nobody means.
-_FILE_NAME = re.compile(r'.*\.(?:ine|ext)|(?=.*[./\\])(?=.*\w)[^][*+:^~`"]*', re.IGNORECASE)
+_FILE_NAME = re.compile(r'.*\.(?:ine|ext|poi|ieq)|(?=.*[./\\])(?=.*\w)[^][*+:^~`"]*', re.IGNORECASE)
 
 _LATEX_OPTIONS = ("standalone", "fragment", "caption", "label")
 
@@ -44,32 +43,34 @@ _LATEX_OPTIONS = ("standalone", "fragment", "caption", "label")
 class Source(NamedTuple):
     """A polyhedron, its model if it has one, and the lines that tell the user what was read."""
 
-    polyhedron: Polyhedron
+    polytope: Polyhedron
     model: Model | None
     echo: str
-    notes: tuple[str, ...] = ()
-
-    @property
-    def polytope(self) -> Polytope:
-        """The set, for work that refuses an unbounded one."""
-        return self.polyhedron.as_polytope()
 
 
 def read_source(
     source: str, levels: list[str] | None = None, encoding: str | None = None, coordinates: str | None = None
 ) -> Source:
-    """A model or a polytope file, whichever the argument is. A file name that is misspelt is still no model."""
-    if _FILE_NAME.fullmatch(source) or os.path.isfile(source):  # noqa: PTH113 (pathlib fails on a long model)
-        from polyface.io.polytope_files import read_polytope_file
-
-        if levels:
-            raise InputError(f"--levels goes with a model, and {source!r} is a file.")
-        read = read_polytope_file(source, encoding=encoding, names=coordinates)
-        return Source(read.polytope, None, echo(source, read), read.notes)
-    if coordinates:
-        raise InputError("--coordinates goes with a polytope file; a model's coordinates have their own names.")
+    """A model or a polytope file, whichever the argument is."""
+    if read := read_if_file(source, levels, encoding, coordinates):
+        return Source(read.polytope, None, echo(source, read))
     model = inputs.read_model(source, levels)
     return Source(model.polytope, model, inputs.echo(model))
+
+
+def read_if_file(
+    source: str, levels: list[str] | None, encoding: str | None, coordinates: str | None
+) -> PolytopeFile | None:
+    """The polytope file that the argument names, or None for a model. A file name that is misspelt is no model."""
+    if not (_FILE_NAME.fullmatch(source) or os.path.isfile(source)):  # noqa: PTH113 (pathlib fails on a long model)
+        if coordinates:
+            raise InputError("--coordinates goes with a polytope file; a model's coordinates have their own names.")
+        return None
+    if levels:
+        raise InputError(f"--levels goes with a model, and {source!r} is a file.")
+    from polyface.io.polytope_files import read_polytope_file
+
+    return read_polytope_file(source, encoding=encoding, names=coordinates)
 
 
 def echo(path: str, read: PolytopeFile) -> str:

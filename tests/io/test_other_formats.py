@@ -1,5 +1,6 @@
 """Reading Normaliz's and PORTA's files, the outputs of lrs, projections and the names of coordinates."""
 
+import re
 import shutil
 import subprocess
 import tempfile
@@ -97,8 +98,8 @@ def by_normaliz(contents):
     is_affine = "of polyhedron" in report or "polytope" in contents
 
     def rows(*headings):
-        blocks = [report.partition(f" {heading}:\n")[2].partition("\n\n")[0] for heading in headings]
-        listed = [list(map(int, line.split())) for block in blocks for line in block.splitlines()]
+        blocks = [re.search(rf" {re.escape(heading)}:\n((?:[-0-9 ]+\n)*)", report) for heading in headings]
+        listed = [list(map(int, line.split())) for block in blocks if block for line in block[1].splitlines()]
         return [(row[-1], *row[:-1]) if is_affine else (0, *row) for row in listed]
 
     facets = rows("support hyperplanes", "support hyperplanes of polyhedron (homogenized)")
