@@ -42,6 +42,7 @@ from .inference.search.decomposable import all_decomposable_models as all_decomp
 from .io.claim_files import read_claims as read_claims
 from .io.exports import polytope_text as polytope_text
 from .io.exports import write_polytope as write_polytope
+from .io.polytope_files import read_polyhedron as read_polyhedron
 from .io.polytope_files import read_polytope as read_polytope
 from .limits import limited as limited
 from .models.cycles import cycle_inequalities as cycle_inequalities

@@ -139,9 +139,9 @@ class _Reader:
                 row, relation = self._plain_row(found.dimension), self._next()
                 found.add_relation((-self.numbers[self._next()], *row), relation)
         for name, rows in (("inequalities", found.inequalities), ("equations", found.equations)):
-            for constant, *row in rows:
+            for constant, *rest in rows:
                 block = f"inhom_{name}" if constant and not homogeneous else name
-                self.blocks.setdefault(block, []).append((*row, constant) if constant or homogeneous else tuple(row))
+                self.blocks.setdefault(block, []).append((*rest, constant) if constant or homogeneous else tuple(rest))
 
     def _plain_row(self, width: int) -> Point:
         try:

@@ -113,6 +113,8 @@ def read_polytope_file(
 
 def _reader_of(source: str, suffix: str) -> Callable[[str, str], Contents]:
     """The text decides, since a name such as cube.in is common for cdd too. Where it cannot, the suffix does."""
+    if not source.strip():
+        raise InputError("The file is empty.")
     if re.match(r"\s*amb_space\b", normaliz_format.without_comments(source)):
         return normaliz_format.read
     if re.search(r"(?:CONV|CONE|INEQUALITIES)_SECTION", source) and re.match(r"\s*DIM\s*=", source):

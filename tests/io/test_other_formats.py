@@ -129,6 +129,7 @@ def test_any_mixture_of_blocks_means_what_it_does_to_normaliz(data):
 @pytest.mark.parametrize(
     ("contents", "message"),
     [
+        ("\n", "is empty"),
         ("amb_space 2\ncone 1 1 0\ncongruences 1 1 1 2", "Line 3: The input type 'congruences' is not supported"),
         ("amb_space 2\nstrict_inequalities 1 1 0", "'strict_inequalities' is not supported"),
         ("amb_space 2\nCone 1 1 0", "'Cone' is not supported"),
