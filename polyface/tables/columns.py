@@ -117,6 +117,11 @@ class Column:
         return any(labels == set(map(str, range(first, first + len(labels)))) for first in (0, 1))
 
     @property
+    def is_whole(self) -> bool:
+        """Whether the labels are whole numbers, plainly written."""
+        return all(entry.isdecimal() or entry in self.marks for entry in self.labels)
+
+    @property
     def is_varied(self) -> bool:
         """Whether there are too many labels for the levels of a variable: more than one for every two rows."""
         return 2 * len(self.labels) > len(self)

@@ -47,14 +47,19 @@ def has_unnamed_row_names(header: Sequence[str], body: Head, source: Sheet) -> b
     """
     if source.separator is None or max(map(len, body)) != len(header) + 1 or not _starts_with_row_names(body):
         return False
+    if len(body) > 4 and _holds_names(body[0], body[1:]):  # a title above the real header
+        return False
+    if IDENTIFIER_NAME.fullmatch(header[0]) and not _starts_with_row_names([row[1:] or [""] for row in body]):
+        return False
     if source.quoted:
-        return not IDENTIFIER_NAME.fullmatch(header[0]) or all(row[0].isdecimal() for row in body)
-    if len(header) < 2 or any(len(row) <= len(header) for row in body) or IDENTIFIER_NAME.fullmatch(header[0]):
+        return True
+    if len(header) < 2 or any(len(row) <= len(header) for row in body):
         return False
+    numbered = all(row[0].isdecimal() for row in body)
     if source.separator == "," and all(row[-2].isdecimal() and row[-1].isdecimal() for row in body):
-        return False
+        return len(header) > 2 and [row[0] for row in body] == [str(number + 1) for number in range(len(body))]
     laid_out_wide = all(map(looks_like_count, body[0][1:])) and not _names_counts(header, body[0][1:], None)
-    return laid_out_wide or len(body) >= _ROWS_TO_TRUST_NAMES or all(row[0].isdecimal() for row in body)
+    return numbered or laid_out_wide or len(body) >= _ROWS_TO_TRUST_NAMES or not looks_like_count(body[0][1])
 
 
 def _starts_with_row_names(body: Head) -> bool:

@@ -115,7 +115,7 @@ def _row_numbers(given: Iterable[int] | None) -> frozenset[int]:
     rows = [] if given is None else list(given) if isinstance(given, Iterable) else [None]
     if not all(isinstance(row, numbers.Integral) and row > 0 for row in rows):
         raise InputError(f"List the rows to skip, counted from 1, as in {option('skip_rows', [2, 3])}.")
-    return frozenset(rows)  # type: ignore[arg-type]
+    return frozenset(rows)
 
 
 def _stata_frame(path: PathLike, skipped: Collection[int], names: Sequence[str] | None) -> pd.DataFrame:

@@ -15,6 +15,7 @@ _RESHAPE = (
     "in pandas, frame.melt(ROW_VARIABLE, var_name=COLUMN_VARIABLE, value_name='count'); in R, as.data.frame(table)."
 )
 _MOST_ROWS_LAID_OUT_WIDE = 200
+_MOST_LEVELS_OF_A_CODE = 12
 
 
 def count_column(columns: Sequence[Column], choices: Choices) -> Column | None:
@@ -130,19 +131,22 @@ def require_sure_roles(
 
 def _refuse_shares(counted: Column, others: Sequence[Column], kept: Sequence[Column], choices: Choices) -> None:
     """A column called freq often holds shares of the real counts, as dplyr's users make it."""
-    if counted.name.casefold() == "count":
+    pairs = zip(map(vocabulary.likeness, counted.labels), counted.tally.tolist(), strict=True)
+    values = {value: times for value, times in pairs if isinstance(value, float)}
+    are_shares = any(0 < value < 1 for value in values) and max(values) <= 1
+    is_plain = counted.name.casefold() == "count"
+    if is_plain and not are_shares:
         return
-    values = [value for value in map(vocabulary.likeness, counted.labels) if isinstance(value, float)]
-    broken = not all(map(str.isdecimal, counted.levels))
+    are_percentages = abs(sum(value * times for value, times in values.items()) - 100) <= math.sqrt(len(counted))
     rivals = [one for one in others if one.is_numeric and (one not in kept or _is_unseen(one, choices))]
     named = [one for one in rivals if vocabulary.COUNT_SYNONYM.fullmatch(one.name)]
-    whole = [one for one in rivals if broken and one not in kept and all(map(str.isdecimal, one.levels))]
-    for rival in named or whole:
+    whole = [one for one in rivals if one not in kept and one.is_whole and not one.is_coded]
+    for rival in named or (whole if are_percentages or not counted.is_whole else ()):
         raise InputError(
             f"Both {rival.name!r} and {counted.name!r} could be the counts. "
             f"Choose with {option('count', rival.name)} or {option('count', counted.name)}."
         )
-    if any(0 < value < 1 for value in values) and max(values) <= 1:
+    if are_shares and not is_plain:
         raise InputError(
             f"The column {counted.name!r} holds shares, none above 1, and every test needs the counts. "
             f"Add those, or give {option('count', counted.name)} to use the shares as they are."
@@ -152,14 +156,17 @@ def _refuse_shares(counted: Column, others: Sequence[Column], kept: Sequence[Col
 def _refuse_variable_as_counts(counted: Column, columns: Sequence[Column]) -> None:
     """In a file of cases, Frequency or Count may be an answer, such as the number of visits in a week."""
     size, name = len(counted), counted.name.casefold()
-    if size < 8 or counted.labels == ["1"] or not all(map(str.isdecimal, counted.levels)):
+    if size < 8 or counted.labels == ["1"]:
         return
     few_values = 3 * len(counted.labels) <= size
-    if _others_repeat(counted, columns):
-        doubtful = few_values or name != "count"
-    else:  # Many variables keep cases apart too, but a table as sparse as that has mostly ones.
+    if not _others_repeat(counted, columns):
+        # Many variables keep cases apart too, but a table as sparse as that has mostly ones.
         sparse = 10 * size < math.prod(len(other.labels) for other in _grouping(counted, columns))
         doubtful = name == "frequency" and few_values and sparse and 2 * counted.having(["1"]).sum() < size
+    elif name == "count":
+        doubtful = few_values and counted.is_whole
+    else:
+        doubtful = not counted.is_varied or any(other.names_rows for other in columns if other is not counted)
     if doubtful:
         raise InputError(
             f"The rows look like cases, so {counted.name!r} could be a variable, and not the counts. If each row is "
@@ -224,6 +231,10 @@ def _is_measure(column: Column, kept: Sequence[Column], counted: Column | None) 
     if column.categories is not None or len(column.labels) < 2:
         return False
     if column.names_rows or (column.is_varied and size >= 30):
+        return True
+    if vocabulary.IDENTIFIER_NAME.fullmatch(column.name) and len(column.labels) > _MOST_LEVELS_OF_A_CODE:
+        return True
+    if len(column.labels) == size >= 6 and not any(other.is_varied for other in kept if other is not column):
         return True
     if counted is None or not column.is_numeric or column.is_coded:
         return False

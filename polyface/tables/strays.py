@@ -1,7 +1,8 @@
 """Rows that are no data: a header that comes again, a survey tool's extra headers, titles and footnotes."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from polyface.tables.labelling import vouched_labels
 from polyface.tables.vocabulary import looks_like_count
 
 _FEWEST_ROWS = 5
+_MOST_ROWS_NAMED = 20
 _CHANCE_AT_AN_END = 0.05
 _CHANCE_WITHIN = 0.001
 
@@ -27,7 +29,7 @@ def require_header(columns: Sequence[Column], choices: Choices) -> None:
     headless = option("names", ["a", "b", "..."]) if choices.from_file else "pandas' header=None and names="
     repeats = np.all(again, axis=0)
     if len(again) == len(columns) > 1 and all((rows == repeats).all() for rows in again):
-        rows = columns[0].rows[repeats][:20]
+        rows = columns[0].rows[repeats][:_MOST_ROWS_NAMED].tolist()
         raise InputError(
             f"Row {rows[0]} repeats the header; {choices.removing(rows)}. "
             f"If there is no header, name the columns with {headless}."
@@ -36,7 +38,7 @@ def require_header(columns: Sequence[Column], choices: Choices) -> None:
     if known or choices.levels.keys() & names or any(map(vocabulary.COUNT_NAME.fullmatch, names)):
         return
     like_data = [
-        name in column.labels or (column.is_numeric and looks_like_count(name)) or column.names_rows
+        name in column.labels or (column.is_numeric and looks_like_count(name)) or len(column.labels) == len(column)
         for column, name in zip(columns, names, strict=True)
     ]
     if 3 * len(again) >= len(columns) and 4 * sum(like_data) >= 3 * len(columns):
@@ -47,39 +49,53 @@ def require_header(columns: Sequence[Column], choices: Choices) -> None:
 
 
 def refuse_stray_rows(columns: Sequence[Column], kept: Sequence[Column], choices: Choices) -> None:
-    """Refuse rows that share no label with any other, unless they could well be rare cases."""
-    lone = [_lone_rows(column, choices) for column in columns]
-    candidates = np.all(lone, axis=0)
-    positions = np.flatnonzero(candidates).tolist()
-    size, number = len(candidates), len(positions)
+    """Refuse rows that read like a footnote, or whose labels are unlike all others."""
+    positions = sorted({*_remarks([columns[0], *kept], choices), *_misfits(columns, kept, choices)})[:_MOST_ROWS_NAMED]
     if not positions:
         return
-    # How many such rows independent columns would make, given how many of the other rows have a rare label.
-    chance = size * np.prod([(rows.sum() - number + 0.5) / size for rows in lone])
-    few = size >= _FEWEST_ROWS and 2 * number < size
+    rows = columns[0].rows[positions].tolist()
+    entries = _listed([column.label_at(positions[0]) for column in columns])
+    also = f" The same goes for {', '.join(map(str, rows[1:]))}." if rows[1:] else ""
+    title = ""
+    if choices.from_file and (leading := [row for at, row in enumerate(rows) if positions[at] == at]):
+        above = option("skip_rows", list(range(max(1, rows[0] - 1), leading[-1])))
+        title = f" If row {leading[-1]} is the header, skip the title instead, with {above}."
+    raise InputError(
+        f"Row {rows[0]} ({entries}) is unlike the other rows.{also} If this is a note or a heading, "
+        f"{choices.removing(rows)}.{title} If it is data, declare its labels, as in "
+        f"{declaring(kept[0].name, kept[0].levels)}."
+    )
 
-    def is_stray(position: int) -> bool:
-        entries = [column.label_at(position) for column in columns]
-        if any(map(vocabulary.REMARK.fullmatch, entries)):
-            return True
-        if not few or all(looks_like_count(entry) for entry in entries if entry):
-            return False
-        if number <= position < size - number:
-            return bool(chance <= _CHANCE_WITHIN)
-        return bool(chance <= _CHANCE_AT_AN_END) or any(_stands_out(one, position, candidates) for one in kept)
 
-    if found := list(filter(is_stray, positions))[:20]:
-        rows = columns[0].rows[found]
-        entries = [column.label_at(found[0]) for column in columns]
-        title = ""
-        if found[0] == 0 and choices.from_file:
-            title = f" If it is the header, {choices.removing([rows[0] - 1]).replace(' it ', ' the title above it ')}."
-        raise InputError(
-            f"Row {rows[0]} ({_listed(entries)}) shares no label with any other"
-            + (f", nor {'does row' if len(rows) == 2 else 'do rows'} {', '.join(map(str, rows[1:]))}" * (len(rows) > 1))
-            + f". If this is no data but a note or a heading, {choices.removing(rows)}.{title} "
-            f"If it is data, declare its labels, as in {declaring(kept[0].name, kept[0].levels)}."
-        )
+def _remarks(columns: Sequence[Column], choices: Choices) -> Iterator[int]:
+    """The positions of the rows with a rare label that starts as footnotes do."""
+    for column in columns:
+        rare = (entry for entry, times in zip(column.labels, column.tally.tolist(), strict=True) if times <= 2)
+        if remarks := set(filter(vocabulary.REMARK.fullmatch, rare)) - vouched_labels(column, choices):
+            yield from np.flatnonzero(column.having(remarks)).tolist()
+
+
+def _misfits(columns: Sequence[Column], kept: Sequence[Column], choices: Choices) -> Iterator[int]:
+    """The positions of the rows that are alone with most of their labels, unless they could well be rare cases."""
+    size = len(columns[0])
+    lone = {column: rows for column in columns if 2 * (rows := _lone_rows(column, choices)).sum() < size}
+    if size < _FEWEST_ROWS or not any(column in lone for column in kept):
+        return
+    candidates = 3 * sum(rows.astype(np.int32) for rows in lone.values()) >= np.int32(2 * len(lone))
+    positions = np.flatnonzero(candidates).tolist()
+    margin = min(len(positions), _MOST_ROWS_NAMED)
+    rates = {column: ((rows & ~candidates).sum() + 0.5) / size for column, rows in lone.items()}
+    for position in positions:
+        alone = [column for column, rows in lone.items() if rows[position]]
+        entries = [column.label_at(position) for column in alone]
+        if all(map(looks_like_count, filter(None, entries))) or not any(column in kept for column in alone):
+            continue
+        # How many such rows independent columns would make, given how many other rows have a rare label.
+        chance = size * math.comb(len(lone), min(len(lone) - len(alone), 9)) * math.prod(map(rates.__getitem__, alone))
+        at_an_end = not margin <= position < size - margin
+        odd = (_stands_out(column, position, candidates) for column in alone if column in kept)
+        if chance <= _CHANCE_WITHIN or (at_an_end and (chance <= _CHANCE_AT_AN_END or any(odd))):
+            yield position
 
 
 def _lone_rows(column: Column, choices: Choices) -> Rows:
@@ -92,6 +108,8 @@ def _lone_rows(column: Column, choices: Choices) -> Rows:
 def _stands_out(column: Column, position: int, candidates: Rows) -> bool:
     """Whether a row has a word among numbers, or a sentence among words."""
     entry, usual = column.label_at(position), column.only(~candidates).labels
+    if not usual:
+        return False
     if all(map(looks_like_count, usual)):
         return not any(map(str.isdecimal, entry[:2]))
     return len(entry) > 2 * max(map(len, usual)) + 8

@@ -17,8 +17,8 @@ from polyface.exact import Rational
 from polyface.notation import text
 from polyface.notation.report import Paragraph, Report, Reportable, Rows, Tabular
 from polyface.tables.choices import Choices, DecimalMark, Selection
-from polyface.tables.counts import exact_count
 from polyface.tables.levels import DeclaredLevels, Levels, SettledLevels, declared_labels, level_position
+from polyface.tables.numerals import exact_count
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -14,7 +14,7 @@ from polyface.notation import text
 from polyface.tables import frames, labelling, roles, strays, totals
 from polyface.tables.choices import Choices
 from polyface.tables.columns import Column, Rows
-from polyface.tables.counts import read_counts, rounded_counts
+from polyface.tables.numerals import read_counts, rounded_counts
 from polyface.tables.table import Table
 
 

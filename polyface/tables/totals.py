@@ -16,7 +16,7 @@ from polyface.tables.columns import Column, cell_codes
 
 Floats = NDArray[np.float64]
 
-_CHANCE = 1e-3
+_CHANCE = 0.005
 """Sums that would agree by chance less often than this are taken for totals."""
 
 _CHANCE_WITH_A_NAME = 0.1
@@ -58,13 +58,15 @@ def _totals(columns: Sequence[Column], counts: Floats) -> Iterator[tuple[Column,
             sums = _Sums.of(column, entry, columns, counts)
             if entry not in hinted[column]:
                 found = sums.chance() < _CHANCE
-            elif sums.rest.any():
+            else:
                 found = sums.chance() < _CHANCE_WITH_A_NAME or sums.agree_roughly(counts.sum())
-            else:  # a grand total, or subtotals with labels of their own
-                part = counts[column.having(hinted[column])].sum()
-                found = any(_is_total_of(part, times * plain.sum()) for times in range(1, len(hinted[column][:3]) + 1))
             if found:
                 yield column, entry, "has the sum of the other rows"
+        # Subtotals have labels of their own, such as "Men total", and each tier of them holds all the cases.
+        if len(hinted[column]) > 1:
+            part = counts[column.having(hinted[column])].sum()
+            if any(_is_total_of(part, tiers * plain.sum()) for tiers in (1, 2, 3)):
+                yield from ((column, entry, "seems to be a subtotal") for entry in hinted[column])
 
 
 def _is_total_of(total: float, parts: float) -> bool:
@@ -83,23 +85,27 @@ class _Sums(NamedTuple):
     def of(cls, column: Column, entry: str, columns: Sequence[Column], counts: Floats) -> "_Sums":
         rows = column.having([entry])
         groups = cell_codes([other for other in columns if _can_group(other, column)], len(column))
+        if not np.isin(groups[~rows], groups[rows]).any():  # a grand total shares no cell with its parts
+            groups = np.zeros_like(groups)
         listed = np.bincount(groups, rows) > 0
         weights = counts * rows, counts * ~rows, ~rows & (counts > 0)
-        return cls(*(np.bincount(groups, weight)[listed] for weight in weights))
+        return cls(*(np.bincount(groups, weight)[listed].astype(np.float64) for weight in weights))
 
     def agree_roughly(self, everything: float) -> bool:
         """Whether the label holds about half of all the counts, spread as the other half is."""
         total = self.own.sum()
-        return _is_total_of(total, everything - total) and np.abs(self.own - self.rest).sum() <= 0.15 * total
+        return _is_total_of(total, everything - total) and bool(np.abs(self.own - self.rest).sum() <= 0.15 * total)
 
     def chance(self) -> float:
         """Roughly how likely a level is to match the sum of the others so well."""
         error = np.abs(self.own - self.rest)
-        if (error > np.maximum(self.terms + 1, self.own / 100)).any():  # more than rounding explains
-            return 1.0
+        if (error > np.maximum(self.terms + 1, self.own / 100)).any() or 4 * error.sum() > self.own.sum():
+            return 1.0  # rounding does not explain that
         # A count varies by a few times its square root. One term is no sum, but a balanced design.
         sums = self.own[self.terms > 1]
-        return float(np.prod(np.minimum(1, (2 * error.max() + 1) / np.minimum(sums + 1, 4 * np.sqrt(sums) + 1))))
+        matches = np.minimum(1, (2 * error.max() + 1) / np.minimum(sums + 1, 4 * np.sqrt(sums) + 1))
+        # The more levels there are, the more seldom one of them outweighs the rest.
+        return float(np.prod(matches)) / (max(1, self.terms.max() - 1) ** 2 if not error.any() else 1)
 
 
 def _can_group(other: Column, column: Column) -> bool:

@@ -60,7 +60,7 @@ PERHAPS_TOTAL = _any_of(
 )
 """A label that means a total in one table and a level in another."""
 
-REMARK = _any_of(r"[#*†‡©]+ ?\w.* .*|(sources?|notes?|nb|quelle|fuente|fonte|bron|anmerkung)\b ?:.*")
+REMARK = _any_of(r"[#*†‡©]+ ?[^\W\d].* .*|(sources?|notes?|nb|quelle|fuente|fonte|bron|anmerkung)\b ?:.*")
 """The start of a footnote."""
 
 NO_COUNT = _any_of(r"\W*|[<≤]=? ?[0-9]+|none|nil|suppressed|x")
@@ -71,7 +71,7 @@ ANNOTATION = re.compile(r" ?(%|[*†‡]+|\([0-9.,]+ ?%?\))$")
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"))
 _COUNT_LIKE = re.compile(r"\+?[.,]?[0-9][0-9.,'’ /]*([eE][-+]?[0-9]+)?")
-_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,14}([.,][0-9]{1,14})?(e[-+][0-9]{2})?")
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,14}([.,][0-9]+)?(e[-+][0-9]{2})?")
 _DECORATION = re.compile(r"\x1b\[[0-9;]*m|</?[a-z]+>|&nbsp;|\*\*|[\u0300-\u0327]")
 """Colour codes, markup and accents, which come and go as text is copied."""
 _SAME_WORDS: dict[str, float | str] = {"yes": "y", "no": "n", "male": "m", "female": "f", "true": 1.0, "false": 0.0}

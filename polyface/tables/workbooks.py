@@ -31,7 +31,7 @@ def workbook_rows(path: PathLike, name: str | None, skipped: Collection[int]) ->
         cells |= {place: saved.cell(*place) for place in formulas}
         _require_saved_values([cells[place] for place in formulas], content)
     values = {place: _as_stored(cell.value) for place, cell in cells.items()}
-    merged = {}
+    merged: dict[int, int] = {}
     for area in sheet.merged_cells.ranges:
         if area.max_row > area.min_row and (top := values.get((area.min_row, area.min_col))) is not None:
             values |= {(row, area.min_col): top for row in range(area.min_row, area.max_row + 1)}
