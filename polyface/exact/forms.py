@@ -1,13 +1,20 @@
-"""Affine forms with integer coefficients."""
+"""Affine forms, as rows and as their few terms."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from __future__ import annotations
+
+import itertools
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any, Self, TypeVar
+
+from frozendict import frozendict
 
 from polyface import exact
 from polyface.exact import Rational
 from polyface.notation import names
 from polyface.notation.inline import Math
 from polyface.notation.report import Formulas, Report, Reportable
+
+Term = TypeVar("Term", bound=Hashable)
 
 
 class AffineForm(tuple[int, ...], Reportable):
@@ -50,3 +57,40 @@ class AffineForm(tuple[int, ...], Reportable):
         """The exact value at a point."""
         coordinates = exact.point(point, len(self) - 1)
         return self[0] + sum(a * m for a, m in zip(self[1:], coordinates, strict=True) if a)
+
+
+class SparseForm(frozendict[Term, Any]):
+    """An affine form as the exact coefficient of each term that it has, none of them 0.
+
+    A term is a column, where 0 is the constant, or whatever else names a coordinate.
+
+    >>> form = SparseForm.combination([(2, SparseForm.of_row([1, 0, -1])), (1, {2: 2, 1: 5})])
+    >>> form, form.row(range(3))
+    ({0: 2, 1: 5}, [2, 5, 0])
+    """
+
+    __slots__ = ()
+    __repr__ = dict.__repr__
+
+    @staticmethod
+    def of_row(row: Sequence[Rational], terms: Iterable[Hashable] | None = None) -> SparseForm[Any]:
+        """Make the form of a row, whose entries belong to these terms, or else to the columns in turn."""
+        present = itertools.compress(itertools.count() if terms is None else terms, row)
+        return SparseForm(zip(present, filter(None, row), strict=True))
+
+    @classmethod
+    def combination(cls, multiples: Iterable[tuple[Rational, Mapping[Term, Rational]]]) -> Self:
+        """Add up multiples of forms."""
+        total: dict[Term, Rational] = {}
+        for factor, form in multiples:
+            for term, coefficient in form.items():
+                total[term] = total.get(term, 0) + factor * coefficient
+        return cls({term: coefficient for term, coefficient in total.items() if coefficient})
+
+    def row(self, terms: Iterable[Term]) -> list[Any]:
+        """Give the coefficient of each of these terms."""
+        return list(map(self.get, terms, itertools.repeat(0)))
+
+
+ONE: SparseForm[int] = SparseForm({0: 1})
+"""The constant form."""

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from polyface import exact, limits
+from polyface.errors import InputError
 from polyface.exact import IntMatrix, Point, Rational
-from polyface.exact.forms import AffineForm
+from polyface.exact.forms import AffineForm, SparseForm
 from polyface.junction.structure import Structure, Support
 from polyface.notation import names
 from polyface.notation.names import Name, Notation
@@ -41,11 +42,19 @@ class Coordinates:
         self._variables = tuple(levels)
         self._shape = structure.shape
         self._structure = structure
+        self.has_zeros = bool(structure.zeros)
+
+    @cached_property
+    def _whole_table(self) -> Structure:
+        # Claims, lifts and the theorems reason about whole terms, and all of them come through here.
+        if self.has_zeros:
+            raise InputError("This needs a model on the whole table, and this one has structural zeros.")
+        return self._structure
 
     @property
     def blocks(self) -> dict[Support, range]:
         """The columns of each set of the model, the empty one included."""
-        return self._structure.blocks
+        return self._whole_table.blocks
 
     @cached_property
     def size(self) -> int:
@@ -71,7 +80,7 @@ class Coordinates:
 
     def column(self, levels: dict[int, int]) -> int:
         """The column of j, given as the level of each variable in its support, in order of position."""
-        return self._structure.column(levels)
+        return self._whole_table.column(levels)
 
     def columns_of(self, part: "Coordinates") -> list[int]:
         """Where the columns of a model induced on some of the variables stand among those of the whole table."""
@@ -81,6 +90,11 @@ class Coordinates:
         return [columns[column] for column in part.kept]
 
     # Without structural zeros no parameter is dropped, and these change nothing.
+
+    @property
+    def is_integral(self) -> bool:
+        """Whether each parameter that is dropped is a sum of whole multiples of those that are kept."""
+        return True
 
     @property
     def kept(self) -> Sequence[int]:
@@ -131,8 +145,8 @@ class Coordinates:
         """t/N of the uniform table."""
         return tuple(Fraction(1, math.prod(self._shape[v] for v in j)) for j in self._sparse())
 
-    def margin_terms(self, levels: dict[int, int]) -> dict[int, int]:
-        """The coefficient in each column of the form (5.2) or (5.3) that gives the probability of a margin cell.
+    def margin_terms(self, levels: dict[int, int]) -> SparseForm[int]:
+        """The form (5.2) or (5.3) that gives the probability of a margin cell.
 
         The cell is the level, baseline or not, of each variable in a set of the model, in order of position.
         """
@@ -142,7 +156,7 @@ class Coordinates:
         for chosen in itertools.product(*choices):
             j = {variable: level for variable, level in zip(levels, chosen, strict=True) if level}
             terms[self._structure.column(j)] = -1 if (len(j) - fixed) % 2 else 1
-        return terms
+        return SparseForm(terms)
 
     def margin_form(self, levels: dict[int, int]) -> AffineForm:
         """The `margin_terms` as a form."""

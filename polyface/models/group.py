@@ -15,7 +15,7 @@ from frozendict import frozendict
 
 from polyface import exact, limits
 from polyface.exact import IntMatrix, bitsets
-from polyface.exact.forms import AffineForm
+from polyface.exact.forms import AffineForm, SparseForm
 from polyface.models.monomials import Monomial, Polynomial, form_of, level_classes, polynomial_of, support, variables_of
 from polyface.notation import text
 from polyface.tables.levels import Cell, strides
@@ -50,7 +50,7 @@ class Symmetry:
             for factors in itertools.product(*itertools.starmap(self._indicator, monomial)):
                 term = tuple(sorted(pair for factor, _ in factors for pair in factor))
                 image[term] += coefficient * math.prod(sign for _, sign in factors)
-        return {monomial: coefficient for monomial, coefficient in image.items() if coefficient}
+        return SparseForm({monomial: coefficient for monomial, coefficient in image.items() if coefficient})
 
     def _indicator(self, variable: int, level: int) -> list[tuple[Monomial, int]]:
         """The terms of the image of a level's indicator. The baseline's is 1 less all the others."""
@@ -86,7 +86,7 @@ class SymmetryGroup:
     @cached_property
     def variable_permutations(self) -> tuple[Permutation, ...]:
         """Generators of the permutations of variables that keep the model and the numbers of levels."""
-        graph, count = self._graph({}), len(self.model.shape)
+        graph, count = self._graph(SparseForm()), len(self.model.shape)
         return tuple(tuple(images[:count]) for images in _search(graph, "automorphism_group"))
 
     @cached_property
@@ -97,7 +97,7 @@ class SymmetryGroup:
     def orbit(self, form: Iterable[Any]) -> Iterator[AffineForm]:
         """The images of an inequality, one by one, starting with itself."""
         start = self._polynomial(form)
-        seen = {frozenset(start.items())}
+        seen = {start}
         waiting = deque([start])
         while waiting:
             yield form_of(self.model, polynomial := waiting.popleft())
@@ -107,9 +107,9 @@ class SymmetryGroup:
                 if symmetry.moves.keys().isdisjoint(variables):
                     continue
                 image = symmetry.moved(polynomial)
-                if (terms := frozenset(image.items())) not in seen:
+                if image not in seen:
                     limits.require("facets", len(seen) + 1, "Listing the orbit")
-                    seen.add(terms)
+                    seen.add(image)
                     waiting.append(image)
 
     def orbit_size(self, form: Iterable[Any]) -> int:
@@ -141,7 +141,7 @@ class SymmetryGroup:
 
     @cached_property
     def _variable_order(self) -> int:
-        return _search(self._graph({}), "count_automorphisms")
+        return _search(self._graph(SparseForm()), "count_automorphisms")
 
     def _graph(self, polynomial: Polynomial) -> igraph.Graph:
         """A coloured graph whose automorphisms are the symmetries that fix a form, up to swaps of like levels.

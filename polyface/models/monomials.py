@@ -8,17 +8,18 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from polyface.exact.forms import AffineForm
+from polyface.exact.forms import AffineForm, SparseForm
+from polyface.junction.patterns import Pattern
 
 if TYPE_CHECKING:
     from polyface.junction.structure import Support
     from polyface.models.model import Model
 
-Monomial = tuple[tuple[int, int], ...]
-"""A j in J ∪ {0}: the position and the level of each variable in its support, in order of position."""
+Monomial = Pattern
+"""A j in J ∪ {0}: the position and the level of each variable in its support."""
 
 Polynomial = Mapping[Monomial, int]
-"""The coefficients that are not zero."""
+"""A `SparseForm` in the monomials, as the functions that only read one see it."""
 
 
 @functools.lru_cache(maxsize=32)
@@ -33,19 +34,19 @@ def monomials(model: Model) -> Sequence[Monomial]:
     return sorted(unordered, key=lambda monomial: coordinates.column(dict(monomial)))
 
 
-def polynomial_of(model: Model, form: Sequence[int]) -> Polynomial:
+def polynomial_of(model: Model, form: Sequence[int]) -> SparseForm[Monomial]:
     """A form's terms.
 
     >>> from polyface import Model
     >>> polynomial_of(Model("[ab]"), (0, 1, 0, -1))
     {((0, 1),): 1, ((0, 1), (1, 1)): -1}
     """
-    return dict(zip(itertools.compress(monomials(model), form), filter(None, form), strict=True))
+    return SparseForm.of_row(form, monomials(model))
 
 
 def form_of(model: Model, polynomial: Polynomial) -> AffineForm:
     """The form with these terms."""
-    return AffineForm(polynomial.get(monomial, 0) for monomial in monomials(model))
+    return AffineForm(SparseForm(polynomial).row(monomials(model)))
 
 
 def support(monomial: Monomial) -> Support:

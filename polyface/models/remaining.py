@@ -7,14 +7,13 @@ import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 import numpy as np
 
 from polyface import exact, limits
-from polyface.errors import InputError
 from polyface.exact import IntMatrix, Point, Rational
-from polyface.exact.forms import AffineForm
+from polyface.exact.forms import AffineForm, SparseForm
 from polyface.junction import spans
 from polyface.junction.cover import Cover
 from polyface.models.coordinates import Coordinates
@@ -39,14 +38,6 @@ class RemainingCoordinates(Coordinates):
     [{'a': '1'}, {'b': '1'}]
     """
 
-    @property
-    def blocks(self) -> NoReturn:
-        # Claims, lifts and the theorems reason about whole terms, and all of them come through here.
-        raise InputError("This needs a model on the whole table, and this one has structural zeros.")
-
-    def column(self, levels: dict[int, int]) -> NoReturn:
-        raise InputError("This needs a model on the whole table, and this one has structural zeros.")
-
     @cached_property
     def _cover(self) -> Cover:
         return Cover.narrow(self._structure)
@@ -66,6 +57,10 @@ class RemainingCoordinates(Coordinates):
     @property
     def kept(self) -> Sequence[int]:
         return self._substitution.kept
+
+    @property
+    def is_integral(self) -> bool:
+        return self._substitution.scale == 1
 
     @cached_property
     def size(self) -> int:
@@ -103,9 +98,9 @@ class RemainingCoordinates(Coordinates):
         whole = dict(zip(cover.columns_in(own), sums, strict=True))
         return tuple(exact.rational(Fraction(whole[column], whole[0])) for column in self.kept[1:])
 
-    def margin_terms(self, levels: dict[int, int]) -> dict[int, int]:
+    def margin_terms(self, levels: dict[int, int]) -> SparseForm[int]:
         (row,) = self._scaled_rows(np.array([super().margin_form(levels)])).tolist()
-        return {at: exact.rational(Fraction(a, self._substitution.scale)) for at, a in enumerate(row) if a}  # type: ignore[misc]
+        return SparseForm.of_row([a and exact.rational(Fraction(a, self._substitution.scale)) for a in row])
 
     def margin_form(self, levels: dict[int, int]) -> AffineForm:
         return AffineForm(self.reduced_rows(np.array([super().margin_form(levels)]))[0].tolist())

@@ -10,10 +10,10 @@ import flint
 import numpy as np
 
 from polyface import exact, limits
+from polyface.exact.forms import SparseForm
 from polyface.notation import names
 from polyface.notation.report import Report, Reportable
 from polyface.symbolic.dual import DualSum
-from polyface.symbolic.factors import SparseForm, sparse
 from polyface.symbolic.formulas import formulas
 
 FlintPolynomial = Any
@@ -95,13 +95,13 @@ class ProductAlgebra:
         self.one = self._context.constant(1)
         self.factors: list[FlintPolynomial] = []
 
-    def linear(self, form: SparseForm) -> FlintPolynomial:
+    def linear(self, form: SparseForm[int]) -> FlintPolynomial:
         """A form as a polynomial."""
         context = self._context
-        terms = (a * (context.gen(context.nvars() - column) if column else self.one) for column, a in form)
+        terms = (a * (context.gen(context.nvars() - column) if column else self.one) for column, a in form.items())
         return sum(terms, context.constant(0))
 
-    def reciprocal(self, form: SparseForm) -> Product:
+    def reciprocal(self, form: SparseForm[int]) -> Product:
         """1 / form."""
         self.factors.append(self.linear(form))
         return Product(self.one, {len(self.factors) - 1: -1})
@@ -139,7 +139,7 @@ class ProductAlgebra:
 
     def cone_sum(self, dual: DualSum, columns: Sequence[int] | None = None) -> Product:
         """The sum of the dual terms, for a cone whose coordinates are these columns."""
-        reciprocals = [self.reciprocal(sparse(row, columns)) for row in dual.pulling.rays.tolist()]
+        reciprocals = [self.reciprocal(SparseForm.of_row(row, columns)) for row in dual.pulling.rays.tolist()]
         values = [Product(self.one, {})]
         for level, heights in limits.track(
             list(zip(dual.pulling.levels, dual.heights, strict=True))[::-1], "Expanding"
@@ -172,7 +172,7 @@ class FactoringAlgebra(ProductAlgebra):
             powers[number] = int(power)
         return Product(self.one * polynomial.leading_coefficient(), powers)
 
-    def reciprocal(self, form: SparseForm) -> Product:
+    def reciprocal(self, form: SparseForm[int]) -> Product:
         constant, powers = self.factored(self.linear(form))
         return Product(self.one / constant, {factor: -power for factor, power in powers.items()})
 

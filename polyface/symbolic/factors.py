@@ -16,17 +16,15 @@ import numpy as np
 
 from polyface import limits
 from polyface.errors import InputError, LimitError
+from polyface.exact.forms import SparseForm
 from polyface.geometry import hull
 from polyface.geometry.polytope import Polytope
-from polyface.junction.structure import Structure
+from polyface.junction.structure import Structure, Support
 from polyface.models.coordinates import Coordinates
 from polyface.models.model import Model
 from polyface.notation.text import counted
 from polyface.symbolic.cone_function import AlongFace, ConeFunction
 from polyface.symbolic.dual import Pole
-
-SparseForm = tuple[tuple[int, int], ...]
-"""An affine form as its non-zero (column, coefficient) pairs, in order; column 0 is the constant."""
 
 _CONES_PER_FACET = 250
 _CONES_PER_VERTEX = 1000
@@ -37,37 +35,39 @@ class MarginFactor:
     """The product of the cells of one margin, to a `power`: -1 for a clique, and its multiplicity for a separator."""
 
     coordinates: Coordinates
-    levels: tuple[tuple[int, int], ...]
-    """The position and the number of levels of each of the margin's variables."""
+    positions: Support
+    """Those of the margin's variables in the whole model."""
+    margin: Model
     power: int
 
     def _cells(self) -> Iterator[dict[int, int]]:
-        positions, sizes = [position for position, _ in self.levels], [size for _, size in self.levels]
-        cells = limits.track(itertools.product(*map(range, sizes)), "Margin cells", math.prod(sizes))
-        return (dict(zip(positions, cell, strict=True)) for cell in cells)
+        shape = self.margin.shape
+        cells = self.margin.cells() if self.margin.zero_patterns else itertools.product(*map(range, shape))
+        tracked = limits.track(cells, "Margin cells", self.margin.cell_count)
+        return (dict(zip(self.positions, cell, strict=True)) for cell in tracked)
 
     @property
     def length(self) -> int:
-        """The number of terms in all the `forms`."""
-        return math.prod(2 * size - 1 for _, size in self.levels)
+        """The number of terms in all the `forms`, if no structural zero changes them."""
+        return math.prod(2 * size - 1 for size in self.margin.shape)
 
-    def forms(self) -> list[SparseForm]:
+    def forms(self) -> list[SparseForm[int]]:
         """The forms (5.2) and (5.3) of the cells."""
         limits.require("terms", self.length, "Writing a margin's forms")
-        return [tuple(sorted(self.coordinates.margin_terms(cell).items())) for cell in self._cells()]
+        return list(map(self.coordinates.margin_terms, self._cells()))
 
-    def form(self, position: int) -> SparseForm:
+    def form(self, position: int) -> SparseForm[int]:
         """One of the `forms`."""
-        return tuple(
-            sorted(self.coordinates.margin_terms(next(itertools.islice(self._cells(), position, None))).items())
-        )
+        return self.coordinates.margin_terms(next(itertools.islice(self._cells(), position, None)))
 
     def slacks(self, point: Sequence[int]) -> list[int]:
-        """The value of each form, by Möbius inversion one variable at a time."""
+        """The value of each form, by Möbius inversion one variable at a time where no cell is missing."""
+        if self.coordinates.has_zeros:
+            return [sum(a * point[column] for column, a in form.items()) for form in self.forms()]
         columns = (self.coordinates.column({v: level for v, level in cell.items() if level}) for cell in self._cells())
         cells = np.array([point[column] for column in columns], dtype=object)
         before = 1
-        for _, size in self.levels:
+        for size in self.margin.shape:
             by_level = cells.reshape(before, size, -1)
             by_level[:, 0] -= by_level[:, 1:].sum(axis=1)
             before *= size
@@ -92,13 +92,13 @@ class PolytopeFactor:
     power = -1
     """That of each of the `forms`. The rest of the factor is the polytope's numerator."""
 
-    def forms(self) -> list[SparseForm]:
+    def forms(self) -> list[SparseForm[int]]:
         """The forms of the facets."""
         return [self.form(position) for position in range(len(self.function.forms))]
 
-    def form(self, position: int) -> SparseForm:
+    def form(self, position: int) -> SparseForm[int]:
         """One of the `forms`."""
-        return sparse(self.function.forms[position].tolist(), self.columns)
+        return SparseForm.of_row(self.function.forms[position].tolist(), self.columns)
 
     def slacks(self, point: Sequence[int]) -> list[int]:
         """The value of each form."""
@@ -117,30 +117,22 @@ class PolytopeFactor:
 Factor = MarginFactor | PolytopeFactor
 
 
-def sparse(row: Sequence[int], columns: Sequence[int] | None = None) -> SparseForm:
-    """The form of a row, whose entries belong to these columns."""
-    return tuple(sorted(pair for pair in zip(columns or range(len(row)), row, strict=True) if pair[1]))
-
-
 def model_factors(model: Model) -> Iterator[Factor]:
-    """Those of the cliques and the other prime parts, and then those of the separators."""
-    position = {variable: place for place, variable in enumerate(model.variables)}
-
-    def margin(variables: Sequence[str], power: int) -> MarginFactor:
-        return MarginFactor(model.coordinates, tuple((position[v], len(model.levels[v])) for v in variables), power)
-
+    """One for each of a model's pieces, or one for the whole if its structural zeros entangle their coordinates."""
+    coordinates = model.coordinates
+    parts = {piece: coordinates.columns_of(piece.coordinates) for piece in model.pieces if not piece.is_saturated}
     if model.zero_patterns:
-        yield PolytopeFactor(prime_function(model), tuple(range(model.dimension + 1)))
-        return
-    if model.is_decomposable:
-        yield from (margin(clique, -1) for clique in model.cliques)
-    else:
-        for part, _ in model.prime_parts:
-            if part.is_saturated:
-                yield margin(part.variables, -1)
-            else:
-                yield PolytopeFactor(prime_function(part), tuple(model.coordinates.columns_of(part.coordinates)))
-    yield from itertools.starmap(margin, model.separators.items())
+        # The product holds in bases of the lattices that all the parameters span, each part's among the whole's.
+        place = {column: at for at, column in enumerate(coordinates.kept)}
+        if not all(one.coordinates.is_integral and place.keys() >= set(parts.get(one, ())) for one in [model, *parts]):
+            yield PolytopeFactor(prime_function(model), tuple(place.values()))
+            return
+        parts = {part: [place[column] for column in columns] for part, columns in parts.items()}
+    for piece, times in model.pieces.items():
+        if piece in parts:
+            yield PolytopeFactor(prime_function(piece), tuple(parts[piece]))
+        else:
+            yield MarginFactor(coordinates, tuple(map(model.variables.index, piece.variables)), piece, -times)
 
 
 def polytope_function(polytope: Polytope) -> ConeFunction:

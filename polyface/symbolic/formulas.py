@@ -9,6 +9,7 @@ from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 from polyface import limits
+from polyface.exact.forms import SparseForm
 from polyface.notation import latex, text
 from polyface.notation.inline import Math
 from polyface.notation.names import Name
@@ -16,9 +17,8 @@ from polyface.notation.report import Formulas, Report
 
 if TYPE_CHECKING:
     from polyface.symbolic.expansion import Polynomial
-    from polyface.symbolic.factors import SparseForm
 
-    Powers = Sequence[tuple[SparseForm | Polynomial, int]]
+    Powers = Sequence[tuple[SparseForm[int] | Polynomial, int]]
     """A product, as its factors with their positive exponents."""
 
 _SORTED_TERMS = 5000
@@ -26,14 +26,14 @@ _SORTED_TERMS = 5000
 J = Name("J_C(m)", r"\mathbb{J}_C(m)")
 
 
-def _terms(factor: SparseForm | Polynomial) -> Iterator[tuple[int, list[tuple[int, int]]]]:
+def _terms(factor: SparseForm[int] | Polynomial) -> Iterator[tuple[int, list[tuple[int, int]]]]:
     """Each term's coefficient, and its axes with their exponents."""
-    if isinstance(factor, tuple):
-        return ((a, [(column - 1, 1)] if column else []) for column, a in factor)
+    if isinstance(factor, SparseForm):
+        return ((a, [(column - 1, 1)] if column else []) for column, a in sorted(factor.items()))
     return ((a, [pair for pair in enumerate(exponents) if pair[1]]) for exponents, a in factor.terms())
 
 
-def as_sympy(powers: Iterable[tuple[SparseForm | Polynomial, int]], symbols: Sequence[Any]) -> Any:
+def as_sympy(powers: Iterable[tuple[SparseForm[int] | Polynomial, int]], symbols: Sequence[Any]) -> Any:
     """A product with exponents of either sign, not multiplied out."""
     import sympy
 
@@ -41,7 +41,7 @@ def as_sympy(powers: Iterable[tuple[SparseForm | Polynomial, int]], symbols: Seq
     def raised(axis: int, exponent: int) -> Any:
         return symbols[axis] ** exponent
 
-    def total(factor: SparseForm | Polynomial) -> Any:
+    def total(factor: SparseForm[int] | Polynomial) -> Any:
         return sympy_sum(((a, starmap(raised, axes)) for a, axes in _terms(factor)), len(factor))
 
     return sympy.Mul(*(total(factor) ** power for factor, power in limits.track(powers, "Writing factors")))
@@ -76,7 +76,7 @@ class Script:
     def _power(self, base: str, exponent: int) -> str:
         return base if exponent == 1 else f"{base}^{{{exponent}}}" if self.in_latex else f"{base}^{exponent}"
 
-    def total(self, factor: SparseForm | Polynomial) -> list[str]:
+    def total(self, factor: SparseForm[int] | Polynomial) -> list[str]:
         """A sum of terms."""
         monomials = (
             (a, self._times.join(self._power(self._names[axis], e) for axis, e in axes)) for a, axes in _terms(factor)

@@ -13,6 +13,7 @@ import numpy as np
 from polyface import exact, limits
 from polyface.errors import InputError, LimitError, argument, unknown_name
 from polyface.exact import Point
+from polyface.exact.forms import SparseForm
 from polyface.geometry.face import mean
 from polyface.geometry.polytope import Polytope, homogenised
 from polyface.models.marginal_polytope import ModelPolytope
@@ -23,7 +24,7 @@ from polyface.symbolic.cone_function import AlongFace
 from polyface.symbolic.dual import Pole
 from polyface.symbolic.evaluation import BoundaryLimit, Evaluation
 from polyface.symbolic.expansion import monomial_count
-from polyface.symbolic.factors import Factor, PolytopeFactor, SparseForm, model_factors, polytope_function
+from polyface.symbolic.factors import Factor, PolytopeFactor, model_factors, polytope_function
 from polyface.symbolic.formulas import J, Script
 from polyface.symbolic.quotient import Expansion, LowestTerms, Quotient, require_terms
 from polyface.symbolic.simplicial import SimplicialCones, coordinate_symbols
@@ -196,7 +197,7 @@ class CharacteristicFunction(Reportable):
             )
         return whole
 
-    def _described(self, form: SparseForm) -> str:
+    def _described(self, form: SparseForm[int]) -> str:
         terms = Script(self.polytope.coordinate_names(), in_latex=False).total(form)
         return " ".join(terms if len(terms) <= 12 else [*terms[:12], "..."])
 

@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 from polyface import limits
 from polyface.errors import argument
+from polyface.exact.forms import ONE, SparseForm
 from polyface.geometry.facet_list import Facets
 from polyface.geometry.polytope import Polytope
 from polyface.notation import text
 from polyface.notation.names import Notation
 from polyface.notation.report import Report, Reportable
 from polyface.symbolic.expansion import Polynomial, ProductAlgebra, monomial_count
-from polyface.symbolic.factors import Factor, MarginFactor, PolytopeFactor, SparseForm
+from polyface.symbolic.factors import Factor, MarginFactor, PolytopeFactor
 from polyface.symbolic.formulas import Script, as_sympy, formulas
 from polyface.symbolic.simplicial import coordinate_symbols
 
@@ -130,15 +131,15 @@ class LowestTerms:
         self._parts = [factor for factor in factors if isinstance(factor, PolytopeFactor)]
 
     @cached_property
-    def form_powers(self) -> dict[SparseForm, int]:
+    def form_powers(self) -> dict[SparseForm[int], int]:
         """The exponent of each form: -1 for a facet, and positive for a cell of a separator."""
-        powers: Counter[SparseForm] = Counter()
+        powers: Counter[SparseForm[int]] = Counter()
         for factor in self._factors:
             powers.update(dict.fromkeys(factor.forms(), factor.power))
-        del powers[((0, 1),)]  # the one cell of the empty margin
+        del powers[ONE]  # the one cell of the empty margin
         return {form: power for form, power in powers.items() if power}
 
-    def _forms(self, sign: int) -> list[tuple[SparseForm, int]]:
+    def _forms(self, sign: int) -> list[tuple[SparseForm[int], int]]:
         return [(form, sign * power) for form, power in self.form_powers.items() if sign * power > 0]
 
     @cached_property
@@ -195,7 +196,7 @@ class LowestTerms:
                 by_form = math.prod(monomial_count(len(form) - 1, power) for form, power in powers)
                 bounds.append(min(by_form, monomial_count(len(powers) - 1, sum(power for _, power in powers))))
         columns = {0, *(column for part in self._parts for column in part.columns)}
-        columns.update(column for form, _ in self._forms(1) for column, _ in form)
+        columns.update(column for form, _ in self._forms(1) for column in form)
         degree = sum(_variables_and_degree(part)[1] for part in self._parts) + sum(p for _, p in self._forms(1))
         return min(math.prod(bounds), monomial_count(len(columns) - 1, degree))
 

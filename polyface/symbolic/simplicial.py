@@ -13,14 +13,13 @@ import numpy as np
 
 from polyface import exact, limits
 from polyface.errors import InputError, argument
-from polyface.exact.forms import AffineForm
+from polyface.exact.forms import AffineForm, SparseForm
 from polyface.geometry.polytope import Polytope
 from polyface.geometry.pulling import Puller, Pulling
 from polyface.notation import latex, names, text
 from polyface.notation.inline import Forms, Math
 from polyface.notation.names import Notation
 from polyface.notation.report import SHOWN_IN_JUPYTER, Formulas, Paragraph, Report, Reportable, Tabular
-from polyface.symbolic.factors import sparse
 from polyface.symbolic.formulas import J, Script, as_sympy, sympy_sum
 
 _CONES_AT_ONCE = 1024
@@ -71,12 +70,12 @@ class SimplicialCone(Reportable):
 
     def as_expr(self, notation: Notation = "auto") -> Any:
         """Give the term as a sympy expression."""
-        powers = [(sparse(form), -1) for form in self.forms]
+        powers = [(SparseForm.of_row(form), -1) for form in self.forms]
         return self.volume * as_sympy(powers, coordinate_symbols(self.polytope, notation))
 
     def report(self, notation: Notation = "auto") -> Report:
         """Describe the term as a formula."""
-        named, powers = self.polytope.coordinate_names(notation), [(sparse(form), 1) for form in self.forms]
+        named, powers = self.polytope.coordinate_names(notation), [(SparseForm.of_row(form), 1) for form in self.forms]
         plain = f"{text.number(self.volume)} / ({' '.join(Script(named, in_latex=False).product(powers))})"
         term = Math(plain, lambda: _latex_term(self.volume, Script(named, in_latex=True).product(powers)))
         return Report(Formulas([term]))
@@ -160,7 +159,7 @@ class SimplicialCones(Reportable, Sequence[SimplicialCone]):
     def as_expr(self, notation: Notation = "auto") -> Any:
         """Give the sum of the terms as a sympy expression."""
         cones, symbols = self.listed(), coordinate_symbols(self.polytope, notation)
-        reciprocals = [as_sympy([(sparse(form), -1)], symbols) for form in self.polytope.facets()]
+        reciprocals = [as_sympy([(SparseForm.of_row(form), -1)], symbols) for form in self.polytope.facets()]
         return sympy_sum(((cone.volume, [reciprocals[k] for k in cone.facets]) for cone in cones), self.size)
 
     def formulas(self, notation: Notation = "auto") -> list[Math]:

@@ -12,6 +12,7 @@ import numpy as np
 
 from polyface import exact, limits
 from polyface.exact import Point
+from polyface.exact.forms import SparseForm
 from polyface.geometry.face import Face
 from polyface.geometry.polytope import Polytope, dehomogenised
 from polyface.geometry.pulling import Puller
@@ -20,7 +21,7 @@ from polyface.notation import text
 from polyface.symbolic import BoundaryLimit, characteristic_function
 from polyface.symbolic.dual import DualSum
 from polyface.symbolic.expansion import FactoringAlgebra, Polynomial, Product, ProductAlgebra, monomial_count
-from polyface.symbolic.factors import SparseForm, model_factors, polytope_function, sparse
+from polyface.symbolic.factors import model_factors, polytope_function
 from polyface.symbolic.formulas import Script
 from polyface.symbolic.quotient import LowestTerms
 from polyface.verification.checks import Check
@@ -43,16 +44,16 @@ def _cone_sum(unsplit: Polytope, check: str) -> DualSum:
     return DualSum(Puller(cone.forms, cone.rays, cone.incidences.T).finished(cost=_COST[check]))
 
 
-def _written(model: Model, form: SparseForm) -> str:
+def _written(model: Model, form: SparseForm[int]) -> str:
     return " ".join(Script(model.coordinates.names(), in_latex=False).total(form))
 
 
-def _form_powers(model: Model) -> dict[SparseForm, int]:
+def _form_powers(model: Model) -> dict[SparseForm[int], int]:
     return LowestTerms(model.polytope, list(model_factors(model))).form_powers
 
 
 def simple_poles(
-    model: Model, unsplit: Polytope, poles: Mapping[SparseForm, int] | None = None, degree: int | None = None
+    model: Model, unsplit: Polytope, poles: Mapping[SparseForm[int], int] | None = None, degree: int | None = None
 ) -> Check:
     """Theorem 3.1: J_C = N / D, where D has each facet once, none divides N, and N has `degree` K - n - 1 at most.
 
@@ -63,9 +64,9 @@ def simple_poles(
     dual = _cone_sum(unsplit, POLES)
     pulling, n = dual.pulling, model.dimension
     used = np.unique(np.concatenate([level.apexes for level in pulling.levels]))
-    found = {sparse(row): 1 for row in pulling.rays[used].tolist() if any(row[1:])}
+    found = {SparseForm.of_row(row): 1 for row in pulling.rays[used].tolist() if any(row[1:])}
     claimed = {form: -power for form, power in _form_powers(model).items() if power < 0} if poles is None else poles
-    for form in sorted({*found, *claimed}):
+    for form in sorted({*found, *claimed}, key=lambda form: sorted(form.items())):
         if (order := found.get(form, 0)) != (stated := claimed.get(form, 0)):
             summary = f"The cone sum has a pole of order {order} at {_written(model, form)} = 0, not of order {stated}."
             return Check.failed(POLES, summary, form=_written(model, form), order=order, claimed=stated)
@@ -75,7 +76,7 @@ def simple_poles(
     for position, holds in enumerate(limits.track(unsplit.incidences(), "Facets")):
         slacks = exact.product(pulling.rays, pulling.walls[holds].sum(axis=0))
         if np.flatnonzero(slacks <= 0).tolist() != [position] or slacks[position]:
-            written = _written(model, sparse(pulling.rays[position].tolist()))
+            written = _written(model, SparseForm.of_row(pulling.rays[position].tolist()))
             return Check.failed(POLES, f"The terms need not be positive near {written} = 0.", form=written)
     if not all((heights.slacks > 0).all() and heights.denominators.all() for heights in pulling.heights):
         return Check.failed(POLES, "Some cone is flat, so its term is not positive.")
@@ -92,7 +93,7 @@ def _degree_bound(model: Model, dual: DualSum, claimed: int) -> Check:
         numerator = algebra.cone_sum(dual).polynomial
         for row, form in zip(dual.pulling.rays.tolist(), algebra.factors, strict=True):
             if numerator % form == 0:
-                written = _written(model, sparse(row))
+                written = _written(model, SparseForm.of_row(row))
                 return Check.failed(POLES, f"The form {written} divides N, so it is no pole.", form=written)
         degree, evidence = int(numerator.total_degree()), "exactly"
         witness |= {"numerator_degree": degree, "numerator_terms": len(numerator)}
@@ -150,7 +151,9 @@ def _flag(polytope: Polytope, generator: np.random.Generator) -> Iterator[Face]:
         face = below[generator.integers(len(below))]
 
 
-def cone_sum_is_closed_form(model: Model, unsplit: Polytope, powers: Mapping[SparseForm, int] | None = None) -> Check:
+def cone_sum_is_closed_form(
+    model: Model, unsplit: Polytope, powers: Mapping[SparseForm[int], int] | None = None
+) -> Check:
     """Theorem 5.2: the cone sum of a decomposable model is (5.6), or the product of forms to some other `powers`.
 
     The terms are added as rational functions, and each sum is factored into irreducibles. Factorisation is unique, so

@@ -3,15 +3,15 @@
 It needs no facet list. docs/census.md has the argument.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Literal
 
 from polyface import exact, limits
 from polyface.errors import InputError
-from polyface.exact import Point, Rational, bitsets
-from polyface.exact.forms import AffineForm
+from polyface.exact import Point, bitsets
+from polyface.exact.forms import AffineForm, SparseForm
 from polyface.geometry.polytope import homogenised
 from polyface.junction.structure import Support, running_order, subsets
 from polyface.models.margins import margin_facets
@@ -21,9 +21,6 @@ from polyface.notation.inline import Inline, Math, joined
 from polyface.notation.names import Notation
 from polyface.notation.report import Paragraph, Report, Reportable
 from polyface.verification.checks import Check
-
-_Sparse = Mapping[Support, Rational]
-"""The entries of a row in the columns where each variable of a set is at level 1; the others are 0."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -125,16 +122,20 @@ def margin_witness(model: Model | str) -> MarginWitness:
     model = as_model(model)
     if model.is_decomposable:
         raise InputError(f"{model} is decomposable, so by Corollary 5.1 its margin inequalities are all its facets.")
-    core, terms = _core(model.generator_bits)
+    core, sets = _core(model.generator_bits)
     positions = tuple(bitsets.members(core))
-    hollow = terms[0].bit_count() == len(positions) - 1
-    point, inequality = _hollow_simplex(positions) if hollow else _cycle(positions, terms)
+    hollow = sets[0].bit_count() == len(positions) - 1
+    point, inequality = _hollow_simplex(positions) if hollow else _cycle(positions, sets)
+    # A set of variables stands for the parameter that has each of them at level 1.
+    terms = [
+        support if at == block.start else (-1,) for support, block in model.coordinates.blocks.items() for at in block
+    ]
     return MarginWitness(
         model,
         model.variables_in(core),
         "hollow simplex" if hollow else "cycle",
-        tuple(_row(model, point)[1:]),
-        AffineForm(map(int, _row(model, inequality))),
+        tuple(point.row(terms[1:])),
+        AffineForm(inequality.row(terms)),
     )
 
 
@@ -153,21 +154,15 @@ def _core(generators: Sequence[int]) -> tuple[int, list[int]]:
     return core, sorted(terms)
 
 
-def _hollow_simplex(core: Support) -> tuple[_Sparse, _Sparse]:
+def _hollow_simplex(core: Support) -> tuple[SparseForm[Support], SparseForm[Support]]:
     """The margins of a table with -1 at the baseline and 1 beside it, and p(000 0...0) + p(111 0...0) >= 0."""
-    point: _Sparse = {(variable,): Fraction(1, len(core) - 1) for variable in core}
-    return point, {subset: (-1) ** len(subset) for subset in subsets(core) if subset[:3] != core[:3]}
+    point: dict[Support, Fraction] = {(variable,): Fraction(1, len(core) - 1) for variable in core}
+    return SparseForm(point), SparseForm({term: (-1) ** len(term) for term in subsets(core) if term[:3] != core[:3]})
 
 
-def _cycle(core: Support, terms: Sequence[int]) -> tuple[_Sparse, _Sparse]:
+def _cycle(core: Support, terms: Sequence[int]) -> tuple[SparseForm[Support], SparseForm[Support]]:
     """Fair coins that differ on one edge and agree on all the others, and the inequality (5.9) for that edge."""
     odd, *path = (tuple(bitsets.members(term)) for term in terms)
     point = dict.fromkeys([*((variable,) for variable in core), *path], Fraction(1, 2))
-    return point, {(variable,): 1 for variable in core if variable not in odd} | {odd: 1} | dict.fromkeys(path, -1)
-
-
-def _row(model: Model, entries: _Sparse) -> list[Rational]:
-    row: list[Rational] = [0] * (model.dimension + 1)
-    for support, entry in entries.items():
-        row[model.coordinates.column(dict.fromkeys(support, 1))] = entry
-    return row
+    inequality = {(variable,): 1 for variable in core if variable not in odd} | {odd: 1} | dict.fromkeys(path, -1)
+    return SparseForm(point), SparseForm(inequality)

@@ -10,7 +10,16 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from polyface import InputError, Model, Polytope, check_claims, exact, margin_facets, margin_form
+from polyface import (
+    InputError,
+    Model,
+    Polytope,
+    characteristic_function,
+    check_claims,
+    exact,
+    margin_facets,
+    margin_form,
+)
 from polyface import strategies as drawn
 
 small_models = drawn.models(max_cells=24) | drawn.nondecomposable_models(max_cells=24)
@@ -101,3 +110,23 @@ def test_what_cannot_respect_the_zeros_refuses_them():
         Model("[a][b]", structural_zeros=[{"a": 0}, {"a": 1, "b": 0}, {"b": 1}])
     with pytest.raises(InputError, match="structural zeros"):
         check_claims(Model("[a][b]", structural_zeros={"a": 0, "b": 0}), ["m_a >= 0"])
+
+
+@given(with_zeros())
+def test_the_characteristic_function_is_that_of_the_hull(case):
+    model, cells = case
+    glued, whole = characteristic_function(model), characteristic_function(model.polytope.unsplit())
+    centre, corner = model.mean(), model.vertex(cells[0])
+    assert glued(centre) == whole(centre)
+    assert glued.boundary_limit(corner) == whole.boundary_limit(corner)
+
+
+def test_a_decomposable_model_with_zeros_keeps_its_closed_form():
+    function = characteristic_function(Model("[ab][bc]", structural_zeros={"a": 1, "b": 0}))
+    assert str(function.as_expr()) == "m_b/(m_a*m_bc*(-m_a + m_b)*(m_b - m_bc)*(-m_bc + m_c)*(-m_b + m_bc - m_c + 1))"
+
+
+def test_coordinates_that_miss_half_the_lattice_halve_the_function():
+    odd = [dict(zip("abc", cell, strict=True)) for cell in ("100", "010", "001", "111")]
+    model = Model("[abc]", structural_zeros=odd)  # a regular tetrahedron, of twice the unit volume
+    assert characteristic_function(model)(model.mean()) == Fraction(4**4, 2)

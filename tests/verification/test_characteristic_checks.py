@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given, settings
 
 from polyface import LimitError, Model, Polytope, limited, strategies
+from polyface.exact.forms import SparseForm
 from polyface.symbolic import characteristic_function
-from polyface.symbolic.factors import model_factors, sparse
+from polyface.symbolic.factors import model_factors
 from polyface.symbolic.quotient import LowestTerms
 from polyface.verification.characteristic_checks import boundary_limits, cone_sum_is_closed_form, simple_poles
 
@@ -34,11 +35,11 @@ def test_theorem_5_2(model):
 
 
 def test_false_poles():
-    unsplit, poles = CYCLE.polytope.unsplit(), {sparse(facet): 1 for facet in CYCLE.polytope.facets()}
+    unsplit, poles = CYCLE.polytope.unsplit(), {SparseForm.of_row(facet): 1 for facet in CYCLE.polytope.facets()}
     assert simple_poles(CYCLE, unsplit, poles).witness["numerator_degree"] == 9
     first = next(iter(poles))
     missing = {form: 1 for form in poles if form != first}
-    for claim, orders in ((missing, (1, 0)), (poles | {first: 2}, (1, 2)), (poles | {((1, 1),): 1}, (0, 1))):
+    for claim, orders in ((missing, (1, 0)), (poles | {first: 2}, (1, 2)), (poles | {SparseForm({1: 1}): 1}, (0, 1))):
         check = simple_poles(CYCLE, unsplit, claim)
         assert (check.status, check.witness["order"], check.witness["claimed"]) == ("failed", *orders)
     assert simple_poles(CYCLE, unsplit, degree=8).status == "failed"
@@ -60,7 +61,7 @@ def test_false_closed_forms():
         "-1 + m_a": 1,
     }
     doubled = closed_form(CHAIN)
-    doubled[((2, 2),)] = doubled.pop(((2, 1),))
+    doubled[SparseForm({2: 2})] = doubled.pop(SparseForm({2: 1}))
     assert cone_sum_is_closed_form(CHAIN, CHAIN.polytope.unsplit(), doubled).witness["constant_left"] == 0.5
     assert cone_sum_is_closed_form(CYCLE, CYCLE.polytope.unsplit()).status == "failed"
 

@@ -1,6 +1,6 @@
 """A claim: one linear inequality on a model's polytope."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Self
@@ -8,15 +8,12 @@ from typing import Any, Self
 from polyface import exact
 from polyface.errors import InputError
 from polyface.exact import Rational
-from polyface.exact.forms import AffineForm
+from polyface.exact.forms import AffineForm, SparseForm
 from polyface.models.model import Model, as_model
 from polyface.notation import layouts
 from polyface.notation.layouts import Layout
 from polyface.notation.names import Notation
 from polyface.notation.report import Formulas, Paragraph, Report, Reportable
-
-Linear = Mapping[int, Rational]
-"""An affine function of m, as the coefficient in each column that it uses; column 0 is the constant."""
 
 
 @dataclass(frozen=True)
@@ -78,15 +75,6 @@ class Claim(Reportable):
         return self.source or self.text()
 
 
-def claim_of(model: Model, linear: Linear, source: str = "") -> Claim:
+def claim_of(model: Model, linear: SparseForm[int], source: str = "") -> Claim:
     """The claim that an affine function is non-negative."""
-    return Claim.from_row(model, [linear.get(column, 0) for column in range(model.coordinates.size + 1)], source)
-
-
-def combination(terms: Sequence[tuple[Rational, Linear]]) -> Linear:
-    """The sum of multiples of affine functions."""
-    total: dict[int, Rational] = {}
-    for factor, linear in terms:
-        for column, coefficient in linear.items():
-            total[column] = total.get(column, 0) + factor * coefficient
-    return {column: coefficient for column, coefficient in total.items() if coefficient}
+    return Claim.from_row(model, linear.row(range(model.coordinates.size + 1)), source)

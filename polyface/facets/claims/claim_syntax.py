@@ -9,7 +9,8 @@ import lark
 
 from polyface import exact, limits
 from polyface.errors import InputError
-from polyface.facets.claims.claim import Claim, Linear, claim_of, combination
+from polyface.exact.forms import SparseForm
+from polyface.facets.claims.claim import Claim, claim_of
 from polyface.facets.claims.coordinate_names import labelled_terms, subscripted_terms
 from polyface.models.model import Model, as_model
 from polyface.models.syntax import unquoted
@@ -91,13 +92,13 @@ def parse_claims(model: Model | str, source: str) -> list[Claim]:
     return claims
 
 
-def parse_coordinate(model: Model, name: str) -> Linear:
+def parse_coordinate(model: Model, name: str) -> SparseForm[int]:
     """The affine function that one name stands for."""
     return _Reader(model).read(name, "coordinate")
 
 
 class _Reader(lark.visitors.Transformer_NonRecursive[lark.Token, Any]):
-    """Works out each expression as a `Linear`."""
+    """Works out each expression as a `SparseForm`."""
 
     def __init__(self, model: Model) -> None:
         super().__init__(visit_tokens=False)
@@ -135,7 +136,7 @@ class _Reader(lark.visitors.Transformer_NonRecursive[lark.Token, Any]):
             if relation.type == "OTHER_RELATION":
                 raise self._fault(f"a claim about facets takes >= or <=, not {relation}")
             sign = 1 if relation.type == "AT_LEAST" else -1
-            difference = combination([(sign, left), (-sign, right)])
+            difference = SparseForm.combination([(sign, left), (-sign, right)])
             claims.append(claim_of(self._model, difference, self._source[start:end]))
         return claims
 
@@ -143,43 +144,43 @@ class _Reader(lark.visitors.Transformer_NonRecursive[lark.Token, Any]):
         return [Claim.from_row(self._model, exact.point(entries))]
 
     @lark.v_args(meta=True)
-    def side(self, meta: lark.tree.Meta, children: list[Linear]) -> tuple[Linear, int, int]:
+    def side(self, meta: lark.tree.Meta, children: list[SparseForm[int]]) -> tuple[SparseForm[int], int, int]:
         return children[0], meta.start_pos, meta.end_pos
 
-    def sum(self, children: list[Any]) -> Linear:
+    def sum(self, children: list[Any]) -> SparseForm[int]:
         signs = [1 if sign == "+" else -1 for sign in ["+", *children[1::2]]]
-        return combination(list(zip(signs, children[::2], strict=True)))
+        return SparseForm.combination(list(zip(signs, children[::2], strict=True)))
 
-    def signed(self, children: list[Any]) -> Linear:
+    def signed(self, children: list[Any]) -> SparseForm[int]:
         *signs, operand = children
-        return combination([(-1, operand)]) if (len(signs) - signs.count("+")) % 2 else operand
+        return SparseForm.combination([(-1, operand)]) if (len(signs) - signs.count("+")) % 2 else operand
 
-    def times(self, children: list[Linear]) -> Linear:
+    def times(self, children: list[SparseForm[int]]) -> SparseForm[int]:
         factor, other = children if _is_number(children[0]) else reversed(children)
         if not _is_number(factor):
             raise self._fault("it multiplies coordinates, so it is not linear")
-        return combination([(factor.get(0, 0), other)])
+        return SparseForm.combination([(factor.get(0, 0), other)])
 
-    def over(self, children: list[Linear]) -> Linear:
+    def over(self, children: list[SparseForm[int]]) -> SparseForm[int]:
         top, bottom = children
         if not _is_number(bottom):
             raise self._fault("it divides by a coordinate, so it is not linear")
         if not bottom.get(0):
             raise self._fault("it divides by zero")
-        return combination([(1 / Fraction(bottom[0]), top)])
+        return SparseForm.combination([(1 / Fraction(bottom[0]), top)])
 
-    def number(self, children: list[lark.Token]) -> Linear:
-        return {0: exact.rational(str(children[0]))}
+    def number(self, children: list[lark.Token]) -> SparseForm[int]:
+        return SparseForm.of_row([exact.rational(str(children[0]))])
 
-    def subscripted(self, children: list[lark.Token]) -> Linear:
+    def subscripted(self, children: list[lark.Token]) -> SparseForm[int]:
         return self._subscripted_terms(children[0][2:].strip("{}").replace(" ", ""))
 
-    def labelled(self, pairs: list[tuple[str, str]]) -> Linear:
+    def labelled(self, pairs: list[tuple[str, str]]) -> SparseForm[int]:
         return self._labelled_terms(tuple(pairs))
 
     def pair(self, children: list[lark.Token]) -> tuple[str, ...]:
         return tuple(map(unquoted, children))
 
 
-def _is_number(linear: Linear) -> bool:
+def _is_number(linear: SparseForm[int]) -> bool:
     return linear.keys() <= {0}

@@ -4,12 +4,13 @@ import unicodedata
 from collections.abc import Collection, Sequence
 
 from polyface.errors import InputError, unknown_name
+from polyface.exact.forms import SparseForm
 from polyface.models.model import Model
 from polyface.notation import text
 from polyface.tables.levels import level_position
 
 
-def labelled_terms(model: Model, pairs: Sequence[tuple[str, str]]) -> dict[int, int]:
+def labelled_terms(model: Model, pairs: Sequence[tuple[str, str]]) -> SparseForm[int]:
     """The coefficient in each column of m[a=1,b=0], the probability of a margin cell."""
     name = "m[" + ",".join(text.cell({variable: label}) for variable, label in pairs) + "]"
     known = {**model.levels, **{variable: (label,) for variable, label in model.constants.items()}}
@@ -22,7 +23,7 @@ def labelled_terms(model: Model, pairs: Sequence[tuple[str, str]]) -> dict[int, 
     return _terms(model, name, {model.variables.index(v): level for v, level in levels.items() if v in model.levels})
 
 
-def subscripted_terms(model: Model, subscript: str) -> dict[int, int]:
+def subscripted_terms(model: Model, subscript: str) -> SparseForm[int]:
     """The column of the paper's m_110, or of m_ab."""
     name = f"m_{subscript}"
     numbered = subscript.isascii() and subscript.replace(",", "").isdecimal()
@@ -58,7 +59,7 @@ def _lettered(model: Model, name: str, subscript: str) -> dict[int, int]:
     return {model.variables.index(letter): 1 for letter in letters}
 
 
-def _terms(model: Model, name: str, levels: dict[int, int]) -> dict[int, int]:
+def _terms(model: Model, name: str, levels: dict[int, int]) -> SparseForm[int]:
     ordered = dict(sorted(levels.items()))
     if tuple(ordered) not in model.coordinates.blocks:
         term = ":".join(text.word(model.variables[variable]) for variable in ordered)

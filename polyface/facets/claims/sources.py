@@ -6,7 +6,8 @@ from typing import Any
 
 from polyface import exact
 from polyface.errors import InputError
-from polyface.facets.claims.claim import Claim, Linear, claim_of, combination
+from polyface.exact.forms import ONE, SparseForm
+from polyface.facets.claims.claim import Claim, claim_of
 from polyface.facets.claims.claim_syntax import parse_claims, parse_coordinate
 from polyface.models.model import Model
 
@@ -55,11 +56,11 @@ def _symbolic_claims(model: Model, given: Any) -> Iterator[Claim]:
             raise InputError(f"A claim about facets takes >= or <=; got {part}.")
 
 
-def _linear(model: Model, expression: Any) -> Linear:
+def _linear(model: Model, expression: Any) -> SparseForm[int]:
     terms = []
     for term, coefficient in expression.expand().as_coefficients_dict().items():
         if not (term == 1 or term.is_Symbol):
             raise InputError(f"A claim must be linear with rational coefficients, and this one has the term {term}.")
         factor = exact.rational(float(coefficient) if coefficient.is_Float else coefficient)
-        terms.append((factor, {0: 1} if term == 1 else parse_coordinate(model, term.name)))
-    return combination(terms)
+        terms.append((factor, ONE if term == 1 else parse_coordinate(model, term.name)))
+    return SparseForm.combination(terms)

@@ -9,7 +9,7 @@ from frozendict import frozendict
 from polyface import exact
 from polyface.exact import Rational
 from polyface.facets.claims.claim import Claim
-from polyface.facets.claims.contact import Contact
+from polyface.facets.claims.exposed_face import ExposedFace
 from polyface.facets.orbits import FacetKind, classify_facet
 from polyface.models.monomials import polynomial_of
 from polyface.notation import text
@@ -111,12 +111,12 @@ class ClaimVerdict(Reportable):
 def judge(claim: Claim) -> ClaimVerdict:
     """The verdict on a claim, from the vertices alone."""
     model = claim.model
-    contact = Contact(model, polynomial_of(model, claim.form))
-    dimension = contact.dimension() if contact.minimum == 0 else None
+    face = ExposedFace(model, polynomial_of(model, claim.form))
+    dimension = face.dimension() if face.minimum == 0 else None
     verdict: Verdict
     if dimension is None:
-        verdict = "slack" if contact.minimum > 0 else "violated"
+        verdict = "slack" if face.minimum > 0 else "violated"
     else:
         verdict = "facet" if dimension == model.dimension - 1 else "face"
-    cell = frozendict(model.labels(contact.cell()))
-    return ClaimVerdict(claim, verdict, exact.rational(contact.minimum * claim.scale), cell, dimension)
+    cell = frozendict(model.labels(face.cell()))
+    return ClaimVerdict(claim, verdict, exact.rational(face.minimum * claim.scale), cell, dimension)

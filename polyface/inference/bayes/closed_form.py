@@ -7,10 +7,11 @@ from typing import Any
 
 from polyface import limits
 from polyface.errors import InputError
+from polyface.exact.forms import ONE, SparseForm
 from polyface.models.model import Model, require_model
 from polyface.notation import latex
 from polyface.notation.names import Name, Notation
-from polyface.symbolic.factors import SparseForm, model_factors
+from polyface.symbolic.factors import model_factors
 from polyface.symbolic.formulas import Script, as_sympy
 
 _HEAD = Name("I(m, α) =", r"I(m, \alpha) =")
@@ -35,6 +36,8 @@ def normalising_constant_formula(model: Model) -> ConstantFormula:
     require_model(model)
     if not model.is_decomposable:
         raise InputError(f"{model} is not decomposable, so I(m, α) has no closed form; it is integrated numerically.")
+    if not model.coordinates.is_integral:
+        raise InputError("With these structural zeros, the cells' forms have fractions, so (5.5) does not hold.")
     return ConstantFormula(model)
 
 
@@ -44,14 +47,13 @@ class ConstantFormula:
 
     model: Model
 
-    def _powers(self) -> list[tuple[SparseForm, int]]:
+    def _powers(self) -> list[tuple[SparseForm[int], int]]:
         """Each form g with the exponent of Γ(α g). The empty separator's form is 1, so it joins the paper's Γ(α)."""
-        powers: dict[SparseForm, int] = {}
-        one: SparseForm = ((0, 1),)
+        powers: dict[SparseForm[int], int] = {}
         for factor in limits.track(model_factors(self.model), "Writing margins"):
             for form in factor.forms():
                 powers[form] = powers.get(form, 0) - factor.power
-        powers[one] = powers.pop(one, 0) - 1
+        powers[ONE] = powers.pop(ONE, 0) - 1
         return [(form, power) for form, power in powers.items() if power]
 
     def as_expr(self, notation: Notation = "auto") -> Any:
@@ -67,7 +69,7 @@ class ConstantFormula:
         script = Script(self.model.coordinates.names(notation), in_latex=in_latex)
         pieces = []
         for form, power in limits.track(self._powers(), "Writing factors"):
-            terms = [""] if form == ((0, 1),) else script.total(form)
+            terms = [""] if form == ONE else script.total(form)
             left, right = ("(", "))") if len(form) > 1 else ("", ")")
             terms[0] = script.spelt(_OPENING) + left + terms[0]
             terms[-1] += right + ("" if power == 1 else f"^{{{power}}}" if in_latex else f"^{power}")

@@ -5,7 +5,7 @@ from typing import Any
 
 from polyface import limits
 from polyface.facets.claims import ClaimReport, ClaimVerdict
-from polyface.facets.claims.contact import Contact
+from polyface.facets.claims.exposed_face import ExposedFace
 from polyface.models.model import Model
 from polyface.models.monomials import Monomial, Polynomial, polynomial_of
 from polyface.notation import text
@@ -29,17 +29,17 @@ def claims_certificate(report: ClaimReport) -> dict[str, Any]:
 
 def _witnesses(model: Model, verdict: ClaimVerdict) -> dict[str, Any]:
     polynomial = polynomial_of(model, verdict.claim.form)
-    contact = Contact(model, polynomial)
+    face = ExposedFace(model, polynomial)
     stored: dict[str, Any] = {"form": _form(model, polynomial), "verdict": verdict.verdict}
     if verdict.verdict != "violated":
-        stored["order"] = [model.variables[variable] for variable in contact.order]
+        stored["order"] = [model.variables[variable] for variable in face.order]
     if verdict.face_dimension is None:
-        return stored | {"cell": _cell(model, contact.cell()), "value": _integer(contact.minimum)}
+        return stored | {"cell": _cell(model, face.cell()), "value": _integer(face.minimum)}
     limits.require("entries", (verdict.face_dimension + 1) * len(model.shape), "The certificate")
     return stored | {
         "face_dimension": verdict.face_dimension,
-        "cells": [_cell(model, cell) for cell in contact.independent_cells()],
-        "equations": [] if verdict.verdict == "facet" else [_form(model, h) for h in contact.equations()],
+        "cells": [_cell(model, cell) for cell in face.independent_cells()],
+        "equations": [] if verdict.verdict == "facet" else [_form(model, h) for h in face.equations()],
     }
 
 

@@ -16,6 +16,7 @@ import numpy as np
 
 from polyface import exact, limits
 from polyface.exact import IntMatrix, bitsets
+from polyface.exact.forms import SparseForm
 from polyface.junction import listing, weights
 from polyface.junction.cover import Cover
 from polyface.junction.structure import Structure, Support, generating_class
@@ -67,8 +68,8 @@ def _cover(claim: Structure, order: tuple[int, ...] | None, _limits: object) -> 
     return Cover(claim, cliques), chosen
 
 
-class Contact:
-    """How the hyperplane of a form lies against a model's polytope. All but the minimum is for a form that is tight."""
+class ExposedFace:
+    """The face of a model's polytope on which a form has its `minimum`."""
 
     def __init__(self, model: Model, polynomial: Polynomial) -> None:
         self._near = near = _neighbourhood(model, variables_of(polynomial))
@@ -107,7 +108,7 @@ class Contact:
         for link, outsides in self._near.links.items():
             kernel = exact.kernel(self._gram(link)).tolist()
             for row, outside in itertools.product(kernel, outsides):
-                yield {tuple(sorted(inside[column] + outside)): a for column, a in zip(link, row, strict=True) if a}
+                yield SparseForm.of_row(row, (tuple(sorted(inside[column] + outside)) for column in link))
 
     def _whole(self, levels: list[int], outside: Monomial) -> Cell:
         given = dict([*zip(self._near.variables, levels, strict=True), *outside])
