@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Protocol, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from polyface import limits
 from polyface.errors import InputError, argument
@@ -15,12 +15,8 @@ from polyface.notation.layouts import Layout
 from polyface.notation.names import Name, Notation
 from polyface.notation.report import Formulas, Paragraph, Report, Reportable, Rows
 
-
-class _Named(Protocol):
-    """What a list of facets asks of its polytope."""
-
-    def coordinate_names(self, notation: Notation = ...) -> tuple[Name, ...]: ...
-    def facet_meaning(self, facet: AffineForm) -> tuple[Name, Name] | None: ...
+if TYPE_CHECKING:
+    from polyface.geometry.convex_set import ConvexSet
 
 
 class Facets(Reportable, Sequence[AffineForm]):
@@ -43,8 +39,8 @@ class Facets(Reportable, Sequence[AffineForm]):
     m_bc >= 0    # margin b=1,c=1
     """
 
-    def __init__(self, polytope: _Named, rows: IntMatrix) -> None:
-        self.polytope: Any = polytope
+    def __init__(self, polytope: ConvexSet, rows: IntMatrix) -> None:
+        self.polytope = polytope
         self.rows = rows
         rows.flags.writeable = False
 
@@ -106,7 +102,7 @@ class Facets(Reportable, Sequence[AffineForm]):
             members: dict[Name | None, list[list[str]]] = {}
             for facet in limits.track(self, "Writing facets"):
                 meaning = meaning_of(facet)
-                members.setdefault(meaning and meaning[1], []).append(write(facet).pieces())
+                members.setdefault(meaning[1] if meaning else None, []).append(write(facet).pieces())
             return (Math("", pieces) for pieces in _grouped(members))
 
         legend, lines = Paragraph(layouts.LEGENDS[layout], comment=True), Rows(line, self, "Writing facets")

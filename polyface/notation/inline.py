@@ -155,7 +155,7 @@ def as_text(inline: Inline) -> str:
     if isinstance(inline, Math):
         return inline.text()
     if isinstance(inline, Name):
-        return inline.text
+        return text.printable(inline.text)
     if isinstance(inline, tuple | list):
         return "".join(map(as_text, inline))
     return text.number(inline)

@@ -51,7 +51,8 @@ def writer(polytope: Any, notation: Notation, layout: Layout) -> Callable[[Seque
             raise InputError(f"The layout {layout!r} needs a model's variables; this polytope has only vertices.")
         vertices = {"vertex": list(map(str, range(polytope.vertex_count)))}
         return lambda row: Grids([(vertices, polytope.vertex_rows.astype(object) @ np.array(row, dtype=object))])
-    levels, labels = model.levels, [{}, *model.coordinates.labels()]
+    levels = model.levels
+    labels: list[dict[str, str]] = [{}, *model.coordinates.labels()]
     if layout == "correlators" and (wide := [name for name in levels if len(levels[name]) > 2]):
         raise InputError(f"Correlators are for binary variables, and {wide[0]!r} has {len(levels[wide[0]])} levels.")
     if layout == "slack":

@@ -179,7 +179,9 @@ class Report:
             if isinstance(part, Report):
                 self.blocks += part.blocks
             elif part is not None:
-                self.blocks.append(Paragraph(*part.split("\n")) if isinstance(part, str) else part)
+                block = Paragraph(*part.split("\n")) if isinstance(part, str) else part
+                if not isinstance(block, Paragraph) or block.lines:
+                    self.blocks.append(block)
 
     def _for(self, *formats: Format) -> list[Block]:
         return [block for block in self.blocks if block.only in (None, *formats)]
@@ -199,12 +201,7 @@ class Report:
         """Write the report as LaTeX; see `Reportable.latex`."""
         blocks = [block for block in self._for("latex") if not (fragment and isinstance(block, Paragraph))]
         if caption is not None or label is not None:
-            at = _main_block(blocks)
-            table = blocks[at]
-            if isinstance(table, Formulas):
-                table = Tabular([], [[formula] for formula in _items(table.rows)], "p")
-            assert isinstance(table, Tabular)
-            blocks[at] = replace(table, caption=caption or table.caption, label=label or table.label)
+            blocks = _captioned(blocks, caption, label)
         written = "\n\n".join(filter(None, (block.latex() for block in blocks)))
         return written.replace("\n\n\\begin{align*}", "\n\\begin{align*}")  # a blank line would print as one
 
@@ -237,13 +234,16 @@ class Report:
         return self.shortened().latex()
 
 
-def _main_block(blocks: Sequence[Block]) -> int:
-    """The position of the first table, or else of the last formulas, which a caption makes a table of."""
-    tables = [at for at, block in enumerate(blocks) if isinstance(block, Tabular)]
-    formulas = [at for at, block in enumerate(blocks) if isinstance(block, Formulas)]
-    if not tables + formulas:
-        raise InputError("A caption or a label belongs to a table or to formulas, and this answer has only prose.")
-    return tables[0] if tables else formulas[-1]
+def _captioned(blocks: list[Block], caption: str | None, label: str | None) -> list[Block]:
+    """The blocks with a caption and a label on the first table. If there is none, the formulas make one."""
+    if not any(isinstance(block, Tabular) for block in blocks):
+        rows = [[formula] for block in blocks if isinstance(block, Formulas) for formula in _items(block.rows)]
+        if not rows:
+            raise InputError("A caption or a label belongs to a table or to formulas, and this answer has only prose.")
+        blocks = [*(block for block in blocks if isinstance(block, Paragraph)), Tabular([], rows, "p")]
+    at, table = next((at, block) for at, block in enumerate(blocks) if isinstance(block, Tabular))
+    table = replace(table, caption=caption or table.caption, label=label or table.label)
+    return [*blocks[:at], table, *blocks[at + 1 :]]
 
 
 def label_for(*subjects: object) -> str:

@@ -108,8 +108,8 @@ class Evaluation(Reportable):
         lines = Paragraph(
             f"m = {text.vector(self.point)}",
             f"{J.text} = {exactly}" + (f" (about {self._rounded})" if len(exactly) > 12 else ""),
-            self.limit and str(self.limit),
-            self.expansion and self.expansion.summary + ".",
+            str(self.limit) if self.limit else None,
+            f"{self.expansion.summary}." if self.expansion else None,
             only="text",
         )
 
@@ -119,5 +119,5 @@ class Evaluation(Reportable):
 
         point = Math("", lambda: [r"\text{At } m =", *latex.vector(self.point), r"\text{:}"])
         value = Math("", lambda: [f"{J.latex} =", *latex.number(self.value)])
-        limit = self.limit and self.limit.report().only("latex")
+        limit = self.limit.report().only("latex") if self.limit else None
         return Report(lines, formula, Formulas(cones, only="latex"), Formulas([point, value], only="latex"), limit)

@@ -36,3 +36,16 @@ def test_a_fragment_has_the_caption_the_label_and_no_prose():
 
 def test_jupyter_shows_the_first_rows():
     assert "and 40 more" in Report(Tabular(["n"], [[n] for n in range(100)], "r"))._repr_html_()
+
+
+def test_a_caption_makes_one_table_of_all_the_formulas():
+    written = Report(Formulas([Math("x")]), "So:", Formulas([Math("y")])).latex(caption="Both")
+    assert written.index("So:") < written.index("Both") < written.index("$x$") < written.index("$y$")
+    with pytest.raises(InputError, match="only prose"):
+        Report("Prose.").latex(caption="None")
+
+
+def test_bare_formulas_reach_jupyter_as_latex():
+    report = Report("", Formulas([Math("x")]), Paragraph("A comment.", only="text"))
+    assert report._repr_html_() is None
+    assert report._repr_latex_().startswith(r"\begin{align*}")
