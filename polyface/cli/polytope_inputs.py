@@ -36,6 +36,7 @@ ToOption = Annotated[
 
 # A lone word with a dot or a slash would be a model of one variable, which nobody means.
 _FILE_NAME = re.compile(r'.*\.(?:ine|ext|poi|ieq)|(?=.*[./\\])(?=.*\w)[^][*+:^~`"]*', re.IGNORECASE)
+_TABLE_NAME = re.compile(r".*\.(?:csv|tsv|xls[xm]?|dta)(?:\.gz)?", re.IGNORECASE)
 
 _LATEX_OPTIONS = ("standalone", "fragment", "caption", "label")
 
@@ -66,6 +67,8 @@ def read_if_file(
         if coordinates:
             raise InputError("--coordinates goes with a polytope file; a model's coordinates have their own names.")
         return None
+    if _TABLE_NAME.fullmatch(source):
+        raise InputError(f"{source!r} is the name of a table, and here a model or a polytope file is needed.")
     if levels:
         raise InputError(f"--levels goes with a model, and {source!r} is a file.")
     from polyface.io.polytope_files import read_polytope_file

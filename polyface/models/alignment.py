@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from polyface.errors import InputError
+from polyface.errors import InputError, on_command_line
 from polyface.models import syntax
 from polyface.tables.choices import Selection
 from polyface.tables.levels import Levels
@@ -33,11 +33,15 @@ def as_table(
     # A model's own labels count as declared. The default 0, 1, ... says nothing of a column.
     own = {name: labels for name, labels in (levels or {}).items() if labels != tuple(map(str, range(len(labels))))}
     options["levels"] = options.pop("declared", None) or own
-    if not is_path:
-        return Table.from_frame(data, **options)
     from polyface.tables.reading import read_table  # pandas is slow to import
 
-    return read_table(data, **options)
+    try:
+        return read_table(data, **options) if is_path else Table.from_frame(data, **options)
+    except InputError as error:
+        if on_command_line.get() or "=" not in str(error):
+            raise
+        reader = "read_table" if is_path else "Table.from_frame"
+        raise InputError(f"{error} To give such an argument, make the table first, with {reader}.") from None
 
 
 def _selection(texts: Sequence[str], levels: Levels, constants: Mapping[str, str]) -> Selection:

@@ -18,6 +18,7 @@ Rows = NDArray[np.bool_]
 """A flag for each row."""
 
 _ROWS_TO_JUDGE_BY = 10
+_LABELS_TO_JUDGE_BY = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,10 +106,11 @@ class Column:
     @cached_property
     def is_numeric(self) -> bool:
         """Whether at least half of the entries could be counts. Neither slips nor empty cells may disguise those."""
-        numbers = [vocabulary.looks_like_count(vocabulary.ANNOTATION.sub("", entry)) for entry in self.labels]
-        blanks = [entry in self.marks or bool(vocabulary.NO_COUNT.fullmatch(entry)) for entry in self.labels]
-        filled = len(self) - self.tally[blanks].sum()
-        return self.categories is None and bool(0 < filled <= 2 * self.tally[numbers].sum())
+        labels, tally = self.labels[:_LABELS_TO_JUDGE_BY], self.tally[:_LABELS_TO_JUDGE_BY]
+        marks = vocabulary.missing_marks(labels)
+        numbers = [vocabulary.looks_like_count(vocabulary.ANNOTATION.sub("", entry)) for entry in labels]
+        filled = [entry not in marks and not vocabulary.NO_COUNT.fullmatch(entry) for entry in labels]
+        return self.categories is None and bool(0 < tally[filled].sum() <= 2 * tally[numbers].sum())
 
     @cached_property
     def is_coded(self) -> bool:

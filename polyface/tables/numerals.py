@@ -5,6 +5,7 @@ from __future__ import annotations
 import numbers
 import re
 from decimal import Decimal
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,6 +27,7 @@ _SPELLINGS = {
     )
     for mark, group in (".,", ",.")
 }
+_PLAIN = re.compile(r"([0-9]{1,15})(?:\.([0-9]{1,30}))?")
 _THOUSANDS_AS_FLOAT = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{1,3}")
 
 
@@ -59,6 +61,9 @@ def read_counts(column: Column, choices: Choices) -> NDArray[Any]:
 def _count(entry: str, value: Any, mark: str) -> Rational:
     if not entry:
         raise InputError("The count is blank; write 0 for an empty cell.")
+    if mark == "." and (plain := _PLAIN.fullmatch(entry)):  # the usual case, kept quick
+        whole, decimals = plain[1], (plain[2] or "").rstrip("0")
+        return Fraction(int(whole + decimals), 10 ** len(decimals)) if decimals else int(whole)
     if isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool):
         return exact_count(value)
     match = _SPELLINGS[mark].fullmatch(entry)

@@ -58,6 +58,8 @@ def open_sheet(
     suffix = Path(path).suffix.lower()
     if _UNREAD.fullmatch(suffix):
         raise InputError(f"Cannot read {suffix} files; save the table as CSV or xlsx.")
+    if suffix in (".ine", ".ext", ".poi", ".ieq"):
+        raise InputError(f"{Path(path).name!r} is a polytope file, and here a table is needed.")
     if suffix in (".xlsx", ".xlsm"):
         from polyface.tables.workbooks import workbook_rows  # openpyxl is slow to import
 
@@ -77,7 +79,9 @@ def open_sheet(
     separator = _separator(sample) if separator is None else {"tab": "\t", "\\t": "\t"}.get(separator, separator)
     if len(separator) != 1 or separator in '"\r\n':
         raise InputError(f"The separator must be one character, or the word tab; got {separator!r}.")
-    fields = ([] if row in skipped else fields for row, fields in enumerate(_text_rows(content, separator), 1))
+    fields = _text_rows(content, separator)
+    if skipped:
+        fields = ([] if row in skipped else entries for row, entries in enumerate(fields, 1))
     return Sheet(fields, separator, quoted=all(line.startswith('"') for line in sample[len(sample) // 2 :]))
 
 

@@ -35,11 +35,12 @@ def refuse_totals(columns: Sequence[Column], counts: NDArray[Any], choices: Choi
 
 def _in_units(counts: NDArray[Any]) -> Floats:
     """The counts as multiples of the unit to which they seem to be rounded, such as 5 or 0.01."""
-    distinct = set(counts.tolist())
-    unit = Fraction(math.gcd(*(one.numerator for one in distinct)) or 1, max(one.denominator for one in distinct))
-    unit = max(unit, Fraction(max(distinct), 10**12))
-    scaled = {count: float(count / unit) for count in distinct}
-    return np.array([scaled[count] for count in counts.tolist()])
+    pairs = [count.as_integer_ratio() for count in counts.tolist()]
+    tops, bottoms = zip(*pairs, strict=True)
+    # Finer units than a trillionth of the largest count would mean nothing, and might not fit a float.
+    unit = max(Fraction(math.gcd(*tops) or 1, max(bottoms)), Fraction(max(n // d for n, d in pairs), 10**12))
+    top, bottom = max(unit, Fraction(1, 10**100)).as_integer_ratio()
+    return np.array([n * bottom / (d * top) for n, d in pairs])
 
 
 def _totals(columns: Sequence[Column], counts: Floats) -> Iterator[tuple[Column, str, str]]:

@@ -185,4 +185,7 @@ def test_a_bare_number_of_levels(cli, saved):
 def test_a_file_is_never_a_model(cli, saved):
     path = saved("a,count\nx,1\n")
     assert "a table" in cli("model", path).err
+    assert "a table" in cli("lattice", path).err
+    assert "table comes first" in cli("face", "[a]", path).err
+    assert "polytope file" in cli("face", "cube.ext", "[a]").err
     assert "a file" in cli("model", path.rename(path.with_name("cube"))).err
