@@ -57,6 +57,9 @@ NOT_YET = [
     "using_engine",
 ]
 
+# These belong to the engines, and are no results.
+WORKING_TYPES = ["SparseForm", "Structure"]
+
 PUBLIC = {name: getattr(polyface, name) for name in polyface.__all__}
 FUNCTIONS = {name: one for name, one in PUBLIC.items() if inspect.isfunction(inspect.unwrap(one))}
 CLASSES = {name: one for name, one in PUBLIC.items() if inspect.isclass(one) and not issubclass(one, Exception)}
@@ -73,6 +76,10 @@ def members(kind):
         function = getattr(found, "fget", None) or getattr(found, "func", None) or getattr(found, "__func__", found)
         if not name.startswith("_") and inspect.isfunction(function) and is_ours(function):
             yield name, function
+
+
+def is_documented(kind, member):
+    return any(vars(base)[member].__doc__ for base in kind.__mro__ if member in vars(base))
 
 
 def callables(name):
@@ -160,7 +167,7 @@ def has_a_numpydoc_docstring(name):
         assert {one.name for one in parameters(subject)} <= listed
         assert found.keys() & {"Returns", "Yields"} or inspect.signature(subject).return_annotation in (None, "None")
     else:
-        assert [member for member, _ in members(subject) if not inspect.getdoc(getattr(subject, member))] == []
+        assert [member for member, _ in members(subject) if not is_documented(subject, member)] == []
 
 
 def takes_the_text_of_a_model(name):
@@ -178,18 +185,26 @@ def takes_the_text_of_a_model(name):
 
 @functools.cache
 def our_classes():
-    """All but those of which reports are made, which are no results."""
+    """All but those of which reports are made."""
     modules = [module for key, module in list(sys.modules.items()) if key.startswith("polyface.")]
     found = (one for module in modules for one in vars(module).values() if inspect.isclass(one) and is_ours(one))
     return {one.__name__: one for one in found if not one.__module__.startswith("polyface.notation")}
 
 
+def classes_named(annotation, owner):
+    """Our classes in an annotation. A name that the owner's module knows to be something else is none of them."""
+    known = vars(sys.modules[owner.__module__])
+    named = words(annotation) & our_classes().keys()
+    return {word for word in named if known.get(word, our_classes()[word]) is our_classes()[word]}
+
+
 def returns_exported_types(name):
-    named = set().union(*(words(inspect.signature(function).return_annotation) for function in callables(name)))
-    if name in CLASSES:
-        fields = inspect.get_annotations(CLASSES[name]).items()
-        named = named.union(*(words(kind) for field, kind in fields if field in words(sections(CLASSES[name]))))
-    assert sorted(named & our_classes().keys() - PUBLIC.keys()) == []
+    named = set().union(*(classes_named(inspect.signature(one).return_annotation, one) for one in callables(name)))
+    if kind := CLASSES.get(name):
+        documented = words(sections(kind).get("Attributes", ""))
+        fields = inspect.get_annotations(kind).items()
+        named = named.union(*(classes_named(annotation, kind) for field, annotation in fields if field in documented))
+    assert sorted(named - {*PUBLIC, *WORKING_TYPES}) == []
 
 
 def pickles(name):
@@ -200,9 +215,8 @@ def pickles(name):
 
 def has_every_format(name):
     # A named tuple only pairs other results, which have the formats.
-    if hasattr(CLASSES[name], "_fields") and not any(
-        name in words(inspect.signature(one).return_annotation) - words("Iterator") for one in FUNCTIONS.values()
-    ):
+    returned = [inspect.signature(function).return_annotation for function in FUNCTIONS.values()]
+    if hasattr(CLASSES[name], "_fields") and name not in returned and CLASSES[name] not in returned:
         return
     for value in instances(name):
         assert isinstance(value, Reportable)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,13 +24,6 @@ from polyface.notation.report import Report, Reportable
 
 _HULLED_FOR_JUPYTER = 1000
 _HASHED_DIMENSIONS = 16
-
-
-class FacetMeaning(NamedTuple):
-    """What a facet stands for, and the family that it is listed with."""
-
-    name: Name
-    family: Name
 
 
 class ConvexSet(Reportable):

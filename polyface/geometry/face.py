@@ -427,7 +427,7 @@ class Face(Reportable):
             if called
         ]
         summary = f"A face of dimension {self.dimension}, with {'; '.join(parts)}" if self.bits else "The empty face"
-        notes = (f"    # {known.name.text}" if known else "" for known in map(self.polytope.facet_meaning, facets))
+        notes = (f"    # {known[0].text}" if known else "" for known in map(self.polytope.facet_meaning, facets))
         formulas = [Math("", ["F =", *self.latex_pieces(notation)]), Math(rf"\dim F = {self.dimension}"), *equations]
         return Report(
             Paragraph(summary, *zip(equations, notes, strict=True), only="text"), Formulas(formulas, only="latex")

@@ -14,24 +14,35 @@ from polyface.errors import InputError
 from polyface.exact import IntMatrix, Point, Rational
 from polyface.exact.forms import AffineForm, SparseForm
 from polyface.junction.structure import Structure, Support
-from polyface.notation import names
+from polyface.notation import names, text
+from polyface.notation.inline import Inline, Math
 from polyface.notation.names import Name, Notation
+from polyface.notation.report import Report, Reportable, Tabular
 from polyface.tables.levels import Cell, Levels, strides
 
 
 class MarginCell(NamedTuple):
-    """A cell of a marginal table, and the form g with g(t/N) = its count / N."""
+    """A cell of a marginal table, and the form g with g(t/N) = its count / N.
+
+    Examples
+    --------
+    >>> from polyface import margin_facets
+    >>> next(margin_facets("[a]"))
+    MarginCell(labels={'a': '0'}, form=(1, -1))
+    """
 
     labels: dict[str, str]
     form: AffineForm
 
 
-class Coordinates:
-    """J in the paper's order: by the size of the support, then the support, then the levels, first variable fastest.
+class Coordinates(Reportable):
+    """The parameters J in the paper's order: by the size of the support, then the support, then the levels.
 
-    Iterating gives each j as a cell. A *column* is a position in a form or a row of X, so column 0 is the constant
-    and j's column is one more than its place in J.
+    The first variable varies fastest. Iterating gives each j as a cell. A *column* is a position in a form or a row of
+    X, so column 0 is the constant and j's column is one more than its place in J.
 
+    Examples
+    --------
     >>> from polyface import Model
     >>> ["".join(map(str, j)) for j in Model("[ab][bc]", {"a": 3}).coordinates]
     ['100', '200', '010', '001', '110', '210', '011']
@@ -174,6 +185,19 @@ class Coordinates:
             yield MarginCell(labels, self.margin_form(dict(sorted(levels.items()))))
 
     # Names
+
+    def __repr__(self) -> str:
+        return f"<{text.counted(self.size, 'coordinate')}>"
+
+    def report(self, notation: Notation = "auto") -> Report:
+        """Describe each coordinate by its column, its name in the `notation`, and its margin cell."""
+        named = zip(self.names(notation), map(Math.cell, self.labels()), strict=True)
+        rows: list[list[Inline]] = [[column, *pair] for column, pair in enumerate(named, 1)]
+        return Report(Tabular(["Column", "Name", "Margin cell"], rows, "rll"))
+
+    def to_json(self) -> list[dict[str, str]]:
+        """Give the `labels`."""
+        return self.labels()
 
     def uses_labels(self, notation: Notation) -> bool:
         """Whether a notation comes to the table's labels. ``auto`` does unless the model could be the paper's."""

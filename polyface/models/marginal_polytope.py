@@ -13,7 +13,6 @@ from polyface.errors import InputError
 from polyface.exact import IntMatrix
 from polyface.exact.forms import AffineForm
 from polyface.geometry import hull
-from polyface.geometry.convex_set import FacetMeaning
 from polyface.geometry.polytope import Polytope
 from polyface.junction.structure import Structure
 from polyface.models.coordinates import MarginCell
@@ -31,6 +30,13 @@ _LISTED_FOR_MEMBERSHIP = 64
 class ModelPolytope(Polytope):
     """The convex hull of a model's f_i. Vertex number k belongs to cell number k.
 
+    Parameters
+    ----------
+    model
+        The model; its ``polytope`` is this, and is kept for the next use.
+
+    Examples
+    --------
     >>> from polyface import Model
     >>> print(Model("[a][b]").polytope.facets())
     m_b >= 0    # margin b=1
@@ -153,11 +159,11 @@ class ModelPolytope(Polytope):
         labels = self._margin_facets.get(facet)
         return None if labels is None else dict(labels)
 
-    def facet_meaning(self, facet: AffineForm) -> FacetMeaning | None:
+    def facet_meaning(self, facet: AffineForm) -> tuple[Name, Name] | None:
         if (labels := self.margin_cell(facet)) is None:
             return None
         margin = "margin " + ", ".join(labels)
-        return FacetMeaning(Name(f"margin {text.cell(labels)}", latex.cell(labels)), Name(margin, latex.label(margin)))
+        return Name(f"margin {text.cell(labels)}", latex.cell(labels)), Name(margin, latex.label(margin))
 
     def coordinate_names(self, notation: Notation = "auto") -> tuple[Name, ...]:
         return self.model.coordinates.names(notation)

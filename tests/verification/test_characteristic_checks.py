@@ -10,7 +10,7 @@ from polyface.exact.forms import SparseForm
 from polyface.symbolic import characteristic_function
 from polyface.symbolic.factors import model_factors
 from polyface.symbolic.quotient import LowestTerms
-from polyface.verification.characteristic_checks import boundary_limits, cone_sum_is_closed_form, simple_poles
+from polyface.verification.theorems.characteristic_checks import boundary_limits, cone_sum_is_closed_form, simple_poles
 
 CHAIN, CYCLE = Model("[ab][bc]"), Model("[ab][bc][ac]")
 CHECKS = [simple_poles, boundary_limits, cone_sum_is_closed_form]

@@ -76,7 +76,7 @@ class ClaimVerdict(Reportable):
             return "tight on the whole polytope"
         if self.verdict == "face":
             return f"dimension {self.face_dimension}, where a facet has {self.claim.model.dimension - 1}"
-        amount = text.number(abs(self.minimum))
+        amount = text.number(max(self.minimum, -self.minimum))
         if not any(self.claim.form.coefficients):
             return f"{'holds' if self.minimum > 0 else 'fails'} by {amount} everywhere"
         return f"{'least slack' if self.minimum > 0 else 'fails by'} {amount} at the cell {text.cell(self.cell)}"

@@ -9,8 +9,8 @@ from polyface.geometry.polytope import Polytope
 from polyface.models.cycles import cycle_inequalities, is_binary_cycle
 from polyface.models.facet_bound import refuse_too_many_facets
 from polyface.models.model import Model, as_model
-from polyface.verification import characteristic_checks as characteristic
 from polyface.verification.checks import Check
+from polyface.verification.theorems import characteristic_checks as characteristic
 from polyface.verification.theorems import facet_checks
 from polyface.verification.theorems.margin_forms import symbolic_forms
 from polyface.verification.theorems.theorem_report import Verification
