@@ -8,7 +8,7 @@ import signal
 import sys
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from enum import IntEnum
 from fractions import Fraction
@@ -152,12 +152,13 @@ def _run(
     with ExitStack() as stack:
         # Opened first, so that a path that cannot be written is found before the work is done.
         draft = stack.enter_context(files.written_whole(output)) if output else None
-        with terminal_progress() as progress, limits.limited(timeout=timeout, progress=progress, **_sizes(limit)):
-            from polyface.geometry.hull import using_engine
-
-            with using_engine(engine):
-                answer = result if isinstance(result := work(), Answer) else Answer.of(result)
-                written = _written(answer, format, standalone, paper)
+        with (
+            terminal_progress() as progress,
+            limits.limited(timeout=timeout, progress=progress, **_sizes(limit)),
+            _engine_in_force(engine),
+        ):
+            answer = result if isinstance(result := work(), Answer) else Answer.of(result)
+            written = _written(answer, format, standalone, paper)
         if draft:
             draft.write_text(streams.harmless(written) + "\n", encoding="utf-8")
         else:
@@ -166,6 +167,14 @@ def _run(
             except OSError as error:
                 raise InputError(f"Cannot write the answer: {error.strerror}.") from None
     return answer.status
+
+
+def _engine_in_force(engine: Any) -> AbstractContextManager[object]:
+    if engine in (None, "auto"):
+        return nullcontext()  # which spares importing the engines
+    from polyface.geometry.hull import using_engine
+
+    return using_engine(engine)
 
 
 def _sizes(settings: list[str] | None) -> dict[str, Any]:

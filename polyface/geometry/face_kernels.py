@@ -6,12 +6,12 @@ Both rest on one fact: the facets of a face are the largest of its intersections
 import numpy as np
 from numpy.typing import NDArray
 
-from polyface.runtime.compiled import kernel, popcount
+from polyface.runtime.tiers import helper, popcount, tiered
 
 Integers = NDArray[np.int64]
 
 
-@kernel
+@helper
 def _inside(sets: Integers, row: int, others: Integers, other: int) -> bool:
     outside = 0
     for word in range(sets.shape[1]):
@@ -19,7 +19,7 @@ def _inside(sets: Integers, row: int, others: Integers, other: int) -> bool:
     return outside == 0
 
 
-@kernel
+@helper
 def _keep_maximal(sets: Integers, sizes: Integers, order: Integers, count: int) -> int:
     """Move the rows of the distinct maximal sets to the front of `order`, and return their number."""
     kept = 0
@@ -51,7 +51,12 @@ def facets_and_apexes(
     return found[: ends[-1]].copy(), np.diff(ends, prepend=0), apexes
 
 
-@kernel
+def _search_steps(faces: Integers, spans: Integers, *_: object) -> int:
+    sizes = spans[:, 1] - spans[:, 0]
+    return int(sizes @ (sizes + 16)) * faces.shape[1]
+
+
+@tiered(steps=_search_steps)
 def _fill_facets_and_apexes(
     faces: Integers, spans: Integers, siblings: Integers, walls: Integers, least: int, scratch: Integers,
     tally: Integers, found: Integers, ends: Integers, apexes: Integers,
@@ -85,7 +90,7 @@ def _fill_facets_and_apexes(
                     most, apexes[face] = holding, 64 * word + popcount(bit - 1)
 
 
-@kernel
+@tiered(steps=lambda _waiting, _counts, _visited, _depth, _shallowest, budget, *_: budget)
 def walk(
     waiting: Integers, counts: Integers, visited: Integers, depth: int, shallowest: int, budget: int,
     scratch: Integers, tally: Integers, faces: Integers, depths: Integers,

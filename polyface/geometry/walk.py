@@ -8,7 +8,6 @@ Kliem and Stump (2022), A new face iterator for polyhedra and for more general f
 Discrete & Computational Geometry 67, 1147-1173.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -16,10 +15,11 @@ from numpy.typing import NDArray
 
 from polyface import exact, limits
 from polyface.errors import LimitError
-from polyface.exact import IntMatrix, bitsets, words
+from polyface.exact import IntMatrix, words
 from polyface.exact.words import Words
-from polyface.geometry import hull
+from polyface.geometry import face_kernels, hull
 from polyface.geometry.rows import on_one_scale, vanishing
+from polyface.runtime.tiers import STEPS_A_CALL
 
 _BATCH_WORDS = 2**16
 _SLICE = 3 * 10**7
@@ -30,9 +30,6 @@ _SAMPLE = 64
 _WORDS_PER_FACE = 8
 """A wider set takes longer, and counts as several faces against the limit."""
 
-_WALKED_IN_PYTHON = 2000
-"""A bound on the faces of a lattice that is walked in less time than the compiled walk takes to load."""
-
 _VERTICES_OF_A_SMALL_FACE, _FACETS_OF_A_SMALL_FACE = 128, 20_000
 
 _ADVICE = "Ask for the faces of one low or high dimension, or for an interval."
@@ -40,11 +37,6 @@ _ADVICE = "Ask for the faces of one low or high dimension, or for an interval."
 
 def walk(coatoms: Sequence[int], levels: int, shallowest: int = 0) -> Iterator[tuple[NDArray[np.int64], Words]]:
     """Batches of faces with their depths, for the depths from `shallowest` up to `levels`. Coatoms have depth 0."""
-    if _is_small(coatoms, levels):
-        yield from _level_by_level(coatoms, levels, shallowest)
-        return
-    from polyface.geometry import face_kernels
-
     sets = words.from_bitsets(coatoms)
     limits.require("entries", levels * sets.size, "Walking through the faces")
     waiting, counts = np.empty((levels, *sets.shape), dtype=np.int64), np.zeros((2, levels), dtype=np.int64)
@@ -56,8 +48,9 @@ def walk(coatoms: Sequence[int], levels: int, shallowest: int = 0) -> Iterator[t
         while depth >= 0:
             faces = np.empty((_BATCH_WORDS // sets.shape[1] + 1, sets.shape[1]), dtype=np.int64)
             depths = np.empty(len(faces), dtype=np.int64)
+            budget = _SLICE if slices else STEPS_A_CALL  # Python walks a tiny lattice before numba would have loaded
             depth, written, met = face_kernels.walk(
-                waiting, counts, visited, depth, shallowest, _SLICE, scratch, tally, faces, depths
+                waiting, counts, visited, depth, shallowest, budget, scratch, tally, faces, depths
             )
             total, slices = total + weight * met, slices + 1
             limits.require("faces", total, "Walking through the faces, so far,", _ADVICE)
@@ -67,24 +60,6 @@ def walk(coatoms: Sequence[int], levels: int, shallowest: int = 0) -> Iterator[t
                 )
             advance(met)
             yield depths[:written], faces[:written]
-
-
-def _is_small(coatoms: Sequence[int], levels: int) -> bool:
-    """A face at depth k is the intersection of k + 1 coatoms, which bounds their number."""
-    if len(coatoms) > 24:
-        return False
-    most = sum(math.comb(len(coatoms), depth + 1) for depth in range(levels))
-    return most <= min(_WALKED_IN_PYTHON, limits.current().faces)
-
-
-def _level_by_level(coatoms: Sequence[int], levels: int, shallowest: int) -> Iterator[tuple[NDArray[np.int64], Words]]:
-    faces = list(coatoms)
-    for depth in range(levels):
-        if depth:
-            cuts = ([face & other for other in coatoms if face & other != face] for face in faces)
-            faces = sorted({facet for some in cuts for facet in bitsets.maximal(some)})
-        if depth >= shallowest:
-            yield np.full(len(faces), depth), words.from_bitsets([max(coatoms), *faces])[1:]
 
 
 def refuse_by_a_face(vertices: IntMatrix, dimension: int, is_transitive: bool) -> None:
@@ -138,8 +113,6 @@ def estimated_size(coatoms: Words, levels: int) -> int:
 
 def _facets(faces: Words, walls: Words) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """The walls that cut out the facets of each face in turn, and their numbers."""
-    from polyface.geometry import face_kernels
-
     span, every = np.array([[0, len(walls)]]), np.arange(len(walls))
     found = [
         face_kernels.facets_and_apexes(face[None], span, every, walls, 0) for face in limits.track(faces, "Sample")

@@ -30,6 +30,7 @@ _UNSUPPORTED = {
 _COMMENT = re.compile(r"(?:^|\s)(?!\*+\s+\d+\s+(?:integer|rational|real)\b)[*#].*", re.IGNORECASE)
 _LRS_REMARK = re.compile(r"\s*(?:[VF]#\d|slack ineq)")
 _LRS_BANNER = "*lrs:"
+_ONLY_NUMBERS = re.compile(r" *[-0-9][-0-9/. \t]*")
 _COUNT = re.compile(r"[0-9]{1,15}")
 
 
@@ -94,6 +95,9 @@ def _lines(source: str) -> Iterator[Line]:
     """The lines that have words. A keyword that shares its line with what follows gets a line of its own."""
     for number, line in enumerate(re.split(r"\r\n?|\n", source), 1):
         limits.checkpoint()
+        if _ONLY_NUMBERS.fullmatch(line):  # nearly every line of a long file
+            yield Line(number, line.split())
+            continue
         if line.startswith(_LRS_BANNER):
             yield Line(number, [_LRS_BANNER])
         words = [] if _LRS_REMARK.match(line) else _COMMENT.sub("", line).lower().split()

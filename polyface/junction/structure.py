@@ -12,6 +12,7 @@ from polyface import limits
 from polyface.exact.bitsets import bitset, maximal, members
 from polyface.junction import patterns
 from polyface.junction.patterns import Pattern
+from polyface.runtime.graph_core import canonical_form
 
 Support = tuple[int, ...]
 """Positions of variables, in increasing order."""
@@ -105,8 +106,6 @@ class Structure:
     @cached_property
     def isomorphism_class(self) -> Hashable:
         """A value that two structures share exactly when they differ only in the order of variables and of levels."""
-        import igraph  # It loads matplotlib if it can, which is slow.
-
         # The nodes are the variables, coloured by their sizes, then the generators, the zeros' levels and the zeros.
         named = sorted({pair for zero in self.zeros for pair in zero})
         node = {pair: at for at, pair in enumerate(named, len(self.shape) + len(self.generators))}
@@ -115,9 +114,7 @@ class Structure:
         colours = [size + 3 for size in self.shape] + [0] * len(self.generators) + [1] * len(named)
         colours += [2] * len(self.zeros)
         edges = [(at, end) for at, ends in enumerate(below, len(self.shape)) for end in ends]
-        graph = igraph.Graph(len(colours), edges, vertex_attrs={"colour": colours})
-        canonical = graph.permute_vertices(graph.canonical_permutation(color=colours))
-        return tuple(canonical.vs["colour"]), tuple(sorted(canonical.get_edgelist()))
+        return canonical_form(colours, edges)
 
     # The parameters J ∪ {0}, with none dropped for the zeros
 

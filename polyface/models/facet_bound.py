@@ -13,11 +13,12 @@ from collections.abc import Iterator
 from polyface import limits
 from polyface.exact.bitsets import bitset
 from polyface.junction.structure import Structure, positions
+from polyface.runtime.graph_core import Graph
 
 
 def refuse_too_many_facets(model: Structure) -> None:
     """Raise `LimitError` if the cycles alone give more facets than may be listed."""
-    # No cycle gives more than this power, so small models never import igraph. Structural zeros void the bound.
+    # No cycle gives more than this power, so small models need no search for them. Structural zeros void the bound.
     if 2 ** sum(model.shape) > limits.current().facets and not model.zeros:
         advice = "That counts one family alone. --orbits may need far less."
         limits.require("facets", lifted_cycle_facet_count(model), "The polytope", advice)
@@ -37,11 +38,8 @@ def lifted_cycle_facet_count(model: Structure) -> int:
 
 def _short_cycles(model: Structure) -> Iterator[set[int]]:
     """The variables of the cycles in a minimum cycle basis, which have no chords, except the triangles in a term."""
-    import igraph
-
-    edges = {pair for generator in model.generators for pair in itertools.combinations(positions(generator), 2)}
-    graph = igraph.Graph.TupleList(sorted(edges))
-    for cycle in graph.minimum_cycle_basis():
-        variables = {graph.vs[end]["name"] for edge in cycle for end in graph.es[edge].tuple}
+    edges = sorted({pair for generator in model.generators for pair in itertools.combinations(positions(generator), 2)})
+    for cycle in Graph(len(model.shape), edges).minimum_cycle_basis():
+        variables = {end for edge in cycle for end in edges[edge]}
         if not model.holds(bitset(variables)):
             yield variables

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import igraph
-
 from polyface import limits
 from polyface.errors import InputError
+from polyface.runtime.graph_core import Graph
 
 
 def cliques_of(graph: Any, variables: Iterable[object] = ()) -> list[list[str]]:
@@ -14,9 +13,9 @@ def cliques_of(graph: Any, variables: Iterable[object] = ()) -> list[list[str]]:
 
     Any of the `variables` that the graph lacks is an isolated vertex.
     """
-    if isinstance(graph, igraph.Graph):
-        names = graph.vs["name"] if "name" in graph.vs.attributes() else range(graph.vcount())
-        graph = {name: [names[other] for other in graph.neighbors(vertex)] for vertex, name in enumerate(names)}
+    if isinstance(graph, Graph):
+        called = graph.vs["name"] if "name" in graph.vs.attributes() else range(graph.vcount())
+        graph = {name: [called[other] for other in graph.neighbors(vertex)] for vertex, name in enumerate(called)}
     graph = getattr(graph, "adj", graph)
     if isinstance(graph, Mapping):
         # A loop keeps a variable that has no neighbours.
@@ -28,7 +27,9 @@ def cliques_of(graph: Any, variables: Iterable[object] = ()) -> list[list[str]]:
     edges += [(str(variable), str(variable)) for variable in variables]
     if not edges:
         return []
-    simple = igraph.Graph.TupleList(edges).simplify()
+    names = list(dict.fromkeys(name for edge in edges for name in edge))
+    number = {name: vertex for vertex, name in enumerate(names)}
+    simple = Graph(len(names), [(number[one], number[other]) for one, other in edges]).simplify()
     cliques = simple.maximal_cliques(max_results=limits.current().parameters + 1)
     limits.require("parameters", len(cliques), "The graph")
-    return [simple.vs[clique]["name"] for clique in cliques]
+    return [[names[vertex] for vertex in clique] for clique in cliques]

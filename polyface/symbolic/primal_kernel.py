@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from polyface.runtime.compiled import kernel
+from polyface.runtime.tiers import tiered
 
 Integers = NDArray[np.int64]
 
 
-@kernel
+@tiered(steps=lambda _, factors, *__: factors.size * (1 + factors.shape[1] // 4))
 def sum_of_constant_terms(residues: Integers, factors: Integers, prime: int, series: Integers) -> tuple[int, int]:
     """The coefficient of ε^0 in Σ Π c / (a + εb) modulo a prime, as a fraction; its bottom is 0 if some a + εb is.
 

@@ -1,0 +1,99 @@
+"""What tiny jobs load. The benchmark `start` times them."""
+
+import random
+import shlex
+import subprocess
+import sys
+from collections import defaultdict
+
+import igraph
+import pytest
+
+from polyface import Model, Polytope, characteristic_function
+from polyface.runtime import tiers
+from polyface.runtime.graph_core import canonical_form
+
+TRIANGLE = "[ab][bc][ac]"
+HEAVY = {"numba", "matplotlib", "igraph", "pandas", "scipy", "sympy", "highspy", "lark", "cloudpickle", "rich"}
+
+
+def loaded(folder, *arguments):
+    (folder / "square.ine").write_text("begin\n4 3 integer\n0 1 0\n0 0 1\n1 -1 0\n1 0 -1\nend\n")
+    (folder / "table.csv").write_text("a,b,count\n0,0,3\n0,1,0\n1,0,2\n1,1,4\n")
+    run = subprocess.run([sys.executable, "-X", "importtime", *arguments], cwd=folder, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr[-1000:]
+    return HEAVY & {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
+
+
+@pytest.mark.parametrize(
+    ("command", "needed"),
+    [
+        ("hull square.ine", ""),
+        ("lattice square.ine", ""),
+        (f"model {TRIANGLE}", "lark"),
+        (f"facets {TRIANGLE} --orbits", "lark"),
+        (f"lattice {TRIANGLE}", "lark"),
+        (f"characteristic {TRIANGLE}", "lark"),
+        ("check [ab] 'm_ab >= 0' --complete --up-to-symmetry", "lark"),
+        ("verify [ab][bc]", "lark sympy"),
+        ("face table.csv [ab]", "lark pandas scipy highspy"),
+        ("compare table.csv [a][b] [ab]", "lark pandas scipy highspy"),
+    ],
+)
+def test_a_tiny_job_loads_only_what_it_needs(tmp_path, command, needed):
+    assert loaded(tmp_path, "-m", "polyface", *shlex.split(command)) <= set(needed.split())
+
+
+def test_under_hypothesis_no_example_waits_for_a_large_library(tmp_path):
+    script = """
+import datetime, sys, hypothesis, polyface
+before = set(sys.modules)
+
+@hypothesis.settings(deadline=datetime.timedelta(hours=1), max_examples=30, database=None)
+@hypothesis.given(hypothesis.strategies.integers(1, 99))
+def test(side):
+    square = polyface.Polytope.from_inequalities([(0, 1, 0), (0, 0, 1), (side, -1, 0), (side, 0, -1)])
+    assert (square.volume(), len(square.lattice)) == (side**2, 10) and (1, 1) in square
+    assert polyface.characteristic_function(square)(square.centroid()) > 0
+
+test()
+assert not {"numpy", "flint", "cdd"} - before
+"""
+    assert loaded(tmp_path, "-c", script) == set()
+
+
+def test_igraph_is_whole_when_it_is_imported_after_its_core(tmp_path):
+    script = """
+from polyface.runtime.graph_core import Graph
+import igraph
+assert isinstance(igraph.Graph.Ring(3), Graph) and igraph.split_join_distance([0, 1], [0, 0]) == (0, 1)
+"""
+    assert "igraph" in loaded(tmp_path, "-c", script)
+
+
+def test_canonical_forms_agree_with_a_search_for_an_isomorphism():
+    generator, pairs = random.Random(0), [(one, other) for one in range(5) for other in range(one)]
+    graphs = [(generator.sample([0, 0, 0, 1, 1], 5), generator.sample(pairs, 3)) for _ in range(40)]
+    for colours, edges in graphs:
+        for others, other_edges in graphs:
+            alike = igraph.Graph(5, edges).isomorphic_vf2(igraph.Graph(5, other_edges), colours, others)
+            assert (canonical_form(colours, edges) == canonical_form(others, other_edges)) == alike
+
+
+def test_python_and_the_compiled_loops_agree(monkeypatch):
+    """65 or more vertices reach the sign bit of a word."""
+
+    def results():
+        prism = Polytope.from_points([(x, x * x, z) for x in range(33) for z in (0, 1)])
+        return (
+            prism.lattice.f_vector,
+            characteristic_function(prism)((9, 100, "1/3")),
+            Model(TRIANGLE).polytope.volume(),
+        )
+
+    monkeypatch.setattr(tiers, "STEPS_A_CALL", -1)
+    compiled = results()
+    monkeypatch.setattr(tiers, "STEPS_A_CALL", 10**9)
+    monkeypatch.setattr(tiers, "_allowances", defaultdict(lambda: 10**12))
+    monkeypatch.setattr(tiers, "compiled_form", None)
+    assert results() == compiled
