@@ -17,6 +17,7 @@ TOPICS = {
     "bayes": "Bayes factors",
     "census": "The census",
     "reading": "Reading tables",
+    "start": "Start-up",
 }
 """Each is a module here with ``run(options) -> list[Section]``."""
 

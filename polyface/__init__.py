@@ -9,7 +9,7 @@ import lazy_loader
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
-if "hypothesis" in sys.modules:
+if sys.modules.keys() & {"hypothesis", "pytest"}:
     # Hypothesis fails an example that takes 0.2 s, so a test's first call must not be the one that imports these.
     for _name in ("Model", "Polytope"):
         __getattr__(_name)

@@ -12,7 +12,7 @@ from polyface import limits
 from polyface.exact.bitsets import bitset, maximal, members
 from polyface.junction import patterns
 from polyface.junction.patterns import Pattern
-from polyface.runtime.graph_core import canonical_form
+from polyface.runtime.graph_core import ColouredGraph
 
 Support = tuple[int, ...]
 """Positions of variables, in increasing order."""
@@ -114,7 +114,7 @@ class Structure:
         colours = [size + 3 for size in self.shape] + [0] * len(self.generators) + [1] * len(named)
         colours += [2] * len(self.zeros)
         edges = [(at, end) for at, ends in enumerate(below, len(self.shape)) for end in ends]
-        return canonical_form(colours, edges)
+        return ColouredGraph(colours, edges).canonical_form()
 
     # The parameters J ∪ {0}, with none dropped for the zeros
 

@@ -18,11 +18,10 @@ from polyface.exact import IntMatrix, bitsets
 from polyface.exact.forms import AffineForm, SparseForm
 from polyface.models.monomials import Monomial, Polynomial, form_of, level_classes, polynomial_of, support, variables_of
 from polyface.notation import text
+from polyface.runtime.graph_core import ColouredGraph
 from polyface.tables.levels import Cell, strides
 
 if TYPE_CHECKING:
-    import igraph
-
     from polyface.junction.structure import Support
     from polyface.models.model import Model
 
@@ -87,7 +86,7 @@ class SymmetryGroup:
     def variable_permutations(self) -> tuple[Permutation, ...]:
         """Generators of the permutations of variables that keep the model and the numbers of levels."""
         graph, count = self._graph(SparseForm()), len(self.model.shape)
-        return tuple(tuple(images[:count]) for images in _search(graph, "automorphism_group"))
+        return tuple(tuple(images[:count]) for images in graph.automorphisms())
 
     @cached_property
     def generators(self) -> tuple[Symmetry, ...]:
@@ -116,16 +115,13 @@ class SymmetryGroup:
         """How many images an inequality has: the order of the group over that of its stabiliser."""
         polynomial = self._polynomial(form)
         alike = itertools.chain.from_iterable(level_classes(self.model, polynomial).values())
-        stabiliser = _search(self._graph(polynomial), "count_automorphisms")
+        stabiliser = self._graph(polynomial).automorphism_count()
         stabiliser *= math.prod(math.factorial(len(levels)) for levels in alike)
         return self._level_order(variables_of(polynomial)) * self._variable_order // stabiliser
 
     def orbit_key(self, form: Iterable[Any]) -> Hashable:
         """A value that two inequalities share exactly when a symmetry takes one to the other. It is not for storing."""
-        graph = self._graph(self._polynomial(form))
-        canonical = graph.permute_vertices(_search(graph, "canonical_permutation"))
-        edges = np.array(sorted(canonical.get_edgelist()), dtype=np.int32)
-        return graph["palette"], tuple(canonical.vs["colour"]), edges.tobytes()
+        return self._graph(self._polynomial(form)).canonical_form()
 
     def __str__(self) -> str:
         levels = text.counted(self.order // self._variable_order, "permutation")
@@ -141,16 +137,14 @@ class SymmetryGroup:
 
     @cached_property
     def _variable_order(self) -> int:
-        return _search(self._graph(SparseForm()), "count_automorphisms")
+        return self._graph(SparseForm()).automorphism_count()
 
-    def _graph(self, polynomial: Polynomial) -> igraph.Graph:
+    def _graph(self, polynomial: Polynomial) -> ColouredGraph:
         """A coloured graph whose automorphisms are the symmetries that fix a form, up to swaps of like levels.
 
         Its nodes are the variables, the generators, the classes of levels of the form's variables, and the cells of
         the form's largest interactions, each coloured by the form's mean over that cell.
         """
-        import igraph  # It loads matplotlib if it can, which takes longer than most verdicts.
-
         shape = self.model.shape
         colours: list[tuple[str, int]] = [("variable", size) for size in shape]
         edges: list[tuple[int, int]] = []
@@ -168,22 +162,7 @@ class SymmetryGroup:
             means = np.ravel(table[np.ix_(*([alike[0] for alike in classes[v]] for v in variables))]).tolist()
             for cell, mean in zip(itertools.product(*(nodes[v] for v in variables)), means, strict=True):
                 add_node(("cell", mean), cell)
-        palette = tuple(sorted(set(colours)))
-        number = {colour: position for position, colour in enumerate(palette)}
-        return igraph.Graph(
-            len(colours), edges, graph_attrs={"palette": palette}, vertex_attrs={"colour": [number[c] for c in colours]}
-        )
-
-
-def _search(graph: igraph.Graph, method: str) -> Any:
-    """Call one of igraph's searches for automorphisms, which wrap a timeout or a Ctrl-C in a `SystemError`.
-
-    `limits.limited` unwraps it too, but only at the end of its block, and a Ctrl-C may come outside any.
-    """
-    try:
-        return getattr(graph, method)(color=graph.vs["colour"])
-    except SystemError as error:
-        raise (error.__cause__ or error) from None
+        return ColouredGraph(colours, edges)
 
 
 def _conditional_means(shape: Sequence[int], polynomial: Polynomial) -> Iterator[tuple[Support, IntMatrix]]:

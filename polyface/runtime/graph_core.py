@@ -8,7 +8,8 @@ import importlib.abc
 import importlib.machinery
 import importlib.util
 import sys
-from collections.abc import Iterable, Sequence
+from array import array
+from collections.abc import Hashable, Sequence
 from types import ModuleType
 from typing import Any
 
@@ -45,31 +46,37 @@ def _core() -> ModuleType:
 Graph: Any = _core().GraphBase
 
 
-def automorphism_count(colours: Sequence[int], edges: Iterable[tuple[int, int]]) -> int:
-    """The number of permutations of a graph's vertices that keep their colours and the edges.
+class ColouredGraph:
+    """A graph whose vertices have colours, which may be any values that sort. Its symmetries keep the colours.
 
-    >>> automorphism_count([0, 0, 0, 0], [(0, 1), (1, 2), (2, 3), (3, 0)])
-    8
+    >>> square = ColouredGraph("aabb", [(0, 1), (1, 2), (2, 3), (3, 0)])
+    >>> square.automorphism_count(), square.automorphisms()
+    (2, [[1, 0, 3, 2]])
     """
-    return _searched(Graph(len(colours), list(edges)).count_automorphisms, colours)
 
+    def __init__(self, colours: Sequence[Any], edges: Sequence[tuple[int, int]]) -> None:
+        self._palette = tuple(sorted(set(colours)))
+        number = {colour: position for position, colour in enumerate(self._palette)}
+        self._colours = [number[colour] for colour in colours]
+        self._graph = Graph(len(colours), edges)
 
-def canonical_form(
-    colours: Sequence[int], edges: Iterable[tuple[int, int]]
-) -> tuple[tuple[int, ...], tuple[tuple[int, int], ...]]:
-    """The colours and edges in a numbering that is the same for all isomorphic graphs. It is not for storing.
+    def automorphisms(self) -> list[list[int]]:
+        """Generators of the group of symmetries, each as the images of the vertices."""
+        return self._search(self._graph.automorphism_group)
 
-    >>> canonical_form([5, 5, 7], [(0, 2)]) == canonical_form([7, 5, 5], [(2, 0)]) != canonical_form([7, 5, 5], [(1, 2)])
-    True
-    """
-    graph = Graph(len(colours), list(edges))
-    canonical = graph.permute_vertices(order := _searched(graph.canonical_permutation, colours))
-    return tuple(colours[vertex] for vertex in order), tuple(sorted(canonical.get_edgelist()))
+    def automorphism_count(self) -> int:
+        """The order of that group."""
+        return self._search(self._graph.count_automorphisms)
 
+    def canonical_form(self) -> Hashable:
+        """A value that two graphs share exactly when they are isomorphic. It is not for storing."""
+        order = self._search(self._graph.canonical_permutation)
+        edges = sorted(self._graph.permute_vertices(order).get_edgelist())
+        ends = array("i", [end for edge in edges for end in edge]).tobytes()
+        return self._palette, tuple(self._colours[vertex] for vertex in order), ends
 
-def _searched(search: Any, colours: Sequence[int]) -> Any:
-    """igraph's searches wrap a timeout or a Ctrl-C in a `SystemError`."""
-    try:
-        return search(color=list(colours))
-    except SystemError as error:
-        raise (error.__cause__ or error) from None
+    def _search(self, method: Any) -> Any:
+        try:
+            return method(color=self._colours)
+        except SystemError as error:  # igraph's way of passing on a timeout or a Ctrl-C
+            raise (error.__cause__ or error) from None

@@ -11,7 +11,7 @@ import pytest
 
 from polyface import Model, Polytope, characteristic_function
 from polyface.runtime import tiers
-from polyface.runtime.graph_core import canonical_form
+from polyface.runtime.graph_core import ColouredGraph
 
 TRIANGLE = "[ab][bc][ac]"
 HEAVY = {"numba", "matplotlib", "igraph", "pandas", "scipy", "sympy", "highspy", "lark", "cloudpickle", "rich"}
@@ -53,7 +53,7 @@ before = set(sys.modules)
 @hypothesis.given(hypothesis.strategies.integers(1, 99))
 def test(side):
     square = polyface.Polytope.from_inequalities([(0, 1, 0), (0, 0, 1), (side, -1, 0), (side, 0, -1)])
-    assert (square.volume(), len(square.lattice)) == (side**2, 10) and (1, 1) in square
+    assert (square.volume(), square.lattice.f_vector()[:2]) == (side**2, (4, 4)) and (1, 1) in square
     assert polyface.characteristic_function(square)(square.centroid()) > 0
 
 test()
@@ -74,10 +74,13 @@ assert isinstance(igraph.Graph.Ring(3), Graph) and igraph.split_join_distance([0
 def test_canonical_forms_agree_with_a_search_for_an_isomorphism():
     generator, pairs = random.Random(0), [(one, other) for one in range(5) for other in range(one)]
     graphs = [(generator.sample([0, 0, 0, 1, 1], 5), generator.sample(pairs, 3)) for _ in range(40)]
+    forms = {ColouredGraph(*graph).canonical_form() for graph in graphs}
+    assert 1 < len(forms) < len(graphs)
     for colours, edges in graphs:
+        form = ColouredGraph(colours, edges).canonical_form()
         for others, other_edges in graphs:
             alike = igraph.Graph(5, edges).isomorphic_vf2(igraph.Graph(5, other_edges), colours, others)
-            assert (canonical_form(colours, edges) == canonical_form(others, other_edges)) == alike
+            assert (form == ColouredGraph(others, other_edges).canonical_form()) == alike
 
 
 def test_python_and_the_compiled_loops_agree(monkeypatch):
@@ -86,7 +89,7 @@ def test_python_and_the_compiled_loops_agree(monkeypatch):
     def results():
         prism = Polytope.from_points([(x, x * x, z) for x in range(33) for z in (0, 1)])
         return (
-            prism.lattice.f_vector,
+            prism.lattice.f_vector(),
             characteristic_function(prism)((9, 100, "1/3")),
             Model(TRIANGLE).polytope.volume(),
         )
