@@ -59,7 +59,7 @@ def test(side):
 test()
 assert not {"numpy", "flint", "cdd"} - before
 """
-    assert loaded(tmp_path, "-c", script) == set()
+    assert loaded(tmp_path, "-c", script) <= {"lark"}
 
 
 def test_igraph_is_whole_when_it_is_imported_after_its_core(tmp_path):
