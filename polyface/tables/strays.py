@@ -81,7 +81,7 @@ def _misfits(columns: Sequence[Column], kept: Sequence[Column], choices: Choices
     lone = {column: rows for column in columns if 2 * (rows := _lone_rows(column, choices)).sum() < size}
     if size < _FEWEST_ROWS or not any(column in lone for column in kept):
         return
-    candidates = 3 * sum(rows.astype(np.int32) for rows in lone.values()) >= np.int32(2 * len(lone))
+    candidates = 3 * np.sum(list(lone.values()), axis=0) >= 2 * len(lone)
     positions = np.flatnonzero(candidates).tolist()
     margin = min(len(positions), _MOST_ROWS_NAMED)
     rates = {column: ((rows & ~candidates).sum() + 0.5) / size for column, rows in lone.items()}

@@ -1,7 +1,6 @@
 """From a frame to a table, step by step."""
 
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -38,7 +37,7 @@ def tabulate(data: "pd.DataFrame | pd.Series[Any]", choices: Choices) -> Table:
 
     rows = labelling.complete_rows(kept, choices)
     if not rows.all():
-        notes.append(_dropped_as_missing(~rows, counted, choices))
+        notes.append(_dropped_as_missing(~rows, columns, counted, choices))
     if not rows.all() or any(column.categories for column in kept):
         complete = {column: column.only(rows, labelling.missing_labels(column, choices)) for column in columns}
         columns, kept = list(complete.values()), [complete[column] for column in kept]
@@ -79,10 +78,14 @@ def _spelt(labels: Mapping[str, Collection[str]]) -> str:
     return " or ".join(text.cell({name: entry}) for name in labels for entry in labels[name])
 
 
-def _dropped_as_missing(rows: Rows, counted: Column | None, choices: Choices) -> str:
-    weight = ""
-    if counted is not None:
-        with suppress(InputError):  # a footer has no counts
-            counts = read_counts(counted.only(rows), choices)
-            weight = f", with a total count of {text.number(counts.sum())}"
-    return f"Dropped {text.counted(int(rows.sum()), 'row')} with a missing value{weight}."
+def _dropped_as_missing(dropped: Rows, columns: Sequence[Column], counted: Column | None, choices: Choices) -> str:
+    """A note on the rows with a missing value. A total includes them, so totals are looked for before they go."""
+    note = f"Dropped {text.counted(int(dropped.sum()), 'row')} with a missing value"
+    try:
+        counts = None if counted is None else read_counts(counted, choices)
+    except InputError:  # a footer has no counts
+        counts = None
+    if counts is None:
+        return f"{note}."
+    totals.refuse_totals([column for column in columns if column is not counted], counts, choices, kept=~dropped)
+    return f"{note}, with a total count of {text.number(counts[dropped].sum())}."

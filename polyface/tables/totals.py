@@ -12,7 +12,7 @@ from polyface import limits
 from polyface.errors import InputError
 from polyface.tables import vocabulary
 from polyface.tables.choices import Choices, declaring, option
-from polyface.tables.columns import Column, cell_codes
+from polyface.tables.columns import Column, Rows, cell_codes
 
 Floats = NDArray[np.float64]
 
@@ -22,10 +22,10 @@ _CHANCE = 0.005
 _CHANCE_WITH_A_NAME = 0.1
 
 
-def refuse_totals(columns: Sequence[Column], counts: NDArray[Any], choices: Choices) -> None:
-    """Refuse a label that stands for a total, in a variable or in a column that is summed over."""
+def refuse_totals(columns: Sequence[Column], counts: NDArray[Any], choices: Choices, kept: Rows | None = None) -> None:
+    """Refuse a label that stands for a total, in a variable or in a column that is summed over, in any `kept` row."""
     for column, entry, reason in _totals(columns, _in_units(counts)):
-        if entry not in choices.listed_levels(column.name):
+        if entry not in choices.listed_levels(column.name) and (kept is None or column.having([entry])[kept].any()):
             raise InputError(
                 f"Row {column.first_row(entry)}: {entry!r} in {column.name!r} {reason}, so its cases would count "
                 f"twice. Drop its rows with {option('drop', {column.name: entry})}; "

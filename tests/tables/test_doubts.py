@@ -98,6 +98,14 @@ def test_a_frame_follows_the_same_rule(saved, name):
         Table.from_frame(pd.read_csv(saved(ASKED[name][0]), keep_default_na=False))
 
 
+def test_totals_that_include_the_missing_cases(saved):
+    path = saved(csv(with_totals("Sex", "X", pd.concat([CELLS, CELLS[CELLS["Sex"] == "f"].assign(Sex="NA")]))))
+    with pytest.raises(InputError, match="'X'"):
+        read_table(path, drop_missing=True)
+    assert read_table(path, drop_missing=True, drop={"Sex": "X"}) == TABLE
+    assert read_table(saved(csv(CELLS) + "Total,,,94\n"), drop_missing=True) == TABLE
+
+
 def test_totals_that_were_rounded_apart_from_their_cells(saved):
     cells = with_totals("Travel", "Z", CELLS.assign(count=CELLS["count"] * 23))
     with pytest.raises(InputError, match="'Z'"):
