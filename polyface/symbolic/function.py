@@ -99,7 +99,17 @@ class CharacteristicFunction(Reportable):
     # Values
 
     def centre(self) -> Point:
-        """Give the mean of the vertices, which for a model is the uniform table's t/N."""
+        """Give the mean of the vertices, which for a model is the uniform table's t/N.
+
+        Returns
+        -------
+        tuple of Fraction
+
+        Examples
+        --------
+        >>> characteristic_function("[a][b]").centre()
+        (Fraction(1, 2), Fraction(1, 2))
+        """
         if isinstance(self.polytope, ModelPolytope):
             return self.polytope.model.mean()
         return mean(self.polytope.vertices())
@@ -204,12 +214,33 @@ class CharacteristicFunction(Reportable):
     # Formulas
 
     def symbols(self, notation: Notation = "auto") -> tuple[Any, ...]:
-        """Give the sympy symbols of `as_expr`, one for each coordinate."""
+        """Give the sympy symbols of `as_expr`, one for each coordinate.
+
+        Parameters
+        ----------
+        notation
+            Whether coordinates are named as in the paper, or by their labels.
+
+        Returns
+        -------
+        tuple of sympy.Symbol
+
+        Examples
+        --------
+        >>> characteristic_function("[a][b]").symbols()
+        (m_a, m_b)
+        """
         return coordinate_symbols(self.polytope, notation)
 
     def cones(self) -> SimplicialCones:
         """Give the simplicial cones in the normal cones of the vertices, each with its term (Lemma 3.2).
 
+        Returns
+        -------
+        SimplicialCones
+
+        Examples
+        --------
         >>> J = characteristic_function(Polytope.from_points([(0, 0), (2, 0), (0, 1)]))
         >>> for cone in J.cones():
         ...     print(cone.vertex, cone)
@@ -225,7 +256,17 @@ class CharacteristicFunction(Reportable):
         return SimplicialCones(self.polytope)
 
     def expand(self) -> Expansion:
-        """Give N / D in lowest terms, with N multiplied out. One past the `terms` limit is refused at once."""
+        """Give N / D in lowest terms, with N multiplied out. One past the `terms` limit is refused at once.
+
+        Returns
+        -------
+        Expansion
+
+        Examples
+        --------
+        >>> characteristic_function("[a][b]").expand().denominator_degree
+        4
+        """
         return self._lowest_terms.expanded
 
     @cached_property
@@ -240,7 +281,22 @@ class CharacteristicFunction(Reportable):
             raise
 
     def in_form(self, form: Form) -> Quotient | SimplicialCones:
-        """Give the formula in one of its forms, as an object with ``as_expr``, ``text`` and ``latex``."""
+        """Give the formula in one of its forms, as an object with ``as_expr``, ``text`` and ``latex``.
+
+        Parameters
+        ----------
+        form
+            ``factored``, ``expanded`` or ``cones``.
+
+        Returns
+        -------
+        Quotient or SimplicialCones
+
+        Examples
+        --------
+        >>> characteristic_function("[a][b]").in_form("cones").size
+        4
+        """
         if form not in get_args(Form):
             raise unknown_name("form", form, get_args(Form))
         return self.cones() if form == "cones" else self.expand() if form == "expanded" else self._lowest_terms.factored

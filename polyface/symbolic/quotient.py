@@ -54,7 +54,23 @@ class Quotient(Reportable):
     bottom: Powers
 
     def as_expr(self, notation: Notation = "auto") -> Any:
-        """Give the quotient as a sympy expression."""
+        """Give the quotient as a sympy expression.
+
+        Parameters
+        ----------
+        notation
+            Whether coordinates are named as in the paper, or by their labels.
+
+        Returns
+        -------
+        sympy.Expr
+
+        Examples
+        --------
+        >>> from polyface import characteristic_function
+        >>> characteristic_function("[a]").expand().as_expr()
+        1/(m_a*(1 - m_a))
+        """
         powers = [*self.top, *((form, -power) for form, power in self.bottom)]
         return as_sympy(powers, coordinate_symbols(self.polytope, notation))
 

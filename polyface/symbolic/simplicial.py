@@ -69,7 +69,23 @@ class SimplicialCone(Reportable):
         return self.volume / Fraction(denominator)
 
     def as_expr(self, notation: Notation = "auto") -> Any:
-        """Give the term as a sympy expression."""
+        """Give the term as a sympy expression.
+
+        Parameters
+        ----------
+        notation
+            Whether coordinates are named as in the paper, or by their labels.
+
+        Returns
+        -------
+        sympy.Expr
+
+        Examples
+        --------
+        >>> from polyface import characteristic_function
+        >>> characteristic_function("[a]").cones()[0].as_expr()
+        1/m_a
+        """
         powers = [(SparseForm.of_row(form), -1) for form in self.forms]
         return self.volume * as_sympy(powers, coordinate_symbols(self.polytope, notation))
 
@@ -157,7 +173,23 @@ class SimplicialCones(Reportable, Sequence[SimplicialCone]):
         return limits.track(self, "Writing cones")
 
     def as_expr(self, notation: Notation = "auto") -> Any:
-        """Give the sum of the terms as a sympy expression."""
+        """Give the sum of the terms as a sympy expression.
+
+        Parameters
+        ----------
+        notation
+            Whether coordinates are named as in the paper, or by their labels.
+
+        Returns
+        -------
+        sympy.Expr
+
+        Examples
+        --------
+        >>> from polyface import characteristic_function
+        >>> characteristic_function("[a]").cones().as_expr()
+        1/(1 - m_a) + 1/m_a
+        """
         cones, symbols = self.listed(), coordinate_symbols(self.polytope, notation)
         reciprocals = [as_sympy([(SparseForm.of_row(form), -1)], symbols) for form in self.polytope.facets()]
         return sympy_sum(((cone.volume, [reciprocals[k] for k in cone.facets]) for cone in cones), self.size)

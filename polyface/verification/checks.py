@@ -43,17 +43,72 @@ class Check(Reportable):
 
     @classmethod
     def passed(cls, name: str, summary: str, **witness: Any) -> Self:
-        """Record a statement that holds, with any evidence as keywords."""
+        """Record a statement that holds, with any evidence as keywords.
+
+        Parameters
+        ----------
+        name
+            The statement.
+        summary
+            What was shown, in one sentence.
+        **witness
+            Values that JSON can hold, or fractions.
+
+        Returns
+        -------
+        Check
+
+        Examples
+        --------
+        >>> Check.passed("Parity", "There are 4 facets.").status
+        'passed'
+        """
         return cls(name, "passed", summary, frozendict(witness))
 
     @classmethod
     def failed(cls, name: str, summary: str, **witness: Any) -> Self:
-        """Record a statement that is false, with the counterexample as keywords."""
+        """Record a statement that is false, with the counterexample as keywords.
+
+        Parameters
+        ----------
+        name
+            The statement.
+        summary
+            What went wrong, in one sentence.
+        **witness
+            Values that JSON can hold, or fractions.
+
+        Returns
+        -------
+        Check
+
+        Examples
+        --------
+        >>> Check.failed("Parity", "There are 3 facets.").status
+        'failed'
+        """
         return cls(name, "failed", summary, frozendict(witness))
 
     @classmethod
     def skipped(cls, name: str, reason: str) -> Self:
-        """Record a statement that was not checked, and why."""
+        """Record a statement that was not checked, and why.
+
+        Parameters
+        ----------
+        name
+            The statement.
+        reason
+            Why it was not checked, in one sentence.
+
+        Returns
+        -------
+        Check
+
+        Examples
+        --------
+        >>> bool(Check.skipped("Parity", "The hull is out of reach."))
+        False
+        """
         return cls(name, "skipped", reason, frozendict({"reason": reason}))
 
     def __bool__(self) -> bool:

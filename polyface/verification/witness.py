@@ -50,7 +50,17 @@ class MarginWitness(Reportable):
     inequality: AffineForm
 
     def check(self) -> Check:
-        """Test the point and the inequality in integers, on every vertex and margin cell, trusting nothing else."""
+        """Test the point and the inequality in integers, on every vertex and margin cell, trusting nothing else.
+
+        Returns
+        -------
+        Check
+
+        Examples
+        --------
+        >>> margin_witness("[ab][bc][ac]").check().status
+        'passed'
+        """
         model, name = self.model, "Margin witness"
         slacks = exact.product(
             model.polytope.vertex_rows, exact.integer_matrix([self.inequality], len(self.inequality))[0]

@@ -46,7 +46,26 @@ class Claim(Reportable):
 
     @classmethod
     def from_row(cls, model: Model | str, row: Sequence[Rational], source: str = "") -> Self:
-        """Make the claim b + a·m >= 0 of the row ``[b, a_1, ..., a_n]``."""
+        """Make the claim b + a·m >= 0 of the row ``[b, a_1, ..., a_n]``.
+
+        Parameters
+        ----------
+        model
+            The model, or its text.
+        row
+            Exact numbers: the constant, and one for each coordinate.
+        source
+            The words by which to show the claim, in place of its formula.
+
+        Returns
+        -------
+        Claim
+
+        Examples
+        --------
+        >>> print(Claim.from_row("[a]", [1, -1]))
+        1 - m_a >= 0
+        """
         model = as_model(model)
         if len(row) != model.dimension + 1:
             raise InputError(

@@ -49,7 +49,18 @@ class FacetOrbit(Reportable):
         return classify_facet(self.group.model, self.facet)
 
     def facets(self) -> Iterator[AffineForm]:
-        """Yield the members one by one, starting with the representative."""
+        """Yield the members one by one, starting with the representative.
+
+        Returns
+        -------
+        iterator of AffineForm
+
+        Examples
+        --------
+        >>> from polyface import facet_orbits
+        >>> list(facet_orbits("[a]")[0].facets())
+        [(0, 1), (1, -1)]
+        """
         return self.group.orbit(self.facet)
 
     def to_json(self) -> dict[str, Any]:
