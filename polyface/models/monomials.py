@@ -49,6 +49,11 @@ def form_of(model: Model, polynomial: Polynomial) -> AffineForm:
     return AffineForm(SparseForm(polynomial).row(monomials(model)))
 
 
+def renumbered(polynomial: Polynomial, variables: Sequence[int]) -> Polynomial:
+    """A form of the model on some variables as one of the whole model, in which they have these positions."""
+    return {tuple((variables[v], level) for v, level in monomial): size for monomial, size in polynomial.items()}
+
+
 def support(monomial: Monomial) -> Support:
     """A monomial's variables."""
     return tuple(variable for variable, _ in monomial)

@@ -18,12 +18,12 @@ from polyface.facets.families.counts import CountFormula, N, constant
 from polyface.facets.families.family_kinds import FamilyKind, FamilyVerdict, shape_of
 from polyface.facets.families.parts import margin_count
 from polyface.facets.orbits.orbit_search import simplest_first
-from polyface.facets.orbits.part_search import PartSearch, distinct_parts, renumbered, varied_position
+from polyface.facets.orbits.part_search import PartSearch, distinct_parts, varied_position
 from polyface.facets.orbits.representatives import Representatives
 from polyface.facets.orbits.variable_sets import set_orbits
 from polyface.models.group import SymmetryGroup
 from polyface.models.model import Model, as_model
-from polyface.models.monomials import Polynomial, form_of, polynomial_of
+from polyface.models.monomials import Polynomial, form_of, polynomial_of, renumbered
 from polyface.notation import layouts, text
 from polyface.notation.inline import Inline, Math, with_symbols
 from polyface.notation.layouts import Layout
@@ -149,12 +149,15 @@ class FacetFamily(Reportable):
 
     def _kinds_with(self, size: int) -> list[FamilyKind]:
         if size not in self._kinds:
-            model = self.member(max(size, 2))
-            kinds = [FamilyKind(size, model, form_of(model, terms), count) for terms, count in self._facets_with(size)]
-            self._kinds[size] = sorted(kinds, key=lambda kind: simplest_first(kind.kind, kind.facet))
+            self._kinds[size] = self._sorted_kinds(size)
         return self._kinds[size]
 
-    def _facets_with(self, size: int) -> Iterator[tuple[Polynomial, CountFormula]]:
+    def _sorted_kinds(self, size: int, *, few: bool = False) -> list[FamilyKind]:
+        model = self.member(max(size, 2))
+        kinds = [FamilyKind(size, model, form_of(model, terms), count) for terms, count in self._facets_with(size, few)]
+        return sorted(kinds, key=lambda kind: simplest_first(kind.kind, kind.facet))
+
+    def _facets_with(self, size: int, few: bool) -> Iterator[tuple[Polynomial, CountFormula]]:
         """The representative and the count of each kind that tells so many levels apart."""
         shape, generators = self._model.shape, [tuple(bitsets.members(bits)) for bits in self._model.generator_bits]
         for variables, copies, _ in set_orbits(self._permutations, generators):
@@ -166,7 +169,7 @@ class FacetFamily(Reportable):
         for family, variables, copies in self._parts:
             part = _with_levels(family.part, self.vary, max(size, 2))
             representatives = Representatives(part, family.permutations)
-            for pattern in limits.track(family.patterns(size), f"Kinds with {text.counted(size, 'level')}"):
+            for pattern in limits.track(family.patterns(size, few=few), f"Kinds with {text.counted(size, 'level')}"):
                 facet = representatives.of(form_of(part, pattern.facet(family.varied, [1] * size)))
                 yield renumbered(polynomial_of(part, facet), variables), copies * pattern.count
 
@@ -218,7 +221,8 @@ class FacetFamily(Reportable):
         statement = f"every facet is a lift from at most {text.counted(levels, 'level')} of {text.word(self.vary)}"
         if (size := next((size for size in self._sizes if size > levels), None)) is None:
             return FamilyVerdict(statement)
-        return FamilyVerdict(statement, size, f"a facet tells {size} levels apart", kind=self._kinds_with(size)[0])
+        kind = self._sorted_kinds(size, few=not self._lists_kinds(None))[0]
+        return FamilyVerdict(statement, size, f"a facet tells {size} levels apart", kind=kind)
 
     def check_complete(self, claims: Any, *, levels: int | None = None) -> FamilyVerdict:
         """Judge whether some inequalities, with their images and lifts, give all the facets for every n.

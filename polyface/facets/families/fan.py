@@ -34,8 +34,6 @@ _WORK = "The family's fan"
 def walk_fan(space: HeightSpace, checkpoint: PathLike | None = None, executor: Executor | None = None) -> Walk:
     """Visit every orbit of chambers, resuming from the checkpoint if it exists, and saving to it however this ends."""
     walk = Walk(space, checkpoint)
-    if not space.dimension:
-        return walk
     if not walk.chambers:
         _refuse_if_vast(space)
         walk.add(space.chamber_orbits(_some_chamber(space)), {})

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import flint
@@ -20,10 +22,11 @@ if TYPE_CHECKING:
 
 
 class Interval(NamedTuple):
-    """The sets of vertices that have all those `chosen`, any of those that are `free`, and no other."""
+    """The sets of vertices that have all those `chosen`, any of those `free` or `later`, and no other."""
 
     chosen: tuple[int, ...]
-    free: range
+    free: tuple[int, ...]
+    later: range
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,40 +70,52 @@ class Fibre:
         intervals = _spanning([rows.transpose() * rows for rows in conditions], space.dimension)
         return cls(vertices, tuple(intervals), tuple(sorted(symmetries)), space.canonicaliser.order // stabiliser.order)
 
+    @cached_property
+    def shapes(self) -> Counter[tuple[int, int]]:
+        """How many intervals have so many vertices that are required, and so many that are optional."""
+        return Counter((len(chosen), len(free) + len(later)) for chosen, free, later in self.intervals)
+
     @property
     def sizes(self) -> range:
         """The sizes of the sets that fix h."""
-        return range(min(len(chosen) for chosen, _ in self.intervals), len(self.vertices) + 1)
+        return range(min(self.shapes)[0], len(self.vertices) + 1)
 
     def set_count(self, size: int) -> int:
         """The number of sets of this size that fix h."""
-        return sum(math.comb(len(free), size - len(chosen)) for chosen, free in self.intervals if len(chosen) <= size)
+        return sum(
+            count * math.comb(free, size - chosen) for (chosen, free), count in self.shapes.items() if chosen <= size
+        )
 
     def sets(self, size: int) -> Iterator[tuple[int, ...]]:
         """The sets of this size that fix h."""
-        for chosen, free in self.intervals:
+        for chosen, free, later in self.intervals:
             if len(chosen) <= size:
-                yield from (chosen + rest for rest in itertools.combinations(free, size - len(chosen)))
+                yield from (chosen + rest for rest in itertools.combinations([*free, *later], size - len(chosen)))
 
 
 def _spanning(grams: list[flint.fmpz_mat], dimension: int) -> Iterator[Interval]:
     """Split the sets whose conditions leave only a line into intervals, by taking or leaving one vertex at a time.
 
-    The rank of some conditions is that of the sum of their Gram matrices. Every branch ends in an interval.
+    The rank of some conditions is that of the sum of their Gram matrices. A vertex that adds nothing to the rank is
+    free, so fewer than `dimension` are chosen, or just one, and every branch ends in an interval.
     """
     count, nothing = len(grams), flint.fmpz_mat(dimension, dimension)
     later = [*itertools.accumulate(reversed(grams), initial=nothing)][::-1]
-    branches: list[tuple[tuple[int, ...], int, flint.fmpz_mat]] = [((), 0, nothing)]
+    branches: list[tuple[tuple[int, ...], tuple[int, ...], int, flint.fmpz_mat, int]] = [((), (), 0, nothing, 0)]
     for found in itertools.count(1):
         if not branches:
             return
         limits.checkpoint()
         limits.require("facets", found, "Sorting out the columns of one ray")
-        chosen, start, total = branches.pop()
+        chosen, free, start, total, rank = branches.pop()
         for vertex in range(start, count):
+            new_rank = (new_total := total + grams[vertex]).rank()
+            if new_rank == rank < dimension - 1:
+                free += (vertex,)
+                continue
             if vertex + 1 < count and (total + later[vertex + 1]).rank() == dimension - 1:
-                branches.append((chosen, vertex + 1, total))
-            chosen, total = (*chosen, vertex), total + grams[vertex]
-            if total.rank() == dimension - 1:
-                yield Interval(chosen, range(vertex + 1, count))
+                branches.append((chosen, free, vertex + 1, total, rank))
+            chosen, total, rank = (*chosen, vertex), new_total, new_rank
+            if rank == dimension - 1:
+                yield Interval(chosen, free, range(vertex + 1, count))
                 break

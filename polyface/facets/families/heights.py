@@ -13,6 +13,8 @@ from polyface.facets.families.chambers import rays_and_exits
 from polyface.geometry.symmetry import PermutationGroup
 from polyface.geometry.symmetry.canonical import Canonicaliser
 
+CHAMBER = "A chamber of the family's fan"
+
 Key = tuple[int, ...]
 """What the members of an orbit share."""
 
@@ -33,9 +35,12 @@ class HeightSpace:
         self.generators = [generator.tolist() for generator in generators]
         self.dimension = rows.shape[1] - link_width
         self._columns = np.ascontiguousarray(rows.T)
-        # The rows of a basis determine any symmetry, as they do a vector.
+
+    @cached_property
+    def canonicaliser(self) -> Canonicaliser:
+        """Least images under the group. The rows of a basis determine a symmetry, as they do a vector."""
         base = exact.pivot_columns(self._columns)
-        self.canonicaliser = Canonicaliser(PermutationGroup.generated_by(generators, len(rows), base))
+        return Canonicaliser(PermutationGroup.generated_by(self.generators, len(self.rows), base))
 
     @cached_property
     def _orthogonal(self) -> IntMatrix:
@@ -73,7 +78,7 @@ class HeightSpace:
         heights = self.heights(chambers.reshape(-1, self.dimension)).reshape(len(chambers), 2, -1)
         most = int(min(limits.current().simplices, 2**62))
         vectors, simplices = regular.exactly(regular.gkz_vectors, self._columns, heights, self.link_width, most)
-        limits.require("simplices", simplices, "A chamber of the family's fan", "That is only a lower bound.")
+        limits.require("simplices", simplices, CHAMBER, "That is only a lower bound.")
         vectors = exact.product(exact.product(vectors, self._orthogonal.T), self._projection)
         return dict(zip(self._keys(vectors), chambers.tolist(), strict=True))
 

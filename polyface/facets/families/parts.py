@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -15,13 +15,12 @@ from polyface.exact.forms import AffineForm
 from polyface.facets.families.counts import CountFormula, N, constant, maps_onto
 from polyface.facets.families.fan import walk_fan
 from polyface.facets.families.fibres import Fibre
-from polyface.facets.families.heights import HeightSpace
-from polyface.facets.orbits.part_search import renumbered
+from polyface.facets.families.heights import CHAMBER, HeightSpace
 from polyface.facets.orbits.variable_sets import set_orbits
 from polyface.geometry.symmetry import PermutationGroup
 from polyface.models.group import Permutation, cell_permutation, symmetries
 from polyface.models.model import Model
-from polyface.models.monomials import Polynomial, monomials, polynomial_of, support, variables_of
+from polyface.models.monomials import Polynomial, monomials, polynomial_of, renumbered, support, variables_of
 from polyface.runtime.files import PathLike
 
 if TYPE_CHECKING:
@@ -107,23 +106,30 @@ class VariedPart:
         self.permutations = _fixing(permutations, varied, len(part.shape))
         name = part.variables[varied]
         rest = part.restricted_to(set(part.variables) - {name})
-        in_part = [tuple((v + (v >= varied), level) for v, level in monomial) for monomial in monomials(rest)]
-        in_link = [tuple(sorted((*support(monomial), varied))) in part.coordinates.blocks for monomial in in_part]
-        order = sorted(range(len(in_part)), key=lambda column: not in_link[column])
-        self._monomials = [in_part[column] for column in order]
-        moves = symmetries(rest.shape, self._induced(rest))
-        space = HeightSpace(
-            rest.polytope.vertex_rows[:, order], sum(in_link), [cell_permutation(rest, m) for m in moves]
-        )
-        walk = walk_fan(space, checkpoint, executor)
-        self.chamber_count = len(walk.chambers)
-        self.fibres = [Fibre.of(space, ray) for ray in limits.track(walk.rays.values(), "Columns of each ray")]
         link = Model([set(generator) - {name} for generator in part.generators if name in generator], part.levels)
+        self.chamber_count = 0
+        self.fibres: list[Fibre] = []
+        if link.dimension < rest.dimension:
+            # A triangulation uses every vertex, and each simplex after the first brings in one at most.
+            limits.require("simplices", link.cell_count - link.dimension, CHAMBER, "That is only a lower bound.")
+            walk = walk_fan(space := self._heights(rest), checkpoint, executor)
+            self.chamber_count = len(walk.chambers)
+            self.fibres = [Fibre.of(space, ray) for ray in limits.track(walk.rays.values(), "Columns of each ray")]
         positions = list(map(part.variables.index, link.variables))
         self._lone = [
             Pattern(({}, renumbered(polynomial_of(link, facet), positions)), size, is_lone=True)
             for facet, size in other_orbits(link, self._induced(link))
         ]
+
+    def _heights(self, rest: Model) -> HeightSpace:
+        """The space of the model on the other variables, with the link's coordinates first."""
+        varied, blocks = self.varied, self.part.coordinates.blocks
+        in_part = [tuple((v + (v >= varied), level) for v, level in monomial) for monomial in monomials(rest)]
+        in_link = [tuple(sorted((*support(monomial), varied))) in blocks for monomial in in_part]
+        order = sorted(range(len(in_part)), key=lambda column: not in_link[column])
+        self._monomials = [in_part[column] for column in order]
+        moves = [cell_permutation(rest, move) for move in symmetries(rest.shape, self._induced(rest))]
+        return HeightSpace(rest.polytope.vertex_rows[:, order], sum(in_link), moves)
 
     def _induced(self, model: Model) -> list[Permutation]:
         """The permutations, on the variables of a model that they keep."""
@@ -133,11 +139,7 @@ class VariedPart:
     @property
     def count(self) -> CountFormula:
         """The number of facets. The fibres count the cells of the margins without the variable too."""
-        shapes: Counter[tuple[int, int]] = Counter()
-        for fibre in self.fibres:
-            for chosen, free in fibre.intervals:
-                shapes[len(chosen), len(free)] += fibre.copies
-        counts = [copies * maps_onto(*shape) for shape, copies in shapes.items()]
+        counts = [f.copies * count * maps_onto(*shape) for f in self.fibres for shape, count in f.shapes.items()]
         counts += [pattern.count for pattern in self._lone]
         return sum(counts, constant(-margin_count(self.part, self.varied).powers.get(1, 0)))
 
@@ -150,16 +152,17 @@ class VariedPart:
         """The number of sets of so many columns that `patterns` must go through."""
         return sum(fibre.set_count(size) for fibre in self.fibres)
 
-    def patterns(self, size: int) -> Iterator[Pattern]:
-        """One pattern from each orbit of those that have so many distinct columns."""
-        limits.require("facets", self.set_count(size), "Sorting the sets of columns into kinds")
+    def patterns(self, size: int, *, few: bool = False) -> Iterator[Pattern]:
+        """One pattern from each orbit of those that have so many distinct columns; or a `few`, one for each ray."""
+        limits.require("facets", 0 if few else self.set_count(size), "Sorting the sets of columns into kinds")
         if size == 2:
             yield from self._lone
         for fibre in self.fibres:
             columns = [
                 {m: c for m, c in zip(self._monomials, row, strict=True) if c} for row in fibre.vertices.tolist()
             ]
-            for members, copies, permutations in set_orbits(fibre.symmetries, fibre.sets(size)):
+            sets = itertools.islice(fibre.sets(size), 1 if few else None)
+            for members, copies, permutations in set_orbits(fibre.symmetries, sets):
                 if size > 1 or variables_of(columns[members[0]]) not in self.part.coordinates.blocks:
                     yield Pattern(tuple(map(columns.__getitem__, members)), copies * fibre.copies, permutations)
 

@@ -17,7 +17,7 @@ from polyface.geometry import hull
 from polyface.models.cycles import cycle_inequality, is_binary_cycle
 from polyface.models.group import Permutation, cell_permutation, symmetries
 from polyface.models.model import Model
-from polyface.models.monomials import Polynomial, form_of, polynomial_of, variables_of
+from polyface.models.monomials import form_of, polynomial_of, renumbered, variables_of
 from polyface.runtime.files import PathLike
 
 if TYPE_CHECKING:
@@ -30,6 +30,8 @@ Orbits = list[tuple[AffineForm, int]]
 
 _LEVELS_FOR_A_FAN = 4
 _CELLS_FOR_A_FAN = 40
+_SETS_A_CHAMBER = 50
+"""How many sets of columns are sorted into orbits in the time that a chamber takes."""
 
 
 def varied_position(model: Model, variable: str) -> int:
@@ -49,11 +51,6 @@ def distinct_parts(model: Model, permutations: Sequence[Permutation]) -> Iterato
     parts = {tuple(map(position.__getitem__, part.variables)): part for part, _ in model.prime_parts}
     distinct = list(set_orbits(permutations, [variables for variables, part in parts.items() if not part.is_saturated]))
     return ((parts[orbit.variables], orbit) for orbit in limits.track(distinct, "Prime parts"))
-
-
-def renumbered(polynomial: Polynomial, variables: Sequence[int]) -> Polynomial:
-    """A form of the model on some variables as one of the whole model, in which they have these positions."""
-    return {tuple((variables[v], level) for v, level in monomial): size for monomial, size in polynomial.items()}
 
 
 class PartSearch:
@@ -118,8 +115,11 @@ class PartSearch:
         n = max(part.shape)
         if n < _LEVELS_FOR_A_FAN or part.cell_count < _CELLS_FOR_A_FAN or (file is not None and _is_taken(file)):
             return None
-        with suppress(LimitError), limits.limited(chambers=min(limits.current().chambers, 5 * 4 ** min(n, 30))):
-            return self._family(part, part.shape.index(n), permutations, file)
+        chambers = 5 * 4 ** min(n, 30)
+        with suppress(LimitError), limits.limited(chambers=min(limits.current().chambers, chambers)):
+            family = self._family(part, part.shape.index(n), permutations, file)
+            if sum(map(family.set_count, range(1, n + 1))) <= _SETS_A_CHAMBER * chambers:
+                return family
         if file is not None:
             file.unlink(missing_ok=True)
         return None

@@ -74,6 +74,15 @@ def test_the_formula_does_not_depend_on_which_variable_varies():
     assert len({facet_family(model, name).count(len(labels)) for name, labels in model.levels.items()}) == 1
 
 
+def test_kinds_that_are_too_many_to_list_are_still_counted_and_judged():
+    family = facet_family("(a+b+c+d)^3", "c", {"a": 3, "b": 3})
+    assert family.to_json()["kinds"] is None
+    assert family.count(2) == facet_family("(a+b+c+d)^3", "a", {"b": 3}).count(3)
+    kind = family.check_lifts(15).kind
+    assert kind.kind.levels["c"] == 16
+    assert check_claims(kind.model, [kind.facet]).holds
+
+
 def test_a_link_with_facets_of_its_own():
     wheel = facet_family("[abe][bce][cde][ade]", "e")
     assert (wheel.count.linear, wheel.count.powers) == (24, {})
