@@ -57,6 +57,7 @@ from .models.enumeration import all_models as all_models
 from .models.face_certificate import FaceCertificate as FaceCertificate
 from .models.face_recheck import recheck_face as recheck_face
 from .models.facial_set import FacialSet as FacialSet
+from .models.group import Symmetry as Symmetry
 from .models.group import SymmetryGroup as SymmetryGroup
 from .models.locating import OutsideError as OutsideError
 from .models.marginal_polytope import ModelPolytope as ModelPolytope

@@ -16,22 +16,35 @@ from frozendict import frozendict
 from polyface import exact, limits
 from polyface.exact import IntMatrix, bitsets
 from polyface.exact.forms import AffineForm, SparseForm
+from polyface.models.model import Model, as_model
 from polyface.models.monomials import Monomial, Polynomial, form_of, level_classes, polynomial_of, support, variables_of
 from polyface.notation import text
+from polyface.notation.report import Report, Reportable, Tabular
 from polyface.runtime.graph_core import ColouredGraph
 from polyface.tables.levels import Cell, strides
 
 if TYPE_CHECKING:
     from polyface.junction.structure import Support
-    from polyface.models.model import Model
 
 Permutation = tuple[int, ...]
 """The image of each position."""
 
 
 @dataclass(frozen=True)
-class Symmetry:
-    """A permutation of the cells. `moves` gives, for each variable that it touches, its image and its levels'."""
+class Symmetry(Reportable):
+    """A permutation of the cells, which moves variables and levels.
+
+    Attributes
+    ----------
+    moves
+        For the position of each variable that it touches, the position of its image, and the image of each level.
+
+    Examples
+    --------
+    >>> swap = SymmetryGroup("[ab]").generators[0]
+    >>> swap((0, 1))
+    (1, 1)
+    """
 
     moves: Mapping[int, tuple[int, Permutation]]
 
@@ -42,8 +55,17 @@ class Symmetry:
             image[target] = levels[cell[variable]]
         return tuple(image)
 
+    def report(self) -> Report:
+        """Describe where each variable and its levels go, by their positions."""
+        rows = [(variable, image, text.vector(levels)) for variable, (image, levels) in self.moves.items()]
+        return Report(Tabular(["Variable", "Image", "Images of its levels"], rows, "rrl"))
+
+    def to_json(self) -> list[dict[str, Any]]:
+        """Give the `moves`."""
+        return [{"variable": at, "image": image, "levels": levels} for at, (image, levels) in self.moves.items()]
+
     def moved(self, polynomial: Polynomial) -> Polynomial:
-        """The form that has at each cell's image the value that this one has at the cell."""
+        """Give the form that has at each cell's image the value that this one has at the cell."""
         image: defaultdict[Monomial, int] = defaultdict(int)
         for monomial, coefficient in polynomial.items():
             for factors in itertools.product(*itertools.starmap(self._indicator, monomial)):
@@ -59,16 +81,20 @@ class Symmetry:
         return [((), 1), *((((target, other),), -1) for other in range(1, len(levels)))]
 
 
-@dataclass(frozen=True)
-class SymmetryGroup:
+@dataclass(frozen=True, init=False)
+class SymmetryGroup(Reportable):
     """The symmetries of a model, which permute its cells, and so the vertices and the facets of its polytope.
 
     Nothing here lists the cells, the group's elements or an orbit, unless it is asked to.
 
+    Parameters
+    ----------
+    model
+        The model, or its text.
+
     Examples
     --------
-    >>> from polyface import Model
-    >>> group = SymmetryGroup(Model("[ab][bc][ac]"))
+    >>> group = SymmetryGroup("[ab][bc][ac]")
     >>> group.order, group.orbit_size((1, -1, -1, -1, 1, 1, 1))
     (48, 4)
     >>> print(group)
@@ -76,6 +102,9 @@ class SymmetryGroup:
     """
 
     model: Model
+
+    def __init__(self, model: Model | str) -> None:
+        object.__setattr__(self, "model", as_model(model))
 
     @property
     def order(self) -> int:
@@ -94,7 +123,22 @@ class SymmetryGroup:
         return tuple(symmetries(self.model.shape, self.variable_permutations))
 
     def orbit(self, form: Iterable[Any]) -> Iterator[AffineForm]:
-        """The images of an inequality, one by one, starting with itself."""
+        """Yield the images of an inequality one by one, starting with itself.
+
+        Parameters
+        ----------
+        form
+            The row ``[b, a_1, ..., a_n]``.
+
+        Returns
+        -------
+        iterator of AffineForm
+
+        Examples
+        --------
+        >>> list(SymmetryGroup("[a]").orbit([0, 1]))
+        [(0, 1), (1, -1)]
+        """
         start = self._polynomial(form)
         seen = {start}
         waiting = deque([start])
@@ -112,7 +156,22 @@ class SymmetryGroup:
                     waiting.append(image)
 
     def orbit_size(self, form: Iterable[Any]) -> int:
-        """How many images an inequality has: the order of the group over that of its stabiliser."""
+        """Count the images of an inequality: the order of the group over that of its stabiliser.
+
+        Parameters
+        ----------
+        form
+            The row ``[b, a_1, ..., a_n]``.
+
+        Returns
+        -------
+        int
+
+        Examples
+        --------
+        >>> SymmetryGroup("[a][b]").orbit_size([0, 1, 0])
+        4
+        """
         polynomial = self._polynomial(form)
         alike = itertools.chain.from_iterable(level_classes(self.model, polynomial).values())
         stabiliser = self._graph(polynomial).automorphism_count()
@@ -120,14 +179,36 @@ class SymmetryGroup:
         return self._level_order(variables_of(polynomial)) * self._variable_order // stabiliser
 
     def orbit_key(self, form: Iterable[Any]) -> Hashable:
-        """A value that two inequalities share exactly when a symmetry takes one to the other. It is not for storing."""
+        """Give a value that two inequalities share exactly when a symmetry takes one to the other.
+
+        Parameters
+        ----------
+        form
+            The row ``[b, a_1, ..., a_n]``.
+
+        Returns
+        -------
+        hashable
+            It may differ between releases, so it is not for storing.
+
+        Examples
+        --------
+        >>> group = SymmetryGroup("[a]")
+        >>> group.orbit_key([0, 1]) == group.orbit_key([1, -1])
+        True
+        """
         return self._graph(self._polynomial(form)).canonical_form()
 
-    def __str__(self) -> str:
+    def report(self) -> Report:
+        """Describe the order of the group, as a product."""
         levels = text.counted(self.order // self._variable_order, "permutation")
         variables = text.counted(self._variable_order, "permutation")
         whole = text.counted(self.order, "symmetry", "symmetries")
-        return f"{whole}: {levels} of levels, times {variables} of variables"
+        return Report(f"{whole}: {levels} of levels, times {variables} of variables")
+
+    def to_json(self) -> dict[str, Any]:
+        """Give the order and the generators."""
+        return {"order": self.order, "generators": [symmetry.to_json() for symmetry in self.generators]}
 
     def _polynomial(self, form: Iterable[Any]) -> Polynomial:
         return polynomial_of(self.model, exact.primitive(exact.point(form, self.model.dimension + 1)))
