@@ -1,0 +1,45 @@
+"""``polyface minimise`` and ``polyface contains``, which linear programmes answer."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from polyface.cli import inputs, polytope_inputs
+from polyface.cli.running import Answer, Status, command
+from polyface.errors import InputError
+
+
+@command(latex=True)
+def minimise(
+    source: polytope_inputs.SourceArgument,
+    form: Annotated[
+        str, typer.Option("--form", metavar="1,-1/2", help="The form's coefficients, which a constant may precede.")
+    ],
+    levels: inputs.LevelsOption = None,
+    coordinates: polytope_inputs.CoordinatesOption = None,
+    encoding: polytope_inputs.EncodingOption = None,
+) -> Answer:
+    """Find the exact minimum of an affine form on a polyhedron, with its proof."""
+    polytope, _, echo = polytope_inputs.read_source(source, levels, encoding, coordinates)
+    return Answer.of(polytope.minimise(form.split(",")), polytope_inputs.heading(echo))
+
+
+@command(latex=True, hull=True)
+def contains(
+    source: polytope_inputs.SourceArgument,
+    other: Annotated[str | None, typer.Argument(metavar="[OTHER]", help="A second model or polytope file.")] = None,
+    point: Annotated[str | None, typer.Option("--point", metavar="1/2,0", help="A point, in place of OTHER.")] = None,
+    levels: inputs.LevelsOption = None,
+    encoding: polytope_inputs.EncodingOption = None,
+) -> Answer:
+    """Tell whether a polyhedron holds a point or another polyhedron, and whether the two are equal."""
+    from polyface.geometry.answers import Containment
+
+    if (other is None) == (point is None):
+        raise InputError("Give either a second polyhedron or --point.")
+    outer, *others = polytope_inputs.read_sources([source] if other is None else [source, other], levels, encoding)
+    found = Containment(outer.polytope, others[0].polytope if point is None else point.split(","))
+    heading = polytope_inputs.heading(*(read.echo for read in (outer, *others)))
+    return Answer.of(found, heading, status=Status.DONE if found.holds else Status.REFUTED)
