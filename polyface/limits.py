@@ -170,12 +170,12 @@ def seconds_left() -> float | None:
     return None if deadline == math.inf else deadline - time.monotonic()
 
 
-def require(limit: str, needed: int, work: str, advice: str = "") -> None:
-    """Refuse `work`, the subject of the message, if it needs more than the named limit allows."""
+def require(limit: str, needed: int, work: str, advice: str = "", *, unit: str = "") -> None:
+    """Refuse `work`, the subject of the message, if it needs more than the named limit allows, counted in `unit`."""
     allowed = getattr(current(), limit)
     if needed > allowed:
         amount = f"{needed:,}" if needed < 10**18 else f"about 10^{math.log10(needed):.0f}"
-        amount = f"{limit} {amount}" if limit in ("width", "nesting") else f"{amount} {limit}"
+        amount = f"{limit} {amount}" if limit in ("width", "nesting") else f"{amount} {unit or limit}"
         raise LimitError(
             f"{work} needs {amount}, past the limit of {allowed:,}. {advice + ' ' if advice else ''}"
             f"To raise the limit, use {argument(f'polyface.limited({limit}=N)', f'--limit {limit}=N')}."

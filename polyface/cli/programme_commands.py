@@ -42,4 +42,4 @@ def contains(
     outer, *others = polytope_inputs.read_sources([source] if other is None else [source, other], levels, encoding)
     found = Containment(outer.polytope, others[0].polytope if point is None else point.split(","))
     heading = polytope_inputs.heading(*(read.echo for read in (outer, *others)))
-    return Answer.of(found, heading, status=Status.DONE if found.holds else Status.REFUTED)
+    return Answer.of(found, heading, status=Status.DONE if found.holds else Status.FALSE_CLAIM)

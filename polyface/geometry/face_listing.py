@@ -24,7 +24,7 @@ class FaceList(Reportable):
         for face in lattice.faces(dimension):
             self._faces.append(face)
             advice = "In Python, lattice.faces stores none."
-            limits.require("facets", len(self._faces), "Listing the faces, so far,", advice)
+            limits.require("facets", len(self._faces), "Listing the faces, so far,", advice, unit="faces")
         self._faces.sort(key=Face.sort_key)
 
     def _line(self, face: Face) -> str:

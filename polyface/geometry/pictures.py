@@ -39,7 +39,9 @@ def as_tikz(scene: Scene) -> str:
     ]
     for patch in scene.patches:
         path = " -- ".join(f"(v{corner})" for corner in patch.corners)
-        lines.append(rf"  \fill[{'marked' if patch.is_marked else 'facet'}, opacity={_opacity(patch):.2f}] {path} -- cycle;")
+        lines.append(
+            rf"  \fill[{'marked' if patch.is_marked else 'facet'}, opacity={_opacity(patch):.2f}] {path} -- cycle;"
+        )
     for (one, other), is_hidden, is_marked in scene.edges:
         style = ("hidden" if is_hidden else "edge") + ", marked, very thick" * is_marked
         lines.append(rf"  \draw[{style}] (v{one}) -- (v{other});")
@@ -49,7 +51,9 @@ def as_tikz(scene: Scene) -> str:
         lines.append(rf"  \draw[marked, very thick, fill=white] {at(scene.point)} circle (2.6pt);")
     lines += [rf"  \node at {at(place)} {{${name.latex}$}};" for name, place in scene.labels]
     for name, start, end in scene.axes:
-        lines.append(rf"  \draw[->, gray] {at(start)} -- {at(end)} {at(_label_end(start, end))} node {{${name.latex}$}};")
+        lines.append(
+            rf"  \draw[->, gray] {at(start)} -- {at(end)} {at(_label_end(start, end))} node {{${name.latex}$}};"
+        )
     return "\n".join([*lines, r"\end{tikzpicture}"])
 
 

@@ -1,7 +1,8 @@
 """The exact volume and centroid of a polytope, from the pyramids with one apex over its facets.
 
-A pyramid over a simplex is one determinant. The others are cut by pulling, which measures each face once however many
-simplices share it. Volumes are measured on the pivot coordinates of the affine hull, then put in its lattice's unit.
+A pyramid over a simplex is one determinant, and one over nearly a simplex is a short walk of pivots. The others are cut
+by pulling, which measures each face once however many simplices share it. Volumes are measured on the pivot
+coordinates of the affine hull, and then put in its lattice's unit.
 """
 
 import math
@@ -12,19 +13,21 @@ import flint
 import numpy as np
 from numpy.typing import NDArray
 
-from polyface import exact
+from polyface import exact, limits
 from polyface.exact import IntMatrix, Point, Rational, bitsets
 from polyface.geometry.arithmetic import integer_points_of_flat
 from polyface.geometry.determinants import absolute_determinants
-from polyface.geometry.pulling import Puller, Pulling
+from polyface.geometry.pulling import Indices, Puller, Pulling
 from polyface.geometry.rows import vanishing
 
 _LISTED_INCIDENCES, _LISTED_DIMENSION = 1024, 5
 """A polytope this small has its simplices listed in less time than the compiled search takes to load."""
 
+_MOST_EXTRA_VERTICES = 12
+
 
 class Dissection:
-    """A polytope that is not empty, cut into simplices, of which some are listed and the rest are in a `Pulling`."""
+    """A polytope that is not empty, cut into simplices, which are listed, summed by vertex, or in a `Pulling`."""
 
     def __init__(self, vertices: IntMatrix, facets: IntMatrix, equations: IntMatrix) -> None:
         self._vertices = vertices
@@ -33,6 +36,7 @@ class Dissection:
         rays, walls, rank = vertices[:, self._pivots], facets[:, self._pivots], len(self._pivots)
         self._scales = None if (rays[:, 0] == 1).all() else np.array(list(map(flint.fmpq, rays[:, 0].tolist())))
         self._pulling: Pulling | None = None
+        self._weights, self._pivoted_size = np.zeros(len(rays), dtype=np.int64), 0
         slacks = None
         if len(rays) == rank:
             self._simplices = np.arange(rank)[None]
@@ -47,11 +51,45 @@ class Dissection:
             self._simplices = np.column_stack([np.full(len(corners), apex), corners])
             # A facet's form is the primitive part of its cofactors, so its value at the apex divides the determinant.
             slacks = exact.product(walls[is_base & is_simplex], rays[apex])
-            if (others := is_base & ~is_simplex).any():
+            others = is_base & ~is_simplex
+            if self._scales is None:
+                others[self._pivoted(rays, incidences, others, apex)] = False
+            if others.any():
                 self._pulling = Puller(rays, walls, incidences, apex=apex, bases=others).finished()
         self._sizes = absolute_determinants(rays, self._simplices, slacks)
         if self._scales is not None:
             self._sizes = self._sizes / self._scales[self._simplices].prod(axis=1)
+
+    def _pivoted(self, rays: IntMatrix, incidences: NDArray[np.bool_], bases: NDArray[np.bool_], apex: int) -> Indices:
+        """Weigh the pyramids over the bases that are nearly simplices, and tell over which that succeeded."""
+        rank = rays.shape[1]
+        most = min(rank + _MOST_EXTRA_VERTICES, 62)
+        chosen = np.flatnonzero(bases & (incidences.sum(axis=1) < most))
+        if not len(chosen):
+            return chosen
+        from polyface.geometry.volume_kernel import LARGEST_ENTRY, MOST_SIMPLICES, weigh_pyramids
+
+        if exact.largest_entry(rays) >= LARGEST_ENTRY:
+            return chosen[:0]
+        pyramids, is_done = incidences[chosen], np.zeros(len(chosen), dtype=bool)
+        pyramids[:, apex] = True
+        heights = np.random.default_rng(0).integers(1, 2**30, most)
+        stacks = [
+            (2, rank + 1, most),
+            (MOST_SIMPLICES + 1, rank + 1, most - rank),
+            (MOST_SIMPLICES + 1, rank + most + 1),
+        ]
+        room = [np.zeros(shape, dtype=np.int64) for shape in (*stacks, (2 * MOST_SIMPLICES, 2), (2, most))]
+        start = total = 0
+        rays = np.ascontiguousarray(rays, dtype=np.int64)
+        with limits.stage("Cutting into simplices", len(chosen)) as advance:
+            while start < len(chosen):
+                end, met = weigh_pyramids(rays, pyramids, start, heights, *room, self._weights, is_done)
+                limits.require("cones", total := total + met, "Cutting the polytope into simplices, so far,")
+                advance(end - start)
+                start = end
+        self._pivoted_size = int(self._weights[apex])
+        return chosen[is_done]
 
     def _through_pyramids(self, pulling: Pulling, depth: int, sizes: IntMatrix) -> IntMatrix:
         """The sizes of one level's pyramids, given those of their bases."""
@@ -74,7 +112,7 @@ class Dissection:
 
     @cached_property
     def _size(self) -> flint.fmpq:
-        return flint.fmpq(_total(self._sizes) + self._face_sizes[0][0])
+        return flint.fmpq(_total(self._sizes) + self._pivoted_size + self._face_sizes[0][0])
 
     @property
     def lattice_volume(self) -> Rational:
@@ -85,7 +123,7 @@ class Dissection:
     @cached_property
     def centroid(self) -> Point:
         """The mean of the vertices, each weighted by the volume of the simplices that it belongs to."""
-        weights = np.zeros(len(self._vertices), dtype=object)
+        weights = self._weights.astype(object)
         np.add.at(weights, self._simplices, self._sizes[:, None])
         if (pulling := self._pulling) is not None:
             # A face's share is the volume of all the simplices that pass through it. Its pyramids divide that share.

@@ -10,7 +10,7 @@ _PREAMBLE = r"""\documentclass{article}
   \usepackage[T1]{fontenc}
   \usepackage{lmodern}
 %s\fi
-\allowdisplaybreaks
+%s\allowdisplaybreaks
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.5\baselineskip}
 \sloppy
@@ -60,7 +60,8 @@ def latex_document(body: str) -> str:
         f"  \\DeclareUnicodeCharacter{{{ord(letter):04X}}}{{{_stand_in(letter)}}}\n"
         for letter in sorted(set(body) - _KNOWN)
     )
-    return _PREAMBLE % declarations + (body or r"\mbox{}") + "\n\\end{document}"
+    packages = "\\usepackage{tikz}\n" * (r"\begin{tikzpicture}" in body)
+    return _PREAMBLE % (declarations, packages) + (body or r"\mbox{}") + "\n\\end{document}"
 
 
 def _stand_in(letter: str) -> str:
