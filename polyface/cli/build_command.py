@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from polyface.cli import inputs, polytope_inputs
+from polyface.cli import inputs, operands, polytope_inputs
 from polyface.cli.running import Answer, command
 from polyface.errors import InputError, unknown_name
 
@@ -53,7 +53,7 @@ _KINDS = [*_FAMILIES, *_OF_SEVERAL, *_OF_ONE]
 def build(
     context: typer.Context,
     kind: Annotated[str, typer.Argument(metavar="KIND", help=f"One of {', '.join(_KINDS)}.")],
-    operands: Annotated[
+    arguments: Annotated[
         list[str], typer.Argument(metavar="OPERAND...", help="A family's sizes, or an operation's models and files.")
     ],
     by: Annotated[str | None, typer.Option("--by", metavar="1/2", help="The factor, or the vector 1,0.")] = None,
@@ -78,20 +78,21 @@ def build(
     for name, value in options.items():
         if (value is None and name == needed) or (value is not None and name not in taken):
             raise InputError(f"build {kind} {'needs' if value is None else 'does not take'} --{name}.")
-    sources = [] if kind in _FAMILIES else polytope_inputs.read_sources(operands, levels, encoding)
+    sources = [] if kind in _FAMILIES else operands.read_operands(arguments, levels, encoding)
     if kind in _FAMILIES:
-        built = _member(kind, operands)
+        built = _member(kind, arguments)
     elif (kind in _OF_ONE) != (len(sources) == 1):
         raise InputError(f"build {kind} takes {'one polyhedron' if kind in _OF_ONE else 'two polyhedra or more'}.")
     elif kind in _OF_ONE:
-        built = _OF_ONE[kind][1](sources[0].polytope, *(options[name] for name in taken))
+        built = _OF_ONE[kind][1](sources[0].polyhedron, *(options[name] for name in taken))
     else:
-        built = functools.reduce(_OF_SEVERAL[kind], (source.polytope for source in sources))
+        built = functools.reduce(_OF_SEVERAL[kind], (source.polyhedron for source in sources))
     built = built.named(coordinates) if coordinates else built
+    notes = operands.notes(sources)
     if chosen:
-        notes = tuple(note for source in sources for note in source.notes)
-        return polytope_inputs.file_answer(built, notes, chosen, built.to_json)
-    return Answer.of(built, polytope_inputs.heading(*(source.echo for source in sources)))
+        # Not the result's own JSON, which would take a hull that the file may not need.
+        return polytope_inputs.file_answer(built, tuple(notes), chosen, lambda: {"type": chosen, "notes": notes})
+    return Answer.of(built, operands.heading(sources), keys={"notes": notes})
 
 
 def _member(family: str, sizes: list[str]) -> Polyhedron:
@@ -104,7 +105,9 @@ def _member(family: str, sizes: list[str]) -> Polyhedron:
 
 
 def _recession_cone(given: Polyhedron) -> Polyhedron:
-    return given.from_cone(given.recession_cone()).named(given.names)
+    from polyface.geometry.polyhedron import Polyhedron
+
+    return Polyhedron.from_cone(given.recession_cone()).named(given.names)
 
 
 def _axes(given: Polyhedron, onto: str) -> list[int | str]:

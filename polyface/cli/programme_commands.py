@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from polyface.cli import inputs, polytope_inputs
+from polyface.cli import inputs, operands, polytope_inputs
 from polyface.cli.running import Answer, Status, command
 from polyface.errors import InputError
 
@@ -22,8 +22,9 @@ def minimise(
     encoding: polytope_inputs.EncodingOption = None,
 ) -> Answer:
     """Find the exact minimum of an affine form on a polyhedron, with its proof."""
-    polytope, _, echo = polytope_inputs.read_source(source, levels, encoding, coordinates)
-    return Answer.of(polytope.minimise(form.split(",")), polytope_inputs.heading(echo))
+    read = operands.read_operands([source], levels, encoding, coordinates)
+    found = read[0].polyhedron.minimise(form.split(","))
+    return Answer.of(found, operands.heading(read), keys={"notes": operands.notes(read)})
 
 
 @command(latex=True, hull=True)
@@ -39,7 +40,7 @@ def contains(
 
     if (other is None) == (point is None):
         raise InputError("Give either a second polyhedron or --point.")
-    outer, *others = polytope_inputs.read_sources([source] if other is None else [source, other], levels, encoding)
-    found = Containment(outer.polytope, others[0].polytope if point is None else point.split(","))
-    heading = polytope_inputs.heading(*(read.echo for read in (outer, *others)))
-    return Answer.of(found, heading, status=Status.DONE if found.holds else Status.FALSE_CLAIM)
+    read = operands.read_operands([source] if other is None else [source, other], levels, encoding)
+    found = Containment(read[0].polyhedron, read[1].polyhedron if point is None else point.split(","))
+    status = Status.DONE if found.holds else Status.FALSE_CLAIM
+    return Answer.of(found, operands.heading(read), keys={"notes": operands.notes(read)}, status=status)

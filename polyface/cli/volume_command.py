@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from polyface.cli import inputs, polytope_inputs
+from polyface.cli import inputs, operands, polytope_inputs
 from polyface.cli.running import Answer, command
 
 
@@ -20,5 +20,6 @@ def volume(
     """Find the exact volume of a polytope, both Euclidean and in the unit of its affine hull's lattice."""
     from polyface.geometry.answers import Measures
 
-    polytope, _, echo = polytope_inputs.read_source(source, levels, encoding)
-    return Answer.of(Measures(polytope, with_centroid=centroid), polytope_inputs.heading(echo))
+    read = operands.read_operands([source], levels, encoding)
+    measures = Measures(read[0].polyhedron, with_centroid=centroid)
+    return Answer.of(measures, operands.heading(read), keys={"notes": operands.notes(read)})

@@ -1,0 +1,66 @@
+"""The well-known polytopes: what each is told must be what a hull finds, and what the literature counts."""
+
+import pickle
+
+import pytest
+
+import polyface
+from polyface import InputError, LimitError, Polytope
+from tests.geometry.polyhedra import no_hull
+
+COUNTS = {
+    ("simplex", 0): (0, 1, 0),
+    ("simplex", 4): (4, 5, 5),
+    ("cube", 1): (1, 2, 2),
+    ("cube", 4): (4, 16, 8),
+    ("cross_polytope", 1): (1, 2, 2),
+    ("cross_polytope", 4): (4, 8, 16),
+    ("cyclic_polytope", 9, 4): (4, 9, 27),
+    ("permutohedron", 2): (1, 2, 2),
+    ("permutohedron", 5): (4, 120, 30),
+    ("birkhoff_polytope", 2): (1, 2, 2),
+    ("birkhoff_polytope", 4): (9, 24, 16),
+    ("cut_polytope", 2): (1, 2, 2),
+    ("cut_polytope", 6): (15, 32, 368),
+    ("metric_polytope", 3): (3, 4, 4),
+    ("metric_polytope", 5): (10, 32, 40),
+    ("travelling_salesman_polytope", 3): (0, 1, 0),
+    ("travelling_salesman_polytope", 6): (9, 60, 100),
+    ("linear_ordering_polytope", 5): (10, 120, 40),
+}
+
+
+@pytest.mark.parametrize("case", COUNTS)
+def test_both_descriptions(case):
+    made = pickle.loads(pickle.dumps(getattr(polyface, case[0])(*case[1:])))
+    assert (made.dimension, made.vertex_count, len(made.facets())) == COUNTS[case]
+    assert Polytope.from_points(made.vertices(), names=made.names).to_json() == made.to_json()
+
+
+def test_known_volumes():
+    assert polyface.permutohedron(5).lattice_volume() == 5**3 * 24
+    assert polyface.birkhoff_polytope(4).lattice_volume() == 352
+    assert polyface.linear_ordering_polytope(5).lattice_volume() == 174120
+    assert polyface.cut_polytope(6).lattice_volume() == 53706752
+    assert set(map(str, polyface.cut_polytope(6).centroid())) == {"1/2"}
+
+
+def test_huge_members_answer_what_needs_no_list():
+    with no_hull():
+        assert (polyface.cube(60) + [1] * 60).minimise([1] * 60).value == 60
+        assert [0] * 60 in polyface.cross_polytope(60)
+        assert polyface.birkhoff_polytope(12).dimension == 121
+        assert (polyface.cube(30) * polyface.cube(30)) == polyface.cube(60)
+    assert polyface.cube(30).project([3, 7]) == polyface.cube(2)
+    with pytest.raises(LimitError, match="1,073,741,824 vertices"):
+        polyface.cube(30).vertices()
+
+
+@pytest.mark.parametrize("name", sorted({case[0] for case in COUNTS} - {"cyclic_polytope"}))
+def test_bad_sizes(name):
+    for size in (-1, 2.5, "3"):
+        with pytest.raises(InputError, match="whole number"):
+            getattr(polyface, name)(size)
+    for size in (13_000, 10**6, 10**30):
+        with pytest.raises(LimitError):
+            getattr(polyface, name)(size).vertices()
