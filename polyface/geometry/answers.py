@@ -20,7 +20,8 @@ class Measures(Reportable):
 
     def report(self) -> Report:
         """Describe each measure on a line."""
-        flat = f"The set has dimension {self._dimension} in a space of {self._ambient_dimension}, so it has no volume."
+        flat = f"The set has dimension {self._dimension} in a space of {self._ambient_dimension}, "
+        flat += "so its Euclidean volume is not given."
         return Report(
             Paragraph(
                 flat if self._volume is None else ("Volume: ", self._volume),

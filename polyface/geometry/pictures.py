@@ -18,11 +18,11 @@ _CENTIMETRES = 5
 
 
 def _opacity(patch: Patch) -> float:
-    return 0.35 if patch.is_marked else 0.08 + 0.3 * patch.shade
+    return (0.2 if patch.is_marked else 0.06) + 0.25 * patch.shade
 
 
 def _label_end(start: Places, end: Places) -> Places:
-    return end + 0.06 * (end - start) / max(float(np.hypot(*(end - start))), 1e-9)
+    return end + 0.07 * (end - start) / max(float(np.hypot(*(end - start))), 1e-9)
 
 
 def as_tikz(scene: Scene) -> str:
@@ -51,9 +51,8 @@ def as_tikz(scene: Scene) -> str:
         lines.append(rf"  \draw[marked, very thick, fill=white] {at(scene.point)} circle (2.6pt);")
     lines += [rf"  \node at {at(place)} {{${name.latex}$}};" for name, place in scene.labels]
     for name, start, end in scene.axes:
-        lines.append(
-            rf"  \draw[->, gray] {at(start)} -- {at(end)} {at(_label_end(start, end))} node {{${name.latex}$}};"
-        )
+        lines.append(rf"  \draw[->, gray] {at(start)} -- {at(end)};")
+        lines.append(rf"  \node[gray] at {at(_label_end(start, end))} {{${name.latex}$}};")
     return "\n".join([*lines, r"\end{tikzpicture}"])
 
 

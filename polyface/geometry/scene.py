@@ -71,6 +71,7 @@ def scene_of(
     space = _in_space([*polytope.vertices(), *([] if point is None else [point])], dimension, is_upright)
     camera = _camera(*view) if space.shape[1] == 3 else np.eye(space.shape[1], 3)
     seen = space @ camera
+    seen = (seen - seen.min(axis=0)) / (np.ptp(seen[:, :2], axis=0).max() or 1)
     on_facet = [np.flatnonzero(row).tolist() for row in polytope.incidences()]
     polygons = on_facet if dimension == 3 else [list(range(count))] * (dimension == 2)
     patches, is_hidden = [], {(0, 1): False} if dimension == 1 else {}
@@ -85,10 +86,10 @@ def scene_of(
     edges = [Edge(ends, hidden, set(ends) <= marked) for ends, hidden in sorted(is_hidden.items())]
     places = seen[:, :2]
     names = [polytope.vertex_name(index, notation) for index in range(count)] if count <= _MOST_LABELS else []
-    labels = [(name, _beside(index, places[:count], edges)) for index, name in enumerate(names)]
-    corner = places.min(axis=0) - 0.22
+    labels = [(name, _beside(index, places, count, edges)) for index, name in enumerate(names)]
+    corner = np.array([-0.28, -0.2])
     arrows = zip(polytope.coordinate_names(notation), camera[:, :2], strict=True) if is_upright else ()
-    axes = [(name, corner, corner + 0.13 * arrow) for name, arrow in arrows]
+    axes = [(name, corner, corner + 0.12 * arrow) for name, arrow in arrows]
     patches.sort(key=lambda patch: patch.is_marked)
     return Scene(places[:count], sorted(marked), patches, edges, None if point is None else places[-1], labels, axes)
 
@@ -124,9 +125,10 @@ def _in_order(polygon: list[int], seen: Places, inside: Places) -> tuple[list[in
     return [polygon[at] for at in np.argsort(np.arctan2(plane[:, 1], plane[:, 0]))], normal
 
 
-def _beside(vertex: int, places: Places, edges: list[Edge]) -> Places:
-    """A place for a vertex's label, in the widest gap between its edges."""
+def _beside(vertex: int, places: Places, count: int, edges: list[Edge]) -> Places:
+    """A place for a vertex's label, in the widest gap between its edges and the marked point, if that is near."""
     away = [places[sum(edge.ends) - vertex] - places[vertex] for edge in edges if vertex in edge.ends]
+    away += [step for step in places[count:] - places[vertex] if 0 < np.hypot(*step) < 0.15]
     angles = np.sort([np.arctan2(y, x) for x, y in away] or [0.0])
     gaps = np.diff(angles, append=angles[0] + 2 * np.pi)
     angle = angles[gaps.argmax()] + gaps.max() / 2
