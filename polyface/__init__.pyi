@@ -22,6 +22,16 @@ from .facets.orbits import FacetOrbits as FacetOrbits
 from .facets.orbits import classify_facet as classify_facet
 from .facets.orbits import facet_orbits as facet_orbits
 from .geometry.cones import Cone as Cone
+from .geometry.constructors import birkhoff_polytope as birkhoff_polytope
+from .geometry.constructors import cross_polytope as cross_polytope
+from .geometry.constructors import cube as cube
+from .geometry.constructors import cut_polytope as cut_polytope
+from .geometry.constructors import cyclic_polytope as cyclic_polytope
+from .geometry.constructors import linear_ordering_polytope as linear_ordering_polytope
+from .geometry.constructors import metric_polytope as metric_polytope
+from .geometry.constructors import permutohedron as permutohedron
+from .geometry.constructors import simplex as simplex
+from .geometry.constructors import travelling_salesman_polytope as travelling_salesman_polytope
 from .geometry.face import Face as Face
 from .geometry.facet_list import Facets as Facets
 from .geometry.hull import using_engine as using_engine

@@ -39,7 +39,6 @@ NOT_YET = [
     "compare",
     "effective_degrees_of_freedom",
     "fit",
-    "hasse_diagram",
     "limited",
     "log_normalising_constant",
     "margin_facets",

@@ -9,6 +9,7 @@ from polyface import exact, limits
 from polyface.exact import IntMatrix
 from polyface.geometry import questions
 from polyface.geometry.core import (
+    A_SHORT_LIST,
     AT_HAND,
     BY_HULL,
     CONSTRAINTS,
@@ -31,7 +32,7 @@ def _handed_on(make: Callable[[Description], Description], core: Core, side: int
     """What `make` turns a description into, now if that is at hand, and later if it is only promised."""
     if core.effort(side) == AT_HAND:
         return make(core.any(side))
-    return None if core.effort(side) == BY_HULL else Promise(make, ((core, side),))
+    return None if core.effort(side) == BY_HULL else Promise(make, ((core, side),), A_SHORT_LIST)
 
 
 def _multiplied(matrix: IntMatrix, described: Description) -> Description:
@@ -156,7 +157,7 @@ def _product_constraints(first: Description, second: Description) -> Description
 def product(one: Core, other: Core) -> Core:
     """The Cartesian product. Its descriptions come from those of the factors, whose hulls are far smaller."""
     generators = Promise(_product_generators, ((one, GENERATORS), (other, GENERATORS)))
-    constraints = Promise(_product_constraints, ((one, CONSTRAINTS), (other, CONSTRAINTS)))
+    constraints = Promise(_product_constraints, ((one, CONSTRAINTS), (other, CONSTRAINTS)), A_SHORT_LIST)
     return Core(one.width + other.width - 1, generators, constraints)
 
 

@@ -23,7 +23,7 @@ from polyface.geometry.rows import in_order_of_points, no_rows, unit_row, vanish
 
 GENERATORS, CONSTRAINTS = 0, 1
 
-AT_HAND, WITHOUT_HULL, BY_OTHER_HULLS, BY_HULL = range(4)
+AT_HAND, A_SHORT_LIST, A_LONG_LIST, BY_OTHER_HULLS, BY_HULL = range(5)
 """What it takes to get a description, from the least to the most."""
 
 _DEEPEST = 32
@@ -50,7 +50,7 @@ class Promise(NamedTuple):
 
     make: Callable[..., Description]
     operands: tuple[tuple[Core, int], ...] = ()
-    effort: int = WITHOUT_HULL
+    effort: int = A_LONG_LIST
 
 
 Source = Description | Promise | None

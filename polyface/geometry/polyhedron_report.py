@@ -88,7 +88,7 @@ def as_code(polyhedron: ConvexSet, kind: str) -> str:
     """The call that rebuilds the set from the description that it was given, or else the cheaper one."""
     core = polyhedron._core
     given = [side for side, source in enumerate(core.sources) if source is not None]
-    side = given[0] if len(given) == 1 else core.cheaper(GENERATORS if core.width <= 8 else 1 - GENERATORS)
+    side = given[0] if len(given) == 1 else core.cheaper(GENERATORS)
     rows, linear, _ = core.any(side)
     if side == GENERATORS:
         is_point = rows[:, 0] > 0

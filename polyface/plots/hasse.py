@@ -13,8 +13,8 @@ from polyface import limits
 from polyface.errors import import_extra
 from polyface.geometry.face import Face
 from polyface.geometry.lattice import FaceLattice
-from polyface.geometry.polytope import Polytope
-from polyface.models.model import Model
+from polyface.geometry.polyhedron import Polyhedron
+from polyface.models.model import Model, as_model
 from polyface.notation.names import Notation
 from polyface.plots import saving
 from polyface.runtime import files
@@ -30,12 +30,27 @@ _ADVICE = "Draw an interval (--above and --below, or lattice.interval in Python)
 
 
 def hasse_diagram(
-    source: FaceLattice | Polytope | Model, path: files.PathLike | None = None, *, notation: Notation = "auto"
+    source: FaceLattice | Polyhedron | Model | str, path: files.PathLike | None = None, *, notation: Notation = "auto"
 ) -> Figure:
-    """Draw a small lattice or interval, with a row for each dimension and a line for each cover; save it to `path`.
+    """Draw a small lattice or interval, with a row for each dimension and a line for each cover.
 
     Where a row has room, vertices carry their positions and names, and other faces the positions of their vertices.
 
+    Parameters
+    ----------
+    source
+        A lattice or an interval; or a polyhedron, a model or a model's text, for its whole lattice.
+    path
+        A file to save the picture to, in the format that its name ends in.
+    notation
+        How a model's vertices are named.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
     >>> square = Model("[a][b]").polytope.lattice
     >>> figure = hasse_diagram(square.interval(square.face([0])), "corner.svg")
     >>> [label.get_text() for label in figure.axes[0].texts]
@@ -43,15 +58,17 @@ def hasse_diagram(
     """
     if path is not None:
         saving.require_drawable(path)
-    polytope = source.polytope if isinstance(source, Model) else source
-    lattice = polytope.lattice if isinstance(polytope, Polytope) else polytope
+    polytope = source if isinstance(source, Polyhedron | FaceLattice) else as_model(source).polytope
+    lattice = polytope.lattice if isinstance(polytope, Polyhedron) else polytope
     new_figure = import_extra("matplotlib.figure", "plot").Figure
     rows = _rows(lattice)
     faces = [face for row in rows for face in row]
     number = {face: position for position, face in enumerate(faces)}
     covers = [(number[low], number[face]) for face in faces for low in face.lower_covers() if low in number]
     labels = [[_label(face, notation) for face in row] for row in rows]
-    needed = [len(row) * (max(map(len, "\n".join(row).splitlines())) + 3) * _INCHES_PER_LETTER for row in labels]
+    needed = [
+        len(row) * (max(map(len, "\n".join(row).splitlines()), default=0) + 3) * _INCHES_PER_LETTER for row in labels
+    ]
     width = min(max(5, *needed), _WIDEST_INCHES)
     figure = new_figure(figsize=(width + 0.8, 0.6 + (0.6 + width / 30) * len(rows)), layout="constrained")
     shown = [label if room <= width else "" for row, room in zip(labels, needed, strict=True) for label in row]
@@ -65,16 +82,19 @@ def hasse_diagram(
 
 
 def _rows(lattice: FaceLattice) -> list[list[Face]]:
-    limits.require("drawn", 2 ** (len(lattice.dimensions) - 1), "The Hasse diagram, at the least,", _ADVICE)
+    if lattice.polytope.is_bounded:
+        limits.require("drawn", 2 ** (len(lattice.dimensions) - 1), "The Hasse diagram, at the least,", _ADVICE)
     rows, room = [], limits.current().drawn
     for dimension in lattice.dimensions:
-        rows.append(sorted(itertools.islice(lattice.faces(dimension), room + 1), key=lambda face: face.vertex_indices))
+        rows.append(sorted(itertools.islice(lattice.faces(dimension), room + 1), key=Face.sort_key))
         limits.require("drawn", sum(map(len, rows)), "The Hasse diagram, at the least,", _ADVICE)
     return rows
 
 
 def _label(face: Face, notation: Notation) -> str:
     positions = face.vertex_indices
+    if face.ray_indices:
+        return " ".join([*map(str, positions), *(f"r{ray}" for ray in face.ray_indices)])
     if len(positions) == 1:
         name = face.polytope.vertex_name(positions[0], notation).text
         return str(positions[0]) if name == f"v_{positions[0]}" else f"{positions[0]}\n{name}"

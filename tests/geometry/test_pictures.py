@@ -23,7 +23,7 @@ def test_the_far_corner_of_a_cube_is_hidden_and_a_face_is_marked():
 
 
 def test_any_numbers_can_be_drawn():
-    assert (10**400 * cube(3) + [10**500, 0, 0]).tikz() == cube(3).tikz()
+    assert (10**400 * cube(2) + (10**500, 0)).tikz() == cube(2).tikz()
 
 
 def test_the_tikz_compiles(typeset):
