@@ -11,7 +11,7 @@ import numpy as np
 from polyface import exact
 from polyface.errors import InputError, ProofError
 from polyface.faces import definition, proof
-from polyface.geometry.polytope import homogenised
+from polyface.geometry.rows import homogenised
 from polyface.junction.cliques import Array
 from polyface.junction.cover import Cover, Weights
 from polyface.models.face_certificate import VERSION, FaceCertificate

@@ -14,8 +14,8 @@ from polyface import exact, limits
 from polyface.errors import InputError, LimitError, argument, unknown_name
 from polyface.exact import Point
 from polyface.exact.forms import SparseForm
-from polyface.geometry.face import mean
-from polyface.geometry.polytope import Polytope, homogenised
+from polyface.geometry.polytope import Polytope
+from polyface.geometry.rows import homogenised, mean
 from polyface.models.marginal_polytope import ModelPolytope
 from polyface.models.model import Model, as_polytope
 from polyface.notation.names import Notation

@@ -14,8 +14,9 @@ from polyface import exact, limits
 from polyface.exact import Point
 from polyface.exact.forms import SparseForm
 from polyface.geometry.face import Face
-from polyface.geometry.polytope import Polytope, dehomogenised
+from polyface.geometry.polytope import Polytope
 from polyface.geometry.pulling import Puller
+from polyface.geometry.rows import dehomogenised
 from polyface.models.model import Model
 from polyface.notation import text
 from polyface.symbolic import BoundaryLimit, characteristic_function
