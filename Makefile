@@ -21,6 +21,7 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python scripts/check_imports.py
 
 # Runs the notebooks again, and stores their output in them.
 notebooks: .venv/dev

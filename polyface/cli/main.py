@@ -1,5 +1,6 @@
 """The ``polyface`` command."""
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -73,6 +74,7 @@ def main() -> None:
     """Run the command line."""
     # Each thread of OpenBLAS reserves tens of megabytes as it loads, and under a cap on memory it may retry for ever.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # Imports and long answers make many objects and no cycles, so collecting them is waste.
     streams.occupy_closed_descriptors()
     limits.ends_the_process.set(True)
     try:
