@@ -1,23 +1,29 @@
-"""``polyface compare``."""
+"""``polyface compare`` and ``polyface posterior``."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from polyface.cli import inputs
+from polyface.cli import inputs, scheme_options
 from polyface.cli.running import Answer, Status, command
 from polyface.errors import InputError
 
 if TYPE_CHECKING:
     from polyface.models.model import Model
-    from polyface.notation.names import Notation
+    from polyface.notation.report import Paragraph, Report
     from polyface.tables.table import Table
+
+AlphaOption = Annotated[str, typer.Option("--alpha", metavar="A", help="The total of the fictive table.")]
+PriorOption = Annotated[
+    str | None, typer.Option("--prior", metavar="TABLE", help="A positive fictive table; by default uniform.")
+]
+ToleranceOption = Annotated[
+    float, typer.Option("--tolerance", metavar="E", help="The 99% half-width to aim for in each sampled figure.")
+]
+SeedOption = Annotated[int, typer.Option("--seed", metavar="N", help="The seed of the random numbers.")]
 
 
 @command(latex=True, hull=True)
@@ -25,67 +31,128 @@ def compare(
     source: inputs.TableArgument,
     models: Annotated[list[str], typer.Argument(metavar="MODEL...", help="Models, all on the same variables.")],
     reading: inputs.Reading,
-    alpha: Annotated[str, typer.Option("--alpha", metavar="A", help="The total of the fictive table.")] = "1",
-    prior: Annotated[
-        str | None, typer.Option("--prior", metavar="TABLE", help="A positive fictive table; by default uniform.")
+    alpha: AlphaOption = "1",
+    prior: PriorOption = None,
+    tolerance: ToleranceOption = 0.005,
+    seed: SeedOption = 0,
+    alpha_range: Annotated[
+        str | None, typer.Option("--alpha-range", metavar="LOW:HIGH", help="Tabulate the leader over a range of α.")
     ] = None,
-    tolerance: Annotated[
-        float, typer.Option("--tolerance", metavar="E", help="The 99% half-width to aim for in each logarithm.")
-    ] = 0.005,
-    seed: Annotated[int, typer.Option("--seed", metavar="N", help="The seed of the numerical integrals.")] = 0,
     plot: Annotated[Path | None, typer.Option("--plot", metavar="FILE", help="Draw log B against log α.")] = None,
     formula: Annotated[bool, typer.Option("--formula", help="Add I(m, α) of each decomposable model.")] = False,
     check: Annotated[
-        bool, typer.Option("--check", help="Check d_EDF = k_1 - k_2 for the first model against each other.")
+        bool, typer.Option("--check", help="Check d_EDF = k_1 - k_2, and the sampling scheme, by a second route.")
     ] = False,
     contrasts: Annotated[
         Path | None, typer.Option("--contrasts", metavar="FILE", help="Add Raftery's factor for a contrast matrix.")
     ] = None,
+    structural_zero: scheme_options.ZerosOption = None,
+    unobserved: scheme_options.UnobservedOption = None,
+    sampling: scheme_options.SamplingOption = "multinomial",
+    fixed: scheme_options.FixedOption = None,
     levels: inputs.LevelsOption = None,
     notation: inputs.NotationOption = "auto",
 ) -> Answer:
     """Say which model a table favours, by how much, and why."""
-    from polyface.inference.bayes import comparison
-    from polyface.inference.bayes.wording import paragraph
+    from polyface.inference import arguments
+    from polyface.inference.bayes import comparison, raftery
+    from polyface.io.contrast_files import read_contrasts
+    from polyface.notation.report import Report
     from polyface.plots import factor_curves, saving
 
-    if len(models) < 2 and (plot or check):
-        raise InputError("--plot and --check compare models, so they need two or more.")
+    scheme = scheme_options.keywords(structural_zero, unobserved, sampling, fixed)
+    if len(models) < 2 and (plot or alpha_range or (check and sampling != "poisson" and not fixed)):
+        raise InputError("--plot, --alpha-range and --check compare models, so they need two or more.")
+    if alpha_range is not None and alpha_range.count(":") != 1:
+        raise InputError(f"--alpha-range takes two values of α, such as 0.01:100; got {alpha_range!r}.")
+    ends = [arguments.checked_alpha(end) for end in alpha_range.split(":")] if alpha_range else []
     if plot:
         saving.require_drawable(plot)
-    table = inputs.read_table(source, models, levels, reading)
-    fictive = None if prior is None else _read_prior(prior, table, models, levels, reading)
-    notes = [*table.notes, *(f"In the prior: {note}" for note in (fictive.notes if fictive else ()))]
-    extras = [_contrasts(table, contrasts, reading)] if contrasts else []
-    found = comparison.compare(table, models, alpha=alpha, prior=fictive, tolerance=tolerance, seed=seed)
-    parsed = [score.model for score in found]
-    extras += [_formulas(parsed, notation)] if formula else []
-    extras += [_checks(table, parsed)] if check else []
+    table, parsed = inputs.read_table_and_models(source, models, levels, reading)
+    fictive = _read_prior(prior, table, models, levels, reading)
+    found = comparison.compare(table, parsed, alpha=alpha, prior=fictive, tolerance=tolerance, seed=seed, **scheme)
+    observed, scored = found[0].evidence.table, [score.model for score in found]
+    reports, status = [_prior_notes(fictive)], Status.DONE
+    keys: dict[str, Any] = {}
+    if ends:
+        curves = found.sensitivity(*ends)
+        reports.append(curves.report())
+        keys["sensitivity"] = curves.to_json
+    if contrasts:
+        matrix = read_contrasts(contrasts, scored[0].cell_count, decimal=reading.decimal, encoding=reading.encoding)
+        factors = raftery.ContrastFactors.of(observed, scored[0], matrix)
+        reports.append(factors.report())
+        keys["contrasts"] = factors.to_json
+    if formula:
+        from polyface.inference.bayes.closed_form import ConstantFormulas
+
+        formulas = ConstantFormulas(scored, notation)
+        reports.append(formulas.report())
+        keys["formulas"] = formulas.to_json
+    if check:
+        from polyface.verification.scheme_checks import checks_of
+
+        checks = checks_of(found)
+        reports += [one.report() for one in checks]
+        keys["checks"] = lambda: [one.to_json() for one in checks]
+        status = Status.FALSE_CLAIM if any(one.status == "failed" for one in checks) else status
     if plot:
-        factor_curves.plot_bayes_factors(found, plot)
-
-    def to_json() -> dict[str, object]:
-        own = found.to_json()
-        return own | {"notes": notes + own["notes"]} | {key: x for one in extras for key, x in one.json().items()}
-
-    # Models may differ in the constant variables that they name.
-    echo = inputs.echo(max(parsed, key=lambda model: len(model.constants)))
-    opening = "\n".join([*echo.split("\n")[1:], *notes])
+        factor_curves.plot_bayes_factors(found, plot, alpha_range=ends or None)
     return Answer(
-        json=to_json,
-        text=lambda: "\n\n".join([opening, str(found), *(one.text() for one in extras)]),
-        latex=lambda: "\n\n".join(
-            [*map(paragraph, notes), found.latex(), *(one.latex() for one in extras if one.latex)]
-        ),
-        status=max((one.status for one in extras), default=Status.DONE),
+        json=lambda: _with_notes(found.to_json(), fictive) | {key: value() for key, value in keys.items()},
+        text=lambda: Report(_variables(parsed), found.report(len(found)), *reports).text(),
+        latex=lambda **paper: Report(found.report(len(found)), *reports).latex(**paper),
+        status=status,
+    )
+
+
+@command(latex=True)
+def posterior(
+    source: inputs.TableArgument,
+    model: inputs.ModelArgument,
+    reading: inputs.Reading,
+    alpha: AlphaOption = "1",
+    prior: PriorOption = None,
+    level: Annotated[float, typer.Option("--level", metavar="P", help="The probability of each interval.")] = 0.95,
+    cells: Annotated[bool, typer.Option("--cells", help="Add the probability of each cell.")] = False,
+    draws: Annotated[Path | None, typer.Option("--draws", metavar="FILE", help="Write draws, as CSV.")] = None,
+    draw_count: Annotated[int, typer.Option("--draw-count", metavar="N", help="How many draws to write.")] = 4000,
+    tolerance: ToleranceOption = 0.02,
+    seed: SeedOption = 0,
+    structural_zero: scheme_options.ZerosOption = None,
+    unobserved: scheme_options.UnobservedOption = None,
+    sampling: scheme_options.SamplingOption = "multinomial",
+    fixed: scheme_options.FixedOption = None,
+    levels: inputs.LevelsOption = None,
+) -> Answer:
+    """Give the posterior means, standard deviations and intervals of a model, and draws from it."""
+    from polyface.inference.bayes import posteriors
+    from polyface.notation.report import Report
+    from polyface.runtime import files
+
+    table, parsed = inputs.read_table_and_models(source, [model], levels, reading)
+    fictive = _read_prior(prior, table, [model], levels, reading)
+    scheme = scheme_options.keywords(structural_zero, unobserved, sampling, fixed)
+    found = posteriors.posterior(
+        table, parsed[0], alpha=alpha, prior=fictive, level=level, tolerance=tolerance, seed=seed, **scheme
+    )
+    if draws:
+        with files.written_whole(draws) as draft:
+            found.draws(draw_count, cells=cells).to_csv(draft, index=False)
+    return Answer(
+        json=lambda: _with_notes(found.to_json(cells), fictive),
+        text=lambda: Report(_variables(parsed), found.report(cells), _prior_notes(fictive)).text(),
+        latex=lambda **paper: Report(found.report(cells), _prior_notes(fictive)).latex(**paper),
     )
 
 
 def _read_prior(
-    source: str, table: Table, models: Sequence[str], levels: list[str] | None, reading: inputs.Reading
-) -> Table:
+    source: str | None, table: Table, models: list[str], levels: list[str] | None, reading: inputs.Reading
+) -> Table | None:
+    if source is None:
+        return None
     try:
-        prior = inputs.read_table(source, models, levels, replace(reading, cases=False, sheet=None))
+        prior = inputs.read_table(source, models, levels, reading.for_another_file())
     except InputError as error:
         raise InputError(f"In the prior: {error}") from None
     for variable, labels in prior.levels.items():
@@ -97,48 +164,18 @@ def _read_prior(
     return prior
 
 
-def _formulas(models: Sequence[Model], notation: Notation) -> Answer:
-    from polyface.inference.bayes.closed_form import normalising_constant_formula
-    from polyface.inference.bayes.wording import paragraph
+def _prior_notes(prior: Table | None) -> Report:
+    from polyface.notation.report import Paragraph, Report
 
-    formulas = [normalising_constant_formula(model) if model.is_decomposable else None for model in models]
-    pairs = list(zip(models, formulas, strict=True))
-    none = "is not decomposable, so I(m, α) has no closed form."
-    return Answer(
-        json=lambda: {"formulas": [formula and str(formula.as_expr(notation)) for formula in formulas]},
-        text=lambda: "\n".join(f"{model}: {one.text(notation)}" if one else f"{model} {none}" for model, one in pairs),
-        latex=lambda: "\n\n".join(
-            paragraph(f"For {model}:") + "\n" + one.latex(notation) if one else paragraph(f"{model} {none}")
-            for model, one in pairs
-        ),
-    )
+    return Report(Paragraph(*_with_notes({"notes": []}, prior)["notes"]))
 
 
-def _checks(table: Table, models: Sequence[Model]) -> Answer:
-    from polyface.verification.degree_checks import check_effective_degrees_of_freedom
-
-    checks = [check_effective_degrees_of_freedom(table, models[0], other) for other in models[1:]]
-    return Answer(
-        json=lambda: {"checks": [check.to_json() for check in checks]},
-        text=lambda: "\n".join(map(str, checks)),
-        latex=lambda: "\n\n".join(check.latex() for check in checks),
-        status=Status.FALSE_CLAIM if any(check.status == "failed" for check in checks) else Status.DONE,
-    )
+def _with_notes(answer: dict[str, Any], prior: Table | None) -> dict[str, Any]:
+    return answer | {"notes": answer["notes"] + [f"In the prior: {note}" for note in (prior.notes if prior else ())]}
 
 
-def _contrasts(table: Table, path: Path, reading: inputs.Reading) -> Answer:
-    from polyface.inference.arguments import first_empty_cell
-    from polyface.inference.bayes import raftery
-    from polyface.inference.bayes.wording import paragraph
-    from polyface.io.contrast_files import read_contrasts
-    from polyface.notation import text
+def _variables(models: list[Model]) -> Paragraph:
+    from polyface.notation.report import Paragraph
 
-    matrix = read_contrasts(path, math.prod(table.shape), decimal=reading.decimal, encoding=reading.encoding)
-    amended = raftery.raftery_log_bayes_factor(table, matrix)
-    original = None if first_empty_cell(table) else raftery.spiegelhalter_smith_log_bayes_factor(table, matrix)
-    sentence = f"For the contrasts, against the saturated model, Raftery's log Bayes factor is {amended:z.4f}"
-    sentence += "." if original is None else f", and Spiegelhalter and Smith's is {original:z.4f}."
-    order = ", ".join(map(text.word, table.variables))
-    sentence += f" Their columns are read as the cells of {order}, with the first variable varying fastest."
-    factors = {"raftery_log_bayes_factor": amended, "spiegelhalter_smith_log_bayes_factor": original}
-    return Answer(json=lambda: {"contrasts": factors}, text=lambda: sentence, latex=lambda: paragraph(sentence))
+    # Models may differ in the constant variables that they name.
+    return Paragraph(*inputs.echo(max(models, key=lambda model: len(model.constants))).split("\n")[1:])

@@ -54,6 +54,7 @@ def _options(
 for command in (
     face_command.face,
     compare_command.compare,
+    compare_command.posterior,
     model_command.model,
     facets_command.facets,
     family_command.family,

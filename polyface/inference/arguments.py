@@ -1,6 +1,5 @@
 """What users pass in, checked."""
 
-import itertools
 import numbers
 from collections.abc import Iterable
 from fractions import Fraction
@@ -71,13 +70,4 @@ def _on_levels_of(first: Model, levels: object, model: Model) -> Model:
     for variable, labels in model.levels.items():
         if set(labels) != set(first.levels[variable]):
             raise InputError(f"The models {first} and {model} give {text.word(variable)} different levels.")
-    return Model(model.generators, first.levels)
-
-
-def first_empty_cell(table: Table) -> str | None:
-    """The labels of an empty cell, if there is one."""
-    occupied = set(map(tuple, table.cells.tolist()))
-    for cell in itertools.product(*map(range, table.shape)):
-        if cell not in occupied:
-            return text.cell({name: labels[at] for (name, labels), at in zip(table.levels.items(), cell, strict=True)})
-    return None
+    return Model(model.generators, first.levels, structural_zeros=model.structural_zeros)

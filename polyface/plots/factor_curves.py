@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +13,9 @@ from polyface.errors import InputError, import_extra
 from polyface.inference import arguments
 from polyface.inference.bayes import gammas
 from polyface.inference.bayes.bayes_factors import BayesFactor
-from polyface.inference.bayes.comparison import Comparison
+from polyface.inference.bayes.comparison import CURVE_TOLERANCE, HIGH_ALPHA, LOW_ALPHA, Comparison
+from polyface.inference.bayes.estimates import alpha_is
+from polyface.inference.bayes.sensitivity import grid_between, rounded_alpha
 from polyface.notation import text
 from polyface.plots import saving
 from polyface.runtime import files
@@ -21,7 +23,6 @@ from polyface.runtime import files
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_ALPHAS = [f"{digit}e{power}" for power in range(-6, 3) for digit in (1, 3)] + ["1e3"]
 _LEGEND_WIDTH = 80
 
 
@@ -30,16 +31,28 @@ def plot_bayes_factors(
     path: files.PathLike | None = None,
     *,
     alphas: Iterable[Any] | None = None,
-    tolerance: float = 0.05,
+    alpha_range: Sequence[Any] | None = None,
+    tolerance: float = CURVE_TOLERANCE,
 ) -> Figure:
-    """Draw a Bayes factor, or a comparison's best model against its nearest rivals; save it to `path`.
+    """Draw log B against log α, with its asymptote.
 
     Parameters
     ----------
-    alphas
-        Where B is worked out; by default from 1e-6 to 1e3, and at the source's own α, which is marked.
-    tolerance
+    source : Comparison or BayesFactor
+        For a comparison, the best model is drawn against its nearest rivals and against every model that leads
+        somewhere in the range, and each change of leader is marked.
+    path : str or Path, optional
+        A file to save the picture to.
+    alphas : list, optional
+        Where B is worked out, beside the source's own α.
+    alpha_range : pair, optional
+        The least and the greatest α, if `alphas` is not given; by default 1e-6 and 1e3.
+    tolerance : float
         The error to aim for at each point. It is drawn as a bar.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
 
     Examples
     --------
@@ -51,14 +64,39 @@ def plot_bayes_factors(
     if path is not None:
         saving.require_drawable(path)
     figure = import_extra("matplotlib.figure", "plot").Figure(figsize=(7, 5), layout="constrained")
-    factors = [source] if isinstance(source, BayesFactor) else source.bayes_factors
+    factors = [source] if isinstance(source, BayesFactor) else list(source.bayes_factors)
     if not factors:
-        raise InputError("A plot of Bayes factors needs two models or more.")
-    grid = sorted({source.alpha, *map(arguments.checked_alpha, _ALPHAS if alphas is None else alphas)})
+        raise InputError("A plot of Bayes factors needs two different models or more.")
+    grid = sorted(
+        {*map(arguments.checked_alpha, (alpha_range or (LOW_ALPHA, HIGH_ALPHA)) if alphas is None else alphas)}
+    )
+    if len(grid) == 2 and alphas is None:
+        grid = list(map(rounded_alpha, grid_between(*grid)))
+    if alpha_range is None or grid[0] <= source.alpha <= grid[-1]:
+        grid = sorted({source.alpha, *grid})
     logs = np.array([gammas.log(alpha) for alpha in grid])
     axes = figure.subplots()
     axes.axhline(0, color="black", linewidth=0.8)
-    axes.axvline(gammas.log(source.alpha), color="grey", linewidth=0.8, linestyle=":")
+    if source.alpha in grid:
+        axes.axvline(gammas.log(source.alpha), color="grey", linewidth=0.8, linestyle=":")
+    if isinstance(source, Comparison) and len(grid) > 1:
+        found = source.sensitivity(grid[0], grid[-1], tolerance=tolerance)
+        leaders = {found.first_leader, *(change.above for change in found.changes)}
+        best, further = source.index(source.best), source.scored[len(factors) + 1 :]
+        factors += [source.bayes_factor(best, source.index(one)) for one in further if one.model in leaders]
+        for change in found.changes:
+            axes.axvline(change.log_alpha, color="black", linewidth=0.8, linestyle="-.")
+            label = f" new leader at {alpha_is(change.log_alpha, 2).text()} "
+            axes.text(
+                change.log_alpha,
+                1,
+                label,
+                transform=axes.get_xaxis_transform(),
+                rotation=90,
+                ha="right",
+                va="top",
+                fontsize="small",
+            )
     curves, labels = [], []
     for factor in factors:
         points = [factor.log_at(alpha, tolerance) for alpha in limits.track(grid, "Bayes factors for the plot")]

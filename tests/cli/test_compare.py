@@ -1,8 +1,9 @@
-"""``polyface compare``."""
+"""``polyface compare`` and ``polyface posterior``."""
 
 import math
 from fractions import Fraction
 
+import pandas as pd
 import pytest
 
 MODELS = "[ab][bc][ac]", "[ab][bc]", "[abc]"
@@ -111,8 +112,39 @@ def test_a_constant_variable_is_reported_whichever_model_names_it(cli, write):
 def test_latex_compiles_with_odd_names(cli, tmp_path, typeset):
     path = tmp_path / "odd.csv"
     path.write_text("a_b,50%,count\n<38,x,3\n<38,y,0\n$,x,1\n$,y,5\n")
-    run = cli("compare", path, '[a_b]["50%"]', '[a_b,"50%"]', "--formula", "--check", "--standalone")
+    run = cli(
+        "compare", path, '[a_b]["50%"]', '[a_b,"50%"]', "--formula", "--check", "--alpha-range", "1:9", "--standalone"
+    )
     assert "favoured" in typeset(run.out)
+    assert "baseline" in typeset(cli("posterior", path, '[a_b,"50%"]', "--cells", "--standalone").out)
+
+
+def test_a_range_of_alpha_is_tabulated_and_every_format_says_n(cli, table):
+    arguments = "compare", table, *MODELS, "--alpha-range", "1/10:100"
+    answer = cli(*arguments, "--format", "json").json
+    points = {point["alpha"]: point for point in answer["sensitivity"]["points"]}
+    assert (min(points), max(points), answer["total"], answer["count_column"]) == (0.1, 100, 12, "count")
+    assert max(points[1]["posterior_probabilities"]) == pytest.approx(answer["models"][0]["posterior_probability"])
+    assert "N = 12" in cli(*arguments).out
+    assert "N = 12" in cli(*arguments, "--format", "latex").out
+
+
+def test_a_sampling_scheme_is_stated_and_checked(cli, table):
+    run = cli("compare", table, MODELS[0], "--fixed", "a,b", "--structural-zero", "a=0,b=0,c=0", "--check")
+    for words in ("margin of a, b is fixed", "7 cells", "Fixed margin: passed"):
+        assert words in run.out
+    assert "Poisson sampling: passed" in cli("compare", table, MODELS[1], "--sampling", "poisson", "--check").out
+
+
+def test_the_posterior_writes_its_draws_but_never_over_its_table(cli, table, tmp_path):
+    options = "--alpha", "8", "--cells", "--draws", tmp_path / "draws.csv", "--draw-count", "3000"
+    answer = cli("posterior", table, MODELS[1], *options, "--format", "json").json
+    draws = pd.read_csv(tmp_path / "draws.csv")
+    assert draws.shape == (3000, 5 + 8)
+    assert answer["parameters"][3]["parameter"] == {"a": "1", "b": "1"}
+    assert draws["a=1,b=1"].mean() == pytest.approx(answer["parameters"][3]["mean"], abs=0.1)
+    assert draws["p(a=0,b=0,c=0)"].mean() == pytest.approx(answer["cells"][0]["mean"], abs=0.01)
+    assert cli("posterior", table, MODELS[1], "--draws", table).status == 2
 
 
 def test_the_plot_is_written(cli, table, tmp_path):
@@ -126,6 +158,7 @@ def test_the_plot_is_written(cli, table, tmp_path):
         (["[abc]", "[ab]"], "leaves out c"),
         (["[abc]", "--alpha", "-1"], "positive"),
         (["[abc]", "--tolerance", "nan"], "tolerance"),
+        (["[abc]", "[a][bc]", "--alpha-range", "7"], "two values"),
         (["[abc]", "--plot", "b.png"], "two or more"),
         (["[abc]", "[a][bc]", "--plot", "b.doc"], "picture"),
         (["[abc]", "--prior", "absent.csv"], "In the prior: Cannot read 'absent.csv'"),

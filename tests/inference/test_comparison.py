@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from polyface import InputError, LimitError, Model, Table, example_table, limited, strategies
 from polyface.inference.bayes import gammas
-from polyface.inference.bayes.batch import glued_sums
+from polyface.inference.bayes.batch import Batch
 from polyface.inference.bayes.comparison import bayes_factor, compare
 from polyface.inference.bayes.constants import log_normalising_constant
 from polyface.inference.bayes.degrees import effective_degrees_of_freedom
@@ -67,8 +67,8 @@ def test_the_batch_finds_each_model_s_cliques_and_separators(models):
 
         return sum(map(term, model.cliques)) - sum(times * term(one) for one, times in model.separators.items())
 
-    expected = [pytest.approx(glued(model)) if model.is_decomposable else None for model in models]
-    assert glued_sums(models, math.sqrt) == expected
+    expected = [pytest.approx(glued(model)) if model.is_decomposable else -1 for model in models]
+    assert np.nan_to_num(Batch(models).sums(math.sqrt), nan=-1).tolist() == expected
 
 
 @given(strategies.paired(strategies.models(max_cells=16), strategies.sparse_tables))
@@ -143,19 +143,93 @@ def test_the_sentence_says_who_wins_and_why(table, first, second, winner, words)
     assert words in limit.sentence()
 
 
-def test_out_of_reach_only_d_is_missing_and_a_shared_part_cancels():
+def test_a_part_out_of_reach_loses_only_its_own_figures_and_cancels_where_it_is_shared():
     table = Table.from_array(np.arange(32).reshape((2,) * 5) % 5)
-    with limited(cones=1):
+    with limited(steps=10**5):
         found = compare(table, ["[ab][bc][cd][ad][e]", "[ab][bc][cd][ad][ae]", "[abcde]"], tolerance=0.1)
         shared, apart = found.bayes_factor(0, 1), found.bayes_factor(0, 2)
         assert shared.log.error == 0
         assert shared.limit.constant == bayes_factor(table, "[a][e]", "[ae]").limit.constant
         assert (apart.limit.exponent, apart.limit.log_constant) == (9 - 24, None)
-        assert "D is missing" in str(apart)
-        row = found.to_json()["models"][0]
-    assert (row["log_limit_constant"], row["face_dimension"], row["tolerance_met"]) == (None, 9, True)
-    difference = found[0].log_marginal_likelihood.value - found[1].log_marginal_likelihood.value
-    assert difference == pytest.approx(shared.log.value)
+        assert "D is missing" in str(apart.limit)
+        answer, printed = found.to_json(), str(found)
+    row = answer["models"][0]
+    assert [row[key] for key in ("log_marginal_likelihood", "posterior_probability", "log_limit_constant")] == [
+        None
+    ] * 3
+    assert (row["face_dimension"], row["nominal_df"], answer["best"], answer["complete"]) == (9, 22, 2, False)
+    assert row["deviance"] == pytest.approx(fit(found[0].model, table).deviance)
+    assert "no verdict" in printed
+    assert found.best.posterior_probability_error > 0.99
+    with pytest.raises(LimitError, match="steps"):
+        _ = found[0].log_marginal_likelihood
+
+
+def test_a_model_out_of_reach_that_fits_too_badly_to_matter_leaves_the_verdict():
+    table = np.indices((2,) * 4).sum(axis=0) % 2 * 100
+    with limited(steps=10**5):
+        found = compare(table, ["[ab][bc][cd][ad]", "[abcd]", "[abc][d]"])
+        assert "no prior could make it matter" in str(found)
+    assert found.best.posterior_probability_error < 1e-9
+
+
+def test_a_model_given_twice_counts_once():
+    once, twice = compare(HABERMAN, ["[ab][bc]", "[abc]"]), compare(HABERMAN, ["[ab][bc]", "b*c + a*b", "[abc]"])
+    assert [one.posterior_probability for one in twice] == [once[at].posterior_probability for at in (0, 0, 1)]
+    assert [row["same_as"] for row in twice.to_json()["models"]] == [None, 0, None]
+    assert (len(twice.ranked), len(twice.bayes_factors)) == (2, 1)
+    assert "counts once" in str(twice)
+
+
+def test_the_corrected_criteria_prefer_the_diagonal_to_independence():
+    together, apart = compare(np.eye(4, dtype=int) * 25, ["[ab]", "[a][b]"])
+    assert together.corrected_bic == pytest.approx(-12 * math.log(100))
+    assert apart.corrected_bic == pytest.approx(200 * math.log(4) - 9 * math.log(100))
+    assert (together.corrected_aic, together.df) == (-24, 0)
+
+
+def test_raftery_s_factor_is_not_printed_where_its_halves_outweigh_the_data():
+    sparse = compare(np.eye(5, dtype=int), ["[ab]", "[a][b]"])
+    assert "S-S" not in str(sparse) + sparse.latex()
+    assert "outweighs the data" in str(sparse)
+    assert sparse.to_json()["models"][1]["raftery_log_bayes_factor"] == sparse[1].raftery_log_bayes_factor
+    assert "S-S" in str(compare(3 * np.eye(5, dtype=int), ["[ab]", "[a][b]"]))
+
+
+@pytest.mark.parametrize("scale", [10**16, 10**17, 10**30, 10**55])
+@pytest.mark.parametrize("counts", [[3, 0, 4, 4, 3, 1, 1, 2], [0, 1, 2, 1, 4, 1, 3, 0], [1, 2, 3, 4, 5, 6, 7, 9]])
+def test_the_quadrature_takes_vast_counts(counts, scale):
+    table = np.array(counts, dtype=object).reshape(2, 2, 2) * scale
+    found = compare(table, [".^2"]).best
+    greatest = fit(found.model, table).log_likelihood
+    assert found.log_marginal_likelihood.value == pytest.approx(greatest, rel=1e-9)
+    assert found.log_limit_constant.value == pytest.approx(greatest, rel=1e-9)
+
+
+@pytest.mark.parametrize("counts", [np.arange(1, 17), np.arange(16) % 4 * (np.arange(16) % 3)])
+@pytest.mark.parametrize("prior", [None, np.arange(16).reshape((2,) * 4) % 5 + 1])
+def test_without_the_cones_c_is_estimated_and_its_error_covers(counts, prior):
+    def constant():
+        found = compare(counts.reshape((2,) * 4), ["[ab][bc][cd][ad]"], prior=prior, tolerance=0.02)
+        return found.best.log_limit_constant
+
+    with limited(cones=1):
+        estimated = constant()
+    from_cones = constant()
+    assert estimated.tolerance_met
+    assert 0 < abs(estimated.value - from_cones.value) < 1.6 * math.hypot(estimated.error, from_cones.error)
+
+
+def test_isomorphic_parts_share_the_prior_s_integral():
+    found = compare(np.arange(16).reshape((2,) * 4), ["[ab][bc][cd][ad]", "[ac][bc][bd][ad]"], tolerance=0.1)
+    one, other = (found[0].evidence.log_prior_constant(score.model, found.alpha) for score in found)
+    assert one is other
+
+
+def test_models_are_printed_best_first_and_by_name_in_both_tables():
+    found = compare(HABERMAN, ["[abc]", "[a][b][c]", ".^2"])
+    rows = [line.split()[-1] for line in str(found).splitlines() if "  [" in line and ":" not in line]
+    assert rows == ["[a][b][c]", "[ab][ac][bc]", "[abc]"] * 2
 
 
 def test_d_is_exact_only_for_whole_counts_of_a_modest_size():
@@ -172,11 +246,12 @@ def test_the_criteria_are_those_of_the_whole_fit(case):
     model, table = case
     (score,) = compare(table, [model], tolerance=10)
     whole = fit(model, table, method="cells")
-    log_n = math.log(table.total)
+    log_n, rest = math.log(table.total), model.cell_count - 1 - model.face_of(table).dimension
+    assert score.df == whole.df
     assert score.bic == pytest.approx(whole.deviance - whole.nominal_df * log_n, abs=1e-6)
-    assert score.corrected_bic == pytest.approx(whole.deviance - whole.df * log_n, abs=1e-6)
+    assert score.corrected_bic == pytest.approx(whole.deviance - rest * log_n, abs=1e-6)
     assert score.aic == pytest.approx(whole.deviance - 2 * whole.nominal_df, abs=1e-6)
-    assert score.corrected_aic == pytest.approx(whole.deviance - 2 * whole.df, abs=1e-6)
+    assert score.corrected_aic == pytest.approx(whole.deviance - 2 * rest, abs=1e-6)
 
 
 def test_chordal_graphs_are_counted_right():
@@ -203,13 +278,13 @@ def test_no_result_depends_on_how_the_data_or_the_models_come():
 
 
 def test_a_table_of_one_cell_and_a_long_chain_are_scored_whole():
-    assert compare([[7]], ["[a][b]", "[ab]"]).to_json()["models"][0]["posterior_probability"] == 0.5
+    assert compare([[7]], ["[a][b]", "[ab]"]).to_json()["models"][0]["posterior_probability"] == 1
     names = [f"x{number}" for number in range(70)]
     chain = Model(itertools.pairwise(names))
     table = Table.from_rows(chain.levels, np.random.default_rng(0).integers(0, 2, (9, 70)))
     found = compare(table, [chain, Model(names)])
     assert found[1].face_dimension == 70 - int((table.cells.min(axis=0) == table.cells.max(axis=0)).sum())
-    assert json.dumps(found.to_json(), default=str, allow_nan=False)
+    assert json.dumps(found.to_json(), allow_nan=False)
 
 
 def test_rounding_at_huge_counts_is_part_of_the_error():
@@ -246,9 +321,11 @@ def test_no_model_is_favoured_by_rounding_alone():
     assert "so B =" not in str(found)
 
 
-def test_totals_that_floats_cannot_sample_are_refused():
-    with pytest.raises(LimitError, match="floating point"):
-        compare(np.ones((2, 2, 3), dtype=int), [".^2"], alpha=1e40)
+def test_totals_that_floats_cannot_sample_are_out_of_reach():
+    found = compare(np.ones((2, 2, 3), dtype=int), [".^2"], alpha=1e40)
+    assert "floating point" in found[0].missing
+    assert found.to_json()["best"] is None
+    assert "out of reach" in str(found)
 
 
 def test_html_escapes_labels():
@@ -274,8 +351,5 @@ def test_bad_comparisons_are_refused_by_name(models, options, message):
 
 def test_a_dot_never_takes_an_unknown_count_column_for_a_variable():
     frame = pd.DataFrame({"a": list("xxyy"), "b": list("uvuv"), "n": [10, 20, 30, 7]})
-    table = Table.from_frame(frame)
     with pytest.raises(InputError, match="'n' is not named"):
         compare(frame, [".^2", "."])
-    with pytest.raises(InputError, match="'n' is not named"):
-        Model(".^2", table.levels).face_of(table)

@@ -1,4 +1,4 @@
-"""The closed forms of many decomposable models at once, with the loops over the models inside numpy."""
+"""The cliques and separators of many decomposable models at once, with the loops over the models inside numpy."""
 
 import itertools
 from collections.abc import Callable, Sequence
@@ -13,28 +13,34 @@ _MOST_VARIABLES = 63
 _MODELS_AT_ONCE = 4096
 
 
-def glued_sums(models: Sequence[Model], term: Callable[[int], float]) -> list[float | None]:
-    """For each decomposable model, Σ term(clique) - Σ term(separator), where sets are bitsets and term(0) is 0.
+class Batch:
+    """Models on the same cells. Those that are not decomposable, or have structural zeros, are left to be done singly.
 
-    A model that is left to be done singly gets None. All the models have the same variables.
-
-    >>> glued_sums([Model("[ab][bc]"), Model("[ab][bc][ac]")], lambda bits: bits.bit_count() ** 2)
-    [7.0, None]
+    >>> Batch([Model("[ab][bc]"), Model("[ab][bc][ac]")]).sums(lambda bits: bits.bit_count() ** 2).tolist()
+    [7.0, nan]
     """
-    if len(models[0].variables) > _MOST_VARIABLES:
-        return [None] * len(models)
-    sums: list[float | None] = []
-    for start in limits.track(range(0, len(models), _MODELS_AT_ONCE), "Scoring decomposable models"):
-        # A decomposable model has no more cliques than variables, so the rest need no room here.
-        generators = [model.generator_bits[: _MOST_VARIABLES + 1] for model in models[start : start + _MODELS_AT_ONCE]]
-        cliques = np.array(list(itertools.zip_longest(*generators, fillvalue=0)), dtype=np.int64).T
-        separators, decomposable = _separators(cliques)
-        decomposable &= np.count_nonzero(cliques, axis=1) <= _MOST_VARIABLES
-        sets, where = np.unique(np.stack([cliques, separators]) * decomposable[:, None], return_inverse=True)
-        above, below = np.array([term(bits) for bits in sets.tolist()], dtype=float)[where]
-        totals = (above - below).sum(axis=1).tolist()
-        sums += [total if found else None for total, found in zip(totals, decomposable.tolist(), strict=True)]
-    return sums
+
+    def __init__(self, models: Sequence[Model]) -> None:
+        self.models = models
+        self._blocks: list[tuple[int, list[int], NDArray[np.intp], NDArray[np.bool_]]] = []
+        if len(models[0].variables) > _MOST_VARIABLES or models[0].zero_patterns:
+            return
+        for start in limits.track(range(0, len(models), _MODELS_AT_ONCE), "Finding separators"):
+            # A decomposable model has no more cliques than variables, so the rest need no room here.
+            generators = [one.generator_bits[: _MOST_VARIABLES + 1] for one in models[start : start + _MODELS_AT_ONCE]]
+            cliques = np.array(list(itertools.zip_longest(*generators, fillvalue=0)), dtype=np.int64).T
+            separators, decomposable = _separators(cliques)
+            decomposable &= np.count_nonzero(cliques, axis=1) <= _MOST_VARIABLES
+            sets, where = np.unique(np.stack([cliques, separators]) * decomposable[:, None], return_inverse=True)
+            self._blocks.append((start, sets.tolist(), where, decomposable))
+
+    def sums(self, term: Callable[[int], float]) -> NDArray[np.float64]:
+        """For each model, Σ term(clique) - Σ term(separator), or NaN. Sets are bitsets, and term(0) must be 0."""
+        sums = np.full(len(self.models), np.nan)
+        for start, sets, where, decomposable in self._blocks:
+            above, below = np.array([term(bits) for bits in sets], dtype=float)[where]
+            sums[start : start + len(above)] = np.where(decomposable, (above - below).sum(axis=1), np.nan)
+        return sums
 
 
 def _separators(cliques: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:

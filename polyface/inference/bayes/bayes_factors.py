@@ -1,86 +1,264 @@
-"""The Bayes factor (2.24) between two models."""
+"""The Bayes factor (2.24) between two models, and its limit as α → 0 by Corollaries 4.1 and 4.2."""
 
 from __future__ import annotations
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
+import flint
+
+from polyface import exact, limits
+from polyface.errors import LimitError
 from polyface.inference import arguments
-from polyface.inference.bayes.asymptotes import Asymptote
-from polyface.inference.bayes.estimates import Estimate
-from polyface.inference.bayes.scores import Candidate
-from polyface.inference.bayes.wording import alpha_text, paragraph
-from polyface.inference.gluing import quotient
-from polyface.notation import latex
-from polyface.notation.inequalities import html_table
+from polyface.inference.bayes import gammas
+from polyface.inference.bayes.estimates import TOWARDS_ZERO, Estimate, alpha_is, exponential
+from polyface.inference.bayes.evidence import Pieces, quotient
+from polyface.inference.bayes.scores import LIMIT_TOLERANCE, Candidate, named
+from polyface.models.model import Model
+from polyface.notation import text
+from polyface.notation.inline import Inline, Math, as_text
+from polyface.notation.report import Paragraph, Report, Reportable
+
+TIE = 1e-9
+"""Logarithms that differ by less than this, beyond their errors, are equal but for rounding."""
+
+_SHORT_NUMBER = 30
+_ON_THE_ASYMPTOTE = math.log(0.01)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class BayesFactor:
-    """The first model's marginal likelihood over the second's. Parts that they share cancel, with their errors."""
-
+class _Pair:
     first: Candidate
     second: Candidate
+
+    @cached_property
+    def _pieces(self) -> Pieces:
+        return quotient(self.first.pieces, self.second.pieces)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Asymptote(_Pair, Reportable):
+    """How the Bayes factor of one model against another behaves as α → 0. Printing it says which wins, and why.
+
+    Examples
+    --------
+    >>> from polyface import bayes_factor
+    >>> limit = bayes_factor([[3, 0], [0, 2]], "[ab]", "[a][b]").limit
+    >>> limit.exponent, limit.constant, limit.winner
+    (-1, Fraction(12, 1), Model('[ab]'))
+    """
+
+    tolerance: float
+
+    @property
+    def exponent(self) -> int:
+        """The power k_1 - k_2 of α."""
+        return self.first.face_dimension - self.second.face_dimension
+
+    @property
+    def log_constant(self) -> Estimate | None:
+        """The logarithm of D, or None if it is `missing`."""
+        return None if isinstance(self._log_constant, str) else self._log_constant
+
+    @property
+    def missing(self) -> str | None:
+        """Why D is out of the integrator's reach, if it is. A part that the two models share cannot be the reason."""
+        return self._log_constant if isinstance(self._log_constant, str) else None
+
+    @cached_property
+    def _log_constant(self) -> Estimate | str:
+        try:
+            return self.first.evidence.log_limit_constant(self._pieces).estimate(self.tolerance)
+        except LimitError as error:
+            return str(error)
+
+    @cached_property
+    def constant(self) -> Fraction | None:
+        """The exact D, if the models differ in saturated parts only and the counts are whole; otherwise None.
+
+        Each such part contributes Π m(i) (n(i) - 1)! / (N - 1)! over its occupied cells. A `LimitError` says that
+        the counts are too large for the factorials.
+        """
+        evidence = self.first.evidence
+        shares: Counter[exact.Rational] = Counter()
+        factorials: Counter[exact.Rational] = Counter()
+        for piece, times in self._pieces.items():
+            if not piece.is_saturated:
+                return None
+            margin = evidence.margin(piece.variables)
+            for share, count in zip(evidence.fictive.shares_at(margin), margin.counts, strict=True):
+                shares[share] += times
+                factorials[count - 1] += times
+            factorials[margin.total - 1] -= times
+        factorials = Counter({number: times for number, times in factorials.items() if times})
+        if any(number.denominator > 1 for number in factorials):
+            return None
+        digits = sum(abs(times) * math.lgamma(number + 1) for number, times in factorials.items()) / math.log(10)
+        # Python's fractions reduce in quadratic time.
+        limits.require("steps", int(digits) ** 2, "The exact value of D", "Its logarithm is given.")
+        powers = [flint.fmpq(share.numerator, share.denominator) ** times for share, times in shares.items()]
+        powers += [flint.fmpq(flint.fmpz.fac_ui(int(number))) ** times for number, times in factorials.items()]
+        return Fraction(exact.rational(math.prod(powers)))
+
+    def _constant_within(self, digits: int) -> Fraction | None:
+        """`constant`, or None where that would pass a limit or takes factorials of more digits."""
+        try:
+            with limits.limited(steps=min(limits.current().steps, digits**2)):
+                return self.constant
+        except LimitError:
+            return None
+
+    @property
+    def winner(self) -> Model | None:
+        """The model that small α favours; None if D decides, and it is 1, missing or too close to 1 to tell."""
+        if self.exponent:
+            return (self.first if self.exponent < 0 else self.second).model
+        found = self.log_constant
+        if found is None or abs(found.value) <= found.error + TIE:
+            return None
+        return (self.first if found.value > 0 else self.second).model
+
+    def sentence(self) -> str:
+        """Say which model wins, and why, as plain text."""
+        return as_text(self._verdict())
+
+    def _verdict(self) -> Inline:
+        opening = "As ", TOWARDS_ZERO, ", "
+        if not self.exponent:
+            return opening, f"both faces have dimension {self.first.face_dimension}, so D alone decides", self._by_d()
+        winner, loser = sorted([self.first, self.second], key=lambda one: one.face_dimension)
+        parameters = f"{winner.dimension} against {loser.dimension}"
+        faces = f"{winner.face_dimension} against {loser.face_dimension} (Corollary 4.2)."
+        if all(one.face_dimension == one.dimension for one in (winner, loser)):
+            why = f": the data lie inside both polytopes, and it has fewer parameters, {parameters} (Corollary 4.1)."
+        elif winner.dimension > loser.dimension:
+            why = (
+                f", although it has more parameters ({parameters}): the empty cells put the data on a smaller face of "
+                f"its polytope, of dimension {faces}"
+            )
+        else:
+            why = f": in its polytope, the face of the data has the lower dimension, {faces}"
+        return opening, named(winner.model), " wins", why
+
+    def _by_d(self) -> Inline:
+        if self.log_constant is None:
+            return ", and D is missing."
+        if self.winner is not None:
+            return ": it favours ", named(self.winner), ", by a factor that stays finite."
+        return ": it is too close to 1 to tell." if self.log_constant.error else ": it is 1, and neither model wins."
+
+    def _lines(self) -> list[Inline]:
+        law = Math(f"B ~ D·α^{self.exponent}", rf"B \sim D\,\alpha^{{{self.exponent}}}")
+        if self.log_constant is None:
+            return [(law, f", and D is missing. {self.missing}"), self._verdict()]
+        constant = self._constant_within(10**4)
+        short = (
+            (Math("D ="), " ", constant, " and ") if constant and len(text.number(constant)) <= _SHORT_NUMBER else ""
+        )
+        return [
+            (law, ", with ", short, Math("log D =", r"\log D ="), " ", self.log_constant.inline, "."),
+            self._verdict(),
+        ]
+
+    def report(self) -> Report:
+        """Give the asymptote with its constant, and the sentence."""
+        return Report(Paragraph(*self._lines()))
+
+    def to_json(self) -> dict[str, Any]:
+        """Give the exponent, the constant and the sentence. The exact D is a string."""
+        constant, logarithm = self._constant_within(10**9), self.log_constant
+        return {
+            "exponent": self.exponent,
+            "constant": constant and text.number(constant),
+            "log_constant": logarithm and logarithm.value,
+            "log_constant_error": logarithm and logarithm.error,
+            "missing": self.missing,
+            "sentence": self.sentence(),
+        }
+
+    def __repr__(self) -> str:
+        return f"<Asymptote of {self.first.model} against {self.second.model}>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BayesFactor(_Pair, Reportable):
+    """The first model's marginal likelihood over the second's. Parts that they share cancel, with their errors.
+
+    Examples
+    --------
+    >>> from polyface import bayes_factor
+    >>> print(bayes_factor([[3, 0], [0, 2]], "[ab]", "[a][b]").log)
+    2.5903
+    """
+
     alpha: Fraction
     tolerance: float
 
     @cached_property
     def log(self) -> Estimate:
-        """log B."""
+        """The logarithm of B, or a `LimitError` if a part in which the models differ is out of reach."""
         return self.log_at(self.alpha)
 
     def log_at(self, alpha: Any, tolerance: float | None = None) -> Estimate:
-        """log B at another α, with the same fictive table."""
-        pieces = quotient(self.first.pieces, self.second.pieces)
-        found = self.first.evidence.log_likelihood(pieces, arguments.checked_alpha(alpha))
+        """Work out log B at another α, with the same fictive table.
+
+        Parameters
+        ----------
+        alpha : number or str
+            The total of the fictive table.
+        tolerance : float, optional
+            The half-width of the 99% interval to aim for; by default this factor's own.
+
+        Returns
+        -------
+        Estimate
+
+        Examples
+        --------
+        >>> from polyface import bayes_factor
+        >>> print(bayes_factor([[3, 0], [0, 2]], "[ab]", "[a][b]").log_at(100))
+        0.0963
+        """
+        found = self.first.evidence.log_likelihood(self._pieces, arguments.checked_alpha(alpha))
         return found.estimate(self.tolerance if tolerance is None else arguments.checked_tolerance(tolerance))
 
     @cached_property
     def limit(self) -> Asymptote:
         """What happens as α → 0."""
-        return Asymptote(self.first, self.second, self.tolerance)
+        return Asymptote(self.first, self.second, self.tolerance * LIMIT_TOLERANCE)
+
+    def _crossing(self) -> Inline | None:
+        """How small α must be for the limit to overturn this factor, if the asymptote can tell."""
+        exponent, constant = self.limit.exponent, self.limit.log_constant
+        if constant is None or self.log.value * exponent <= 0 or constant.error > 1:
+            return None
+        crossing = -constant.value / exponent
+        return ("But it wins only below about ", alpha_is(crossing, 1), ".") if crossing < _ON_THE_ASYMPTOTE else None
+
+    def report(self) -> Report:
+        """Give the factor, its asymptote, and which model wins as α → 0."""
+        size = "" if self.log.error > 1 else (", so ", Math("B ="), " ", exponential(self.log.value))
+        at = (
+            "At ",
+            alpha_is(gammas.log(self.alpha)),
+            ", ",
+            Math("log B =", r"\log B ="),
+            " ",
+            self.log.inline,
+            size,
+            ".",
+        )
+        lines = (("  ", line) for line in (at, *self.limit._lines(), self._crossing()) if line)
+        return Report(Paragraph((named(self.first.model), " against ", named(self.second.model), ":"), *lines))
 
     def to_json(self) -> dict[str, Any]:
-        """The factor and its limit as the command line writes them; the exact D is a `Fraction`."""
-        limit, constant = self.limit, self.limit.log_constant
-        return {
-            "log_bayes_factor": self.log.value,
-            "error": self.log.error,
-            "tolerance_met": self.log.tolerance_met,
-            "exponent": limit.exponent,
-            "constant": limit.constant_if_in_reach(),
-            "log_constant": constant and constant.value,
-            "log_constant_error": constant and constant.error,
-            "missing": limit.missing,
-            "sentence": limit.sentence(),
-        }
-
-    def _heading(self) -> str:
-        return f"{self.first.model} against {self.second.model}"
-
-    def _size(self) -> str:
-        """B itself, if its order of magnitude is known."""
-        value = self.log.value
-        if self.log.error > 1:
-            return ""
-        return ", so B = " + (f"{math.exp(value):.3g}" if abs(value) < 700 else f"10^{value / math.log(10):.0f}")
-
-    def __str__(self) -> str:
-        at = f"At α = {alpha_text(self.alpha)}, log B = {self.log}{self._size()}."
-        return "\n  ".join([self._heading() + ":", at, *str(self.limit).split("\n")])
+        """Give the factor and its limit, as the command writes them."""
+        own = {"log_bayes_factor": self.log.value, "error": self.log.error, "tolerance_met": self.log.tolerance_met}
+        return own | self.limit.to_json()
 
     def __repr__(self) -> str:
-        return f"<Bayes factor of {self._heading()}>"
-
-    def latex(self) -> str:
-        """The factor, its asymptote and the sentence."""
-        formulas = latex.display([[rf"\log B = {self.log.latex()}"], self.limit.latex_pieces()])
-        opening = f"{self._heading()}, at α = {alpha_text(self.alpha)} and as α → 0:"
-        return f"\\mbox{{}}{paragraph(opening)}\n{formulas}\n{paragraph(self.limit.sentence())}"
-
-    def _repr_html_(self) -> str:
-        heading, *lines = str(self).split("\n")
-        return html_table([heading], [[line.strip()] for line in lines], "Bayes factor")
+        return f"<Bayes factor of {self.first.model} against {self.second.model}>"

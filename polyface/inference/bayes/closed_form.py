@@ -2,24 +2,36 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from polyface import limits
 from polyface.errors import InputError
 from polyface.exact.forms import ONE, SparseForm
-from polyface.models.model import Model, require_model
+from polyface.models.model import Model, as_model
 from polyface.notation import latex
+from polyface.notation.inline import Math
 from polyface.notation.names import Name, Notation
+from polyface.notation.report import Paragraph, Report, Reportable
 from polyface.symbolic.factors import model_factors
-from polyface.symbolic.formulas import Script, as_sympy
+from polyface.symbolic.formulas import Script, as_sympy, formulas
 
 _HEAD = Name("I(m, α) =", r"I(m, \alpha) =")
 _OPENING = Name("Γ(α", r"\Gamma(\alpha\,")
 
 
-def normalising_constant_formula(model: Model) -> ConstantFormula:
-    """I(m, α) of a decomposable model, as a product of gamma functions of its margin cells.
+def normalising_constant_formula(model: Model | str) -> ConstantFormula:
+    """Write I(m, α) of a decomposable model as a product of gamma functions of its margin cells.
+
+    Parameters
+    ----------
+    model : Model or str
+        A decomposable model.
+
+    Returns
+    -------
+    ConstantFormula
 
     Examples
     --------
@@ -33,7 +45,7 @@ def normalising_constant_formula(model: Model) -> ConstantFormula:
     ----------
     Letac and Massam (2012), Annals of Statistics 40, 861-890, Theorem 5.2.
     """
-    require_model(model)
+    model = as_model(model)
     if not model.is_decomposable:
         raise InputError(f"{model} is not decomposable, so I(m, α) has no closed form; it is integrated numerically.")
     if not model.coordinates.is_integral:
@@ -42,8 +54,14 @@ def normalising_constant_formula(model: Model) -> ConstantFormula:
 
 
 @dataclass(frozen=True)
-class ConstantFormula:
-    """The formula (5.5)."""
+class ConstantFormula(Reportable):
+    """The formula (5.5) of one model; see `normalising_constant_formula`.
+
+    Examples
+    --------
+    >>> normalising_constant_formula("[a]").as_expr()
+    gamma(alpha*m_a)*gamma(alpha*(1 - m_a))/gamma(alpha)
+    """
 
     model: Model
 
@@ -57,7 +75,7 @@ class ConstantFormula:
         return [(form, power) for form, power in powers.items() if power]
 
     def as_expr(self, notation: Notation = "auto") -> Any:
-        """The sympy expression, in the symbol ``alpha`` and one for each coordinate."""
+        """Give the sympy expression, in the symbol ``alpha`` and one for each coordinate."""
         import sympy
 
         alpha = sympy.Symbol("alpha")
@@ -65,28 +83,46 @@ class ConstantFormula:
         powers = limits.track(self._powers(), "Writing factors")
         return sympy.Mul(*(sympy.gamma(alpha * as_sympy([(form, 1)], symbols)) ** power for form, power in powers))
 
-    def _written(self, notation: Notation, *, in_latex: bool) -> str:
-        script = Script(self.model.coordinates.names(notation), in_latex=in_latex)
+    def _written(self, script: Script) -> list[list[str]]:
         pieces = []
         for form, power in limits.track(self._powers(), "Writing factors"):
             terms = [""] if form == ONE else script.total(form)
             left, right = ("(", "))") if len(form) > 1 else ("", ")")
             terms[0] = script.spelt(_OPENING) + left + terms[0]
-            terms[-1] += right + ("" if power == 1 else f"^{{{power}}}" if in_latex else f"^{power}")
+            terms[-1] += right + ("" if power == 1 else f"^{{{power}}}" if script.in_latex else f"^{power}")
             short = sum(map(latex.width, terms[: latex.LINE_WIDTH])) < latex.LINE_WIDTH - 8
             pieces += [" ".join(terms)] if short else terms
-        return script.lines([[script.spelt(_HEAD), *(pieces or ["1"])]])
+        return [[script.spelt(_HEAD), *(pieces or ["1"])]]
 
-    def text(self, notation: Notation = "auto") -> str:
-        """The formula on one line."""
-        return self._written(notation, in_latex=False)
+    def report(self, notation: Notation = "auto") -> Report:
+        """Give the formula."""
+        return formulas(self.model.coordinates.names(notation), self._written)
 
-    def latex(self, notation: Notation = "auto") -> str:
-        """The formula, broken across lines."""
-        return self._written(notation, in_latex=True)
+    def to_json(self, notation: Notation = "auto") -> dict[str, str]:
+        """Give the model, and the formula as sympy writes it."""
+        return {"model": str(self.model), "formula": str(self.as_expr(notation))}
 
-    def __str__(self) -> str:
-        return self.text()
 
-    def _repr_latex_(self) -> str:
-        return self.latex()
+class ConstantFormulas(Reportable):
+    """The formula of each of some models, or the reason why it has none."""
+
+    def __init__(self, models: Sequence[Model], notation: Notation) -> None:
+        self._notation = notation
+        self._found: list[ConstantFormula | str] = []
+        for model in models:
+            try:
+                self._found.append(normalising_constant_formula(model))
+            except InputError as error:
+                self._found.append(str(error))
+
+    def report(self) -> Report:
+        """Give each formula under its model."""
+        return Report(*(one if isinstance(one, str) else self._headed(one) for one in self._found))
+
+    def _headed(self, formula: ConstantFormula) -> Report:
+        model = Math(str(formula.model), formula.model.latex_pieces)
+        return Report(Paragraph(("For ", model, ":")), formula.report(self._notation))
+
+    def to_json(self) -> list[str | None]:
+        """Give each formula as sympy writes it, or None."""
+        return [None if isinstance(one, str) else str(one.as_expr(self._notation)) for one in self._found]

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import itertools
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -13,22 +13,27 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 
 from polyface import limits
-from polyface.errors import InputError
+from polyface.errors import InputError, LimitError
 from polyface.inference import arguments
-from polyface.inference.bayes import comparison_report
+from polyface.inference.bayes import comparison_report, gammas
+from polyface.inference.bayes.batch import Batch
 from polyface.inference.bayes.bayes_factors import BayesFactor
 from polyface.inference.bayes.estimates import Estimate
 from polyface.inference.bayes.evidence import Evidence
-from polyface.inference.bayes.fictive import FictiveTable
-from polyface.inference.bayes.scores import Candidate, Score
+from polyface.inference.bayes.scores import COLUMNS, Candidate, Figures, Score
+from polyface.inference.bayes.sensitivity import Curves, Sensitivity, grid_between
 from polyface.junction.tree import Floats
 from polyface.models.model import Model
+from polyface.models.sample_space import Zeros
+from polyface.models.schemes import Sampling, SamplingScheme
 from polyface.notation import text
+from polyface.notation.report import Report, Reportable
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _RIVALS = 5
+LOW_ALPHA, HIGH_ALPHA, CURVE_TOLERANCE = Fraction(1, 10**6), Fraction(1000), 0.05
 
 
 def compare(
@@ -39,23 +44,34 @@ def compare(
     prior: Any = None,
     tolerance: float = arguments.TOLERANCE,
     seed: int = 0,
+    structural_zeros: Zeros = (),
+    unobserved: Zeros = (),
+    sampling: Sampling = "multinomial",
+    fixed: Iterable[str] | str = (),
 ) -> Comparison:
     """Score hierarchical models by their marginal likelihoods under the Diaconis-Ylvisaker prior.
 
     Parameters
     ----------
-    data
-        A `Table`, a DataFrame or an array. Variables that no model names are summed over.
-    models
-        Models, or their texts, all on the same variables.
-    alpha
+    data : Table, DataFrame, array or path
+        The counts. Variables that no model names are summed over.
+    models : list of Model or str
+        Models, or their texts, all on the same variables. One that is given twice counts once.
+    alpha : number or str
         The total of the fictive table.
-    prior
+    prior : Table, DataFrame or array, optional
         A fictive table that is positive in every cell; by default the uniform one. It is scaled to the total α.
-    tolerance
+    tolerance : float
         The half-width of the 99% interval to aim for in each logarithm that has no closed form.
-    seed
+    seed : int
         The same call with the same seed gives the same figures.
+    structural_zeros, unobserved, sampling, fixed
+        How the table was sampled; see `SamplingScheme`.
+
+    Returns
+    -------
+    Comparison
+        A `Score` for each model. A model that is out of the integrator's reach lacks only the figures that need it.
 
     Examples
     --------
@@ -70,27 +86,8 @@ def compare(
     Letac and Massam (2012), Annals of Statistics 40, 861-890.
     """
     alpha, tolerance = arguments.checked_alpha(alpha), arguments.checked_tolerance(tolerance)
-    evidence, parsed = _evidence(data, models, prior, seed)
-    sums = evidence.log_likelihoods(parsed, alpha)
-    # All the sampling comes first, so that models with a part in common are given the same value of it.
-    for found in limits.track([found for found in sums if found.sampled], "Reaching the tolerance"):
-        found.estimate(tolerance)
-    estimates = [found.estimate(tolerance) for found in sums]
-    return Comparison(tuple(_scores(parsed, evidence, estimates)), alpha, tolerance)
-
-
-def _scores(models: Sequence[Model], evidence: Evidence, estimates: Sequence[Estimate]) -> Iterator[Score]:
-    values, errors = np.array([one.value for one in estimates]), np.array([one.error for one in estimates])
-    values -= values.max()
-    low, shares, high = (_shares(values + side * errors, values - side * errors) for side in (-1, 0, 1))
-    doubts = np.maximum(high - shares, shares - low)
-    return map(Score, models, itertools.repeat(evidence), estimates, shares.tolist(), doubts.tolist())
-
-
-def _shares(own: Floats, others: Floats) -> Floats:
-    """Each model's probability, if it has its log likelihood in `own` and all the rest have theirs in `others`."""
-    before, after = (np.logaddexp.accumulate(np.r_[-np.inf, run[:-1]]) for run in (others, others[::-1]))
-    return np.exp(-np.logaddexp(0, np.logaddexp(before, after[::-1]) - own))
+    scheme = SamplingScheme.of(structural_zeros, unobserved, sampling, fixed)
+    return scored_on(*Evidence.of(data, models, prior, scheme, seed), alpha, tolerance)
 
 
 def bayes_factor(
@@ -102,8 +99,25 @@ def bayes_factor(
     prior: Any = None,
     tolerance: float = arguments.TOLERANCE,
     seed: int = 0,
+    structural_zeros: Zeros = (),
+    unobserved: Zeros = (),
+    sampling: Sampling = "multinomial",
+    fixed: Iterable[str] | str = (),
 ) -> BayesFactor:
-    """The Bayes factor (2.24) of one model against another, and its limit as α → 0; the options are `compare`'s.
+    """Give the Bayes factor (2.24) of one model against another, and its limit as α → 0.
+
+    Parameters
+    ----------
+    data : Table, DataFrame, array or path
+        The counts.
+    first, second : Model or str
+        The model above the line, and the one below it.
+    alpha, prior, tolerance, seed, structural_zeros, unobserved, sampling, fixed
+        As for `compare`.
+
+    Returns
+    -------
+    BayesFactor
 
     Examples
     --------
@@ -115,22 +129,36 @@ def bayes_factor(
       face of its polytope, of dimension 1 against 2 (Corollary 4.2).
     """
     alpha, tolerance = arguments.checked_alpha(alpha), arguments.checked_tolerance(tolerance)
-    evidence, (one, other) = _evidence(data, [first, second], prior, seed)
+    scheme = SamplingScheme.of(structural_zeros, unobserved, sampling, fixed)
+    evidence, (one, other) = Evidence.of(data, [first, second], prior, scheme, seed)
     return BayesFactor(Candidate(one, evidence), Candidate(other, evidence), alpha, tolerance)
 
 
-def _evidence(data: Any, models: Iterable[Model | str], prior: Any, seed: int) -> tuple[Evidence, list[Model]]:
-    table, parsed = arguments.table_and_models(data, models)
-    return Evidence(table, FictiveTable.positive(parsed[0], prior), arguments.checked_seed(seed)), parsed
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Sequence[Score]):
-    """The `Score` of each model, in the order given."""
+class Comparison(Sequence[Score], Reportable):
+    """The `Score` of each model, in the order given. It prints them best first.
+
+    Attributes
+    ----------
+    scores : tuple of Score
+        One for each model that was given.
+    alpha : Fraction
+        The total of the fictive table.
+    tolerance : float
+        The half-width of the 99% interval that each logarithm aimed for.
+    originals : tuple of int
+        For each model, the position at which it was first given.
+
+    Examples
+    --------
+    >>> compare([[9, 0], [1, 7]], ["[a][b]", "[ab]"])
+    <Comparison of 2 models: the best is [ab]>
+    """
 
     scores: tuple[Score, ...]
     alpha: Fraction
     tolerance: float
+    originals: tuple[int, ...]
 
     @overload
     def __getitem__(self, index: int) -> Score: ...
@@ -144,16 +172,40 @@ class Comparison(Sequence[Score]):
 
     @cached_property
     def ranked(self) -> tuple[Score, ...]:
-        """The scores, from the highest marginal likelihood down."""
-        return tuple(sorted(self.scores, key=lambda score: -score.log_marginal_likelihood.value))
+        """The distinct models' scores, from the highest marginal likelihood down. Those out of reach come last."""
+        distinct = (self[at] for at in sorted(set(self.originals)))
+        return tuple(sorted(distinct, key=lambda one: math.inf if one.missing else -one.log_marginal_likelihood.value))
+
+    @cached_property
+    def scored(self) -> tuple[Score, ...]:
+        """The `ranked` scores that have a marginal likelihood."""
+        return tuple(score for score in self.ranked if not score.missing)
 
     @property
     def best(self) -> Score:
-        """The score with the highest marginal likelihood."""
-        return self.ranked[0]
+        """The score with the highest marginal likelihood, or a `LimitError` if all are out of reach."""
+        if not self.scored:
+            raise LimitError(self[0].missing)
+        return self.scored[0]
 
     def bayes_factor(self, first: int, second: int) -> BayesFactor:
-        """The Bayes factor between the models at two positions. Two errors add up, so its tolerance is √2 times."""
+        """Give the Bayes factor between two of the models.
+
+        Parameters
+        ----------
+        first, second : int
+            Their positions in the order given, from 0.
+
+        Returns
+        -------
+        BayesFactor
+            Two errors add up in it, so its tolerance is √2 times the comparison's.
+
+        Examples
+        --------
+        >>> print(compare([[3, 0], [0, 2]], ["[a][b]", "[ab]"]).bayes_factor(1, 0).log)
+        2.5903
+        """
         if not all(position in range(-len(self), len(self)) for position in (first, second)):
             raise InputError(f"Give two models' positions, from 0 to {len(self) - 1}; got {first} and {second}.")
         return BayesFactor(self[first], self[second], self.alpha, self.tolerance * math.sqrt(2))
@@ -161,40 +213,152 @@ class Comparison(Sequence[Score]):
     @cached_property
     def bayes_factors(self) -> tuple[BayesFactor, ...]:
         """The best model against each of its five nearest rivals."""
-        best, *rivals = map(self.scores.index, self.ranked[: _RIVALS + 1])
-        return tuple(self.bayes_factor(best, rival) for rival in rivals)
+        leaders = list(map(self.scores.index, self.scored[: _RIVALS + 1]))
+        return tuple(self.bayes_factor(leaders[0], rival) for rival in leaders[1:])
 
-    def to_json(self) -> dict[str, Any]:
-        """What the command line writes: a row for each model, and the `bayes_factors`."""
-        rows = comparison_report.Rows(self.scores)
-        factors = [
-            {"first": self.scores.index(factor.first), "second": self.scores.index(factor.second), **factor.to_json()}
-            for factor in self.bayes_factors
+    def sensitivity(
+        self, low: Any = LOW_ALPHA, high: Any = HIGH_ALPHA, *, tolerance: float = CURVE_TOLERANCE
+    ) -> Sensitivity:
+        """Follow the verdict over a range of α, and find where the leader changes.
+
+        Parameters
+        ----------
+        low, high : number or str
+            The ends of the range.
+        tolerance : float
+            The error to aim for at each α. Every part that has no closed form is integrated again there.
+
+        Returns
+        -------
+        Sensitivity
+            It prints as a table. For a picture, see `plot_bayes_factors`.
+
+        Examples
+        --------
+        >>> compare([[9, 2], [3, 7]], ["[a][b]", "[ab]"]).sensitivity(0.1, 10)
+        <Sensitivity to α: the leader changes 1 time>
+        """
+        low, high = arguments.checked_alpha(low), arguments.checked_alpha(high)
+        if not low < high:
+            raise InputError("A range of α must run from a smaller value to a larger one.")
+        return Sensitivity.of(self._curves(arguments.checked_tolerance(tolerance)), grid_between(low, high))
+
+    def _curves(self, tolerance: float) -> Curves:
+        if len(self.scored) < 2:
+            raise InputError("Following the verdict over α needs two or more different models that are within reach.")
+        return Curves(self[0].evidence, [score.model for score in self.scored], tolerance)
+
+    @cached_property
+    def overview(self) -> Sensitivity | None:
+        """The `sensitivity` from the limit α → 0 up to 1,000, unless some part would have to be sampled again."""
+        evidence = self[0].evidence
+        if len(self.scored) < 2:
+            return None
+        curves = self._curves(self.tolerance)
+        if any(one.sampled for one in curves.sums(self.alpha)):
+            return None
+        grid = grid_between(min(self.alpha, LOW_ALPHA), max(self.alpha, HIGH_ALPHA))
+        grid = [
+            point for point in sorted({*grid, gammas.log(self.alpha)}) if point > gammas.log(evidence.asymptotic_alpha)
         ]
-        return {
-            "alpha": self.alpha,
-            "tolerance": self.tolerance,
-            "best": self.scores.index(self.best),
-            "models": rows.records(),
-            "bayes_factors": factors,
-            "notes": rows.notes(),
-        }
+        return Sensitivity.of(curves, grid, from_zero=True)
 
-    def to_frame(self, columns: Iterable[str] | None = None) -> pd.DataFrame:
-        """A row for each model. Only the columns that are asked for are worked out; by default, all of them."""
+    def to_frame(self, columns: Iterable[str] | str | None = None) -> pd.DataFrame:
+        """Tabulate the scores.
+
+        Parameters
+        ----------
+        columns : list of str, optional
+            The attributes of `Score` to work out; by default all of them.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each model, in the order given. Each figure that has an error comes with it.
+
+        Examples
+        --------
+        >>> compare([[9, 0], [1, 7]], ["[a][b]", "[ab]"]).to_frame(["face_dimension", "nominal_df"]).values.tolist()
+        [[2, 1], [2, 0]]
+        """
         import pandas as pd
 
-        return pd.DataFrame(comparison_report.Rows(self.scores, columns).records()).set_index("model").infer_objects()
+        names = [columns] if isinstance(columns, str) else list(COLUMNS if columns is None else columns)
+        records = [Figures.of(score, names).record() for score in limits.track(self, "Criteria")]
+        return pd.DataFrame(records).set_index("model").infer_objects()
 
-    def __str__(self) -> str:
-        return comparison_report.as_text(self)
+    def report(self, most: int = 50) -> Report:
+        """Give the verdict, the `most` best models' figures, where the leader changes, and the `bayes_factors`."""
+        return comparison_report.described(self, most)
 
-    def latex(self) -> str:
-        """The tables and the `bayes_factors`."""
-        return comparison_report.as_latex(self)
+    def to_json(self) -> dict[str, Any]:
+        """Give what the command writes: a row for each model in the order given, and the `bayes_factors`."""
+        return comparison_report.as_json(self)
 
     def __repr__(self) -> str:
-        return f"<Comparison of {text.counted(len(self), 'model')}: the best is {self.best.model}>"
+        verdict = f"the best is {self.best.model}" if self.scored else "none is within reach"
+        unscored = len(self.ranked) - len(self.scored)
+        lost = f", but for {unscored} out of reach" if unscored and self.scored else ""
+        return f"<Comparison of {text.counted(len(self), 'model')}: {verdict}{lost}>"
 
-    def _repr_html_(self) -> str:
-        return comparison_report.as_html(self)
+
+def scored_on(evidence: Evidence, models: Sequence[Model], alpha: Fraction, tolerance: float) -> Comparison:
+    """Score models on the cells of some `Evidence`, whose integrals are used and kept."""
+    originals = _originals(models)
+    distinct = sorted(set(originals))
+    sums = evidence.log_likelihoods(Batch([models[at] for at in distinct]), alpha)
+    # All the sampling comes first, so that models with a part in common are given the same value of it.
+    sampled = [one for one in sums if not isinstance(one, str) and one.sampled]
+    for one in limits.track(sampled, "Reaching the tolerance"):
+        one.estimate(tolerance)
+    found = [one if isinstance(one, str) else one.estimate(tolerance) for one in sums]
+    ceilings = [_ceiling(evidence, models[at]) for at, one in zip(distinct, found, strict=True) if isinstance(one, str)]
+    figures = dict(zip(distinct, zip(found, _probabilities(found, ceilings), strict=True), strict=True))
+    scores = (Score(model, evidence, tolerance, *figures[at]) for model, at in zip(models, originals, strict=True))
+    return Comparison(tuple(scores), alpha, tolerance, tuple(originals))
+
+
+def _originals(models: Sequence[Model]) -> list[int]:
+    """For each model, the first position of one that holds the same distributions."""
+    first: dict[tuple[int, ...], int] = {}
+    originals = [first.setdefault(model.generator_bits, at) for at, model in enumerate(models)]
+    if not models[0].zero_patterns:
+        return originals
+    # Zeros can make different terms span the same space, and then the two together span no more.
+    merged: dict[int, int] = {}
+    for at in limits.track(first.values(), "Looking for equal models"):
+        model = models[at]
+        rivals = (one for one in dict.fromkeys(merged.values()) if models[one].dimension == model.dimension)
+        merged[at] = next((one for one in rivals if _joined(models[one], model).dimension == model.dimension), at)
+    return [merged[at] for at in originals]
+
+
+def _joined(one: Model, other: Model) -> Model:
+    return Model([*one.generators, *other.generators], one.levels, structural_zeros=one.structural_zeros)
+
+
+def _ceiling(evidence: Evidence, model: Model) -> float:
+    """A bound on a log marginal likelihood that is out of reach."""
+    with suppress(LimitError):
+        greatest = evidence.greatest_likelihood(evidence.pieces(model))
+        return greatest.known + greatest.slack
+    return 0.0
+
+
+def _probabilities(found: Sequence[Estimate | str], ceilings: Sequence[float]) -> list[tuple[float, float]]:
+    """Each model's probability among those that were scored, and the most that errors and the others can move it."""
+    estimates = [one for one in found if isinstance(one, Estimate)]
+    values, errors = np.array([one.value for one in estimates]), np.array([one.error for one in estimates])
+    top = values.max(initial=-np.inf)
+    values -= top
+    unscored = np.logaddexp.reduce(np.array(ceilings) - top)
+    low = _shares(values - errors, values + errors, unscored)
+    shares, high = _shares(values, values), _shares(values + errors, values - errors)
+    pairs = zip(shares.tolist(), np.maximum(high - shares, shares - low).tolist(), strict=True)
+    return [next(pairs) if isinstance(one, Estimate) else (math.nan, math.nan) for one in found]
+
+
+def _shares(own: Floats, others: Floats, besides: float = -math.inf) -> Floats:
+    """Each model's probability, if it has its log likelihood in `own` and all the rest have theirs in `others`."""
+    before, after = (np.logaddexp.accumulate(np.r_[-np.inf, run])[:-1] for run in (others, others[::-1]))
+    return np.exp(-np.logaddexp(0, np.logaddexp(np.logaddexp(before, after[::-1]), besides) - own))

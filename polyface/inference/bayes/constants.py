@@ -15,9 +15,7 @@ from polyface.inference.bayes.estimates import Estimate
 from polyface.inference.bayes.fictive import FictiveTable
 from polyface.inference.bayes.integration.integrand import Integrand
 from polyface.inference.bayes.integration.sums import LogSum, combined, log_integral
-from polyface.inference.gluing import Piece, pieces_of
-from polyface.models.locating import locate_point
-from polyface.models.model import Model, require_model
+from polyface.models.model import Model, as_model
 from polyface.tables.table import Table
 
 Method = Literal["auto", "sample"]
@@ -27,7 +25,7 @@ ASYMPTOTIC_ALPHA = Fraction(1, 10**12)
 
 
 def log_normalising_constant(
-    model: Model,
+    model: Model | str,
     m: Any = None,
     alpha: Any = 1,
     *,
@@ -35,16 +33,26 @@ def log_normalising_constant(
     seed: int = 0,
     method: Method = "auto",
 ) -> Estimate:
-    """log I(m, α), where I(m, α) = ∫ exp(α<θ, m>) / L(θ)^α dθ.
+    """Give the logarithm of the prior's normalising constant, I(m, α) = ∫ exp(α<θ, m>) / L(θ)^α dθ.
 
     Parameters
     ----------
-    m
+    model : Model or str
+        The model, whose parameters are θ.
+    m : sequence or Table, optional
         An interior point of the polytope: exact coordinates, or a `Table` whose t/N it is; by default the uniform one.
-    tolerance
+    alpha : number or str
+        The total of the fictive table.
+    tolerance : float
         The half-width of the 99% interval to aim for, if some part has no closed form.
-    method
+    seed : int
+        The same call with the same seed gives the same figure.
+    method : {"auto", "sample"}
         ``"sample"`` sends the whole model to the Monte Carlo integrator, with no splitting and no closed form.
+
+    Returns
+    -------
+    Estimate
 
     Examples
     --------
@@ -57,23 +65,30 @@ def log_normalising_constant(
     ----------
     Letac and Massam (2012), Annals of Statistics 40, 861-890, section 2.3 and (5.5).
     """
-    require_model(model)
+    model = as_model(model, m.levels if isinstance(m, Table) else None)
     if method not in get_args(Method):
         raise unknown_name("method", method, get_args(Method))
     alpha, seed = arguments.checked_alpha(alpha), arguments.checked_seed(seed)
     tolerance = arguments.checked_tolerance(tolerance)
-    fictive = FictiveTable(model.levels, None if m is None else _table_at(model, m))
-    pieces = {model: 1} if method == "sample" and model.dimension else pieces_of(model)
-    terms = [(times, log_constant(piece, fictive, alpha, seed, method)) for piece, times in pieces.items()]
+    fictive = FictiveTable(model, None if m is None else _table_at(model, m))
+    if method == "sample" or (model.zero_patterns and not (model.is_decomposable and model.coordinates.is_integral)):
+        # The parameters that zeros leave to the pieces need not make up a basis of the whole model's.
+        return log_constant(model, fictive, alpha, seed, method).estimate(tolerance)
+    terms = [
+        (times, _log_beta(piece, fictive, alpha) if piece.is_saturated else log_constant(piece, fictive, alpha, seed))
+        for piece, times in model.pieces.items()
+    ]
     return combined(terms).estimate(tolerance)
 
 
-def log_constant(piece: Piece, fictive: FictiveTable, alpha: Fraction, seed: int, method: Method = "auto") -> LogSum:
-    """log I(m, α) of one piece."""
-    if not isinstance(piece, Model):
-        shares = Counter(fictive.shares(piece).flat)
-        top = math.fsum(times * gammas.log_gamma(alpha * share) for share, times in shares.items())
-        return LogSum(top - gammas.log_gamma(alpha), gammas.rounding(alpha))
+def _log_beta(piece: Model, fictive: FictiveTable, alpha: Fraction) -> LogSum:
+    shares = Counter(filter(None, fictive.shares(piece.variables).flat))
+    top = math.fsum(times * gammas.log_gamma(alpha * share) for share, times in shares.items())
+    return LogSum(top - gammas.log_gamma(alpha), gammas.rounding(alpha))
+
+
+def log_constant(piece: Model, fictive: FictiveTable, alpha: Fraction, seed: int, method: Method = "auto") -> LogSum:
+    """log I(m, α) of one piece, by the integrator."""
     used = max(alpha, ASYMPTOTIC_ALPHA)
     integrand = Integrand.of_model(piece, lambda variables: used * fictive.shares(variables))
     integral = log_integral(integrand, seed, f"prior {piece!r}", sample=method == "sample")
@@ -81,8 +96,8 @@ def log_constant(piece: Piece, fictive: FictiveTable, alpha: Fraction, seed: int
 
 
 def _table_at(model: Model, m: Any) -> Table:
-    """A table whose t/N is m. That of a point lies on J ∪ {0}, and some of its counts are negative."""
-    face = model.face_of(m) if isinstance(m, Table) else locate_point(model, m)
+    """A table whose t/N is m. That of a point lies on the `basis_cells`, and some of its counts are negative."""
+    face = model.face_of(m) if isinstance(m, Table) else model.face_at(m)
     if not face.mle_exists:
         raise InputError(
             f"I(m, α) is infinite: m lies on a face of dimension {face.dimension}, and not inside the polytope, "
@@ -90,6 +105,17 @@ def _table_at(model: Model, m: Any) -> Table:
         )
     if face.table is not None:
         return face.table
-    inverse = model.moebius_inverse()
-    counts = np.array([1, *exact.point(m)], dtype=object) @ inverse.entries.astype(object)
-    return Table.from_rows(model.levels, np.array(inverse.row_cells, dtype=np.int64), counts.tolist())
+    cells, numerators, denominator = basis_cells(model)
+    counts = np.array([1, *exact.point(m)], dtype=object) @ numerators.astype(object) * Fraction(1, denominator)
+    return Table.from_rows(model.levels, cells, counts.tolist())
+
+
+def basis_cells(model: Model) -> tuple[exact.IntMatrix, exact.IntMatrix, int]:
+    """Cells whose log probabilities determine the parameters, and the matrix that gives those, over a denominator."""
+    if not model.zero_patterns:
+        inverse = model.moebius_inverse()
+        return np.array(inverse.row_cells, dtype=np.int64).reshape(len(inverse.entries), -1), inverse.entries, 1
+    design = model.coordinates.design_rows(cells := model.cell_array())
+    basis = list(exact.pivot_columns(design.T))
+    numerators, denominator = exact.to_flint(design[basis]).inv().numer_denom()
+    return cells[basis].astype(np.int64), exact.from_flint(numerators), int(denominator)

@@ -9,9 +9,21 @@ from polyface.tables.table import Table
 
 
 def effective_degrees_of_freedom(data: Any, first: Model | str, second: Model | str) -> int:
-    """d_EDF of two decomposable models: as α → 0, the first wins if it is negative and the second if it is positive.
+    """Give Steck and Jaakkola's d_EDF of two decomposable models, from the occupied cells of their margins.
 
-    For ``[abc]`` and ``[ab][bc]`` it is Steck and Jaakkola's (4.4). It equals k_1 - k_2 (Propositions 4.1 and 4.2).
+    It equals k_1 - k_2, by Propositions 4.1 and 4.2. For ``[abc]`` and ``[ab][bc]`` it is (4.4).
+
+    Parameters
+    ----------
+    data : Table, DataFrame, array or path
+        The counts.
+    first, second : Model or str
+        Decomposable models on the same variables.
+
+    Returns
+    -------
+    int
+        As α → 0, the first model wins if this is negative, and the second if it is positive.
 
     Examples
     --------
@@ -30,5 +42,4 @@ def _occupied_cells(table: Table, model: Model) -> int:
     """Those of the cliques, less those of each separator as often as it occurs. The empty separator has one cell."""
     if not model.is_decomposable:
         raise InputError(f"d_EDF is defined for decomposable models, and {model} is not one; use the face dimensions.")
-    in_cliques = sum(len(table.margin(clique).counts) for clique in model.cliques)
-    return in_cliques - sum(times * len(table.margin(shared).counts) for shared, times in model.separators.items())
+    return sum(times * len(table.margin(piece.variables).counts) for piece, times in model.pieces.items())

@@ -1,15 +1,29 @@
-"""Logarithms that are known only to within an error."""
+"""Figures that are known only to within an error."""
 
 import math
 from dataclasses import dataclass
+from typing import Any
+
+from polyface.notation.inline import Inline, Math
+from polyface.notation.report import Formulas, Report, Reportable
 
 
 @dataclass(frozen=True)
-class Estimate:
-    """A logarithm with the half-width of its 99% interval, and the half-width that was asked for.
+class Estimate(Reportable):
+    """A logarithm that was worked out in floating point, with its error.
 
-    A closed form has the error 0, unless the counts are so large that rounding may pass 1e-6.
+    Attributes
+    ----------
+    value : float
+        The logarithm.
+    error : float
+        The half-width of its 99% interval. A closed form has the error 0, unless the counts are so large that rounding
+        may pass 1e-6.
+    tolerance : float
+        The half-width that was asked for.
 
+    Examples
+    --------
     >>> print(Estimate(-1.23456, 0.0042, 0.005), Estimate(-1.23456, 0.2, 0.005), sep="; ")
     -1.235 ± 0.005; -1.2 ± 0.2 (the tolerance of 0.005 was not reached)
     """
@@ -26,25 +40,53 @@ class Estimate:
     def __float__(self) -> float:
         return self.value
 
-    def rounded(self) -> tuple[str, str]:
-        """The value to the decimal of the error, and the error rounded up; an error of 0 is empty."""
-        if not self.error:
-            return f"{self.value:z.4f}", ""
-        decimals = min(4, max(0, -math.floor(math.log10(self.error))))
-        return f"{self.value:z.{decimals}f}", f"{math.ceil(self.error * 10**decimals) / 10**decimals:.{decimals}f}"
-
-    def _written(self, sign: str) -> str:
-        return sign.join(filter(None, self.rounded()))
-
     def _caveat(self) -> str:
-        return "" if self.tolerance_met else f" (the tolerance of {self.tolerance:g} was not reached)"
+        return "" if self.tolerance_met else f" (the tolerance of {self.tolerance:.2g} was not reached)"
 
-    def __str__(self) -> str:
-        return self._written(" ± ") + self._caveat()
+    @property
+    def inline(self) -> Inline:
+        """The estimate as it stands in a sentence."""
+        return with_error(self.value, self.error), self._caveat()
 
-    def latex(self) -> str:
-        """The estimate, for math mode."""
-        return self._written(r" \pm ") + ("" if self.tolerance_met else rf"\text{{{self._caveat()}}}")
+    def report(self) -> Report:
+        """Give the value and its error, and say if the tolerance was not reached."""
+        figure, caveat = with_error(self.value, self.error), self._caveat()
+        return Report(Formulas([Math(figure.text() + caveat, [*figure.pieces(), rf"\text{{{caveat}}}"])]))
 
-    def _repr_latex_(self) -> str:
-        return f"${self.latex()}$"
+    def to_json(self) -> dict[str, Any]:
+        """Give the value, the error, the tolerance and whether it was met."""
+        return {**vars(self), "tolerance_met": self.tolerance_met}
+
+
+def with_error(value: float, error: float) -> Math:
+    """The value to the decimal of the error, and the error rounded up. An error of 0 is left out."""
+    if not error:
+        return Math(f"{value:z.4f}")
+    decimals = min(4, max(0, -math.floor(math.log10(error))))
+    both = f"{value:z.{decimals}f}", f"{math.ceil(error * 10**decimals) / 10**decimals:.{decimals}f}"
+    return Math(" ± ".join(both), r" \pm ".join(both))
+
+
+def exponential(logarithm: float, digits: int = 3) -> Math:
+    """A positive number that is known by its logarithm, even beyond the range of a float.
+
+    >>> exponential(2.0).text(), exponential(-2000.0).text()
+    ('7.39', '2.58e-869')
+    """
+    if 0 < logarithm < 11.5 and digits < 5:  # 1200 reads better than 1.2e+03
+        return Math.decimal(float(f"{math.exp(logarithm):.{digits}g}"), "g")
+    if abs(logarithm) < 700:
+        return Math.decimal(math.exp(logarithm), f".{digits}g")
+    power, rest = divmod(logarithm / math.log(10), 1)
+    mantissa = f"{10**rest:.{digits}g}"
+    return Math(f"{mantissa}e{power:+.0f}", rf"{mantissa}\times 10^{{{power:.0f}}}")
+
+
+ALPHA = Math("α", r"\alpha")
+TOWARDS_ZERO = Math("α → 0", r"\alpha \to 0")
+
+
+def alpha_is(log_alpha: float, digits: int = 6) -> Math:
+    """The formula α = 1e-06, for example."""
+    number = exponential(log_alpha, digits)
+    return Math(f"α = {number.text()}", r"\alpha = " + "".join(number.pieces()))

@@ -13,30 +13,44 @@ journal, 44, 377-387.
 """
 
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from polyface import limits
 from polyface.errors import InputError, LimitError
-from polyface.inference.arguments import FLOAT_RANGE, first_empty_cell, table_and_models
+from polyface.inference.arguments import FLOAT_RANGE, table_and_models
+from polyface.inference.bayes.fictive import first_empty_cell
 from polyface.junction.tree import Floats
+from polyface.models.alignment import as_table
 from polyface.models.model import Model
-from polyface.tables.table import Table, has_labels
+from polyface.notation import text
+from polyface.notation.inline import Math
+from polyface.notation.report import Paragraph, Report, Reportable
+from polyface.tables.table import Table
 
 _BLOCK = 2048
 
 
 def raftery_log_bayes_factor(data: Any, model: Any) -> float:
-    """log B_01 of a model against the saturated one, under the Jeffreys prior. Empty cells are never listed.
+    """Give Raftery's log Bayes factor of a model against the saturated one, without listing the empty cells.
+
+    It is a large-sample approximation, which adds 1/2 to every count. Where those halves outweigh the data it is far
+    from any marginal likelihood, and `compare` does not print it.
 
     Parameters
     ----------
-    data
-        A `Table`, a DataFrame or an array.
-    model
-        A `Model`, its text, or a matrix of independent contrasts: rows that sum to 0, with a column for each cell.
+    data : Table, DataFrame, array or path
+        The counts.
+    model : Model, str or matrix
+        A model, its text, or a matrix of independent contrasts: rows that sum to 0, with a column for each cell.
         The cells of a table then come with the first variable varying fastest, as in `Model.cells`.
+
+    Returns
+    -------
+    float
+        The logarithm of B_01, which is positive if the model is favoured.
 
     Examples
     --------
@@ -45,33 +59,99 @@ def raftery_log_bayes_factor(data: Any, model: Any) -> float:
     >>> round(raftery_log_bayes_factor([3, 1, 0, 2], [[1, -1, -1, 1]]), 6)
     -1.014609
     """
-    return _log_factor(data, model, jeffreys=True)
+    return _for_user(data, model, jeffreys=True)
 
 
 def spiegelhalter_smith_log_bayes_factor(data: Any, model: Any) -> float:
-    """The original of `raftery_log_bayes_factor`, for a table with no empty cell.
+    """Give the factor that `raftery_log_bayes_factor` amends. It needs a table with no empty cell.
 
+    Parameters
+    ----------
+    data, model
+        As for `raftery_log_bayes_factor`.
+
+    Returns
+    -------
+    float
+        The logarithm of B_01, which is positive if the model is favoured.
+
+    Examples
+    --------
     >>> spiegelhalter_smith_log_bayes_factor([[3, 0], [1, 2]], "[a][b]")
     Traceback (most recent call last):
     polyface.errors.InputError: ... is indeterminate, because the cell a=0,b=1 is empty. Raftery's is not.
     """
-    return _log_factor(data, model, jeffreys=False)
+    return _for_user(data, model, jeffreys=False)
 
 
-def _log_factor(data: Any, model: Any, *, jeffreys: bool) -> float:
+def _for_user(data: Any, model: Any, *, jeffreys: bool) -> float:
     if isinstance(model, Model | str):
         table, (model,) = table_and_models(data, [model])
-        return _for_model(table, model, jeffreys)
-    table = data if isinstance(data, Table) else (Table.from_frame if has_labels(data) else Table.from_array)(data)
-    counts = _counts(table, table.to_array().ravel("F"), jeffreys)
+        model.require_empty_zeros(table)
+        return log_factor(table, model, jeffreys=jeffreys)
+    table = as_table(data)
+    counts = _counts(table, None, table.to_array().ravel("F"), jeffreys)
     return _for_contrasts(counts + jeffreys / 2, _checked_contrasts(model, len(counts)), jeffreys)
 
 
-def _counts(table: Table, counts: Any, jeffreys: bool) -> Floats:
+def sparsity_note(table: Table, cell_count: int) -> str | None:
+    """Why Raftery's factor says little of this table, if the halves that it adds outweigh the data."""
+    if cell_count <= 2 * table.total:
+        return None
+    return (
+        f"Raftery's factor is a large-sample approximation. It adds 1/2 to each of {text.counted(cell_count, 'cell')}, "
+        "which outweighs the data, so it is no guide here and is not in the tables."
+    )
+
+
+@dataclass(frozen=True)
+class ContrastFactors(Reportable):
+    """Both factors for a matrix of contrasts on a model's cells. The original is None if a cell is empty."""
+
+    variables: tuple[str, ...]
+    amended: float
+    original: float | None
+    note: str | None
+
+    @classmethod
+    def of(cls, table: Table, space: Model, rows: Any) -> "ContrastFactors":
+        """Work out the factors. Only the model's cells matter."""
+        x, contrasts = _on_cells(table, space, True), _checked_contrasts(rows, space.cell_count)
+        original = (
+            _for_contrasts(_on_cells(table, space, False), contrasts, False) if len(table.counts) == len(x) else None
+        )
+        return cls(space.variables, _for_contrasts(x, contrasts, True), original, sparsity_note(table, len(x)))
+
+    def report(self) -> Report:
+        """Give the factors, and the order in which the columns were read."""
+        opening = "For the contrasts, against the saturated model, Raftery's log Bayes factor is "
+        original = (
+            ""
+            if self.original is None
+            else (", and Spiegelhalter and Smith's is ", Math.decimal(self.original, "z.4f"))
+        )
+        order = (
+            f"Their columns are the cells of {', '.join(map(text.word, self.variables))}, the first varying fastest."
+        )
+        doubt = self.note and "The halves that it adds to the cells outweigh the data."
+        return Report(Paragraph((opening, Math.decimal(self.amended, "z.4f"), original, "."), doubt, order))
+
+    def to_json(self) -> dict[str, float | None]:
+        """Give the two factors."""
+        return {"raftery_log_bayes_factor": self.amended, "spiegelhalter_smith_log_bayes_factor": self.original}
+
+
+def _on_cells(table: Table, model: Model, jeffreys: bool) -> Floats:
+    """x on a model's cells."""
+    counts = dict(zip(map(tuple, table.cells.tolist()), table.counts, strict=True))
+    return _counts(table, model, [counts.get(cell, 0) for cell in model.cells()], jeffreys) + jeffreys / 2
+
+
+def _counts(table: Table, model: Model | None, counts: Any, jeffreys: bool) -> Floats:
     """Some of a table's counts as floats, if the factor is defined."""
     if table.total > FLOAT_RANGE:
         raise InputError("Bayes factors are in floating point, and need counts up to 1e60.")
-    if not jeffreys and (empty := first_empty_cell(table)) is not None:
+    if not jeffreys and (empty := first_empty_cell(table, model)) is not None:
         raise InputError(
             f"Spiegelhalter and Smith's Bayes factor is indeterminate, because the cell {empty} is empty. "
             "Raftery's is not."
@@ -109,15 +189,21 @@ def _for_contrasts(x: Floats, contrasts: Floats, jeffreys: bool) -> float:
     return float(constant - standardised @ standardised) / 2 - _log_determinant(root)
 
 
-def _for_model(table: Table, model: Model, jeffreys: bool) -> float:
+def log_factor(table: Table, model: Model, *, jeffreys: bool) -> float:
     """The same without C: 2 log B = Σ log x - log |Q'WQ| - R, for Q an orthonormal design and W = diag x.
 
     R is the residual sum of squares of y on Q with weights x. For Raftery's factor, x and y are measured against
     those of an empty cell, so that only the occupied cells enter.
     """
-    counts = _counts(table, table.counts, jeffreys)
-    if model.is_saturated:
+    counts = _counts(table, model, table.counts, jeffreys)
+    if model.dimension == model.cell_count - 1:
         return 0.0
+    if model.zero_patterns:
+        x = _on_cells(table, model, jeffreys)
+        design = np.linalg.qr(model.coordinates.design_rows(model.cell_array()).astype(float)).Q
+        triangle = np.linalg.qr(np.sqrt(x)[:, None] * np.c_[design, np.log(x)]).R
+        constant = jeffreys * (len(x) - design.shape[1]) * math.log(2 / 3)
+        return float(constant + np.log(x).sum() - triangle[-1, -1] ** 2) / 2 - _log_determinant(triangle[:-1, :-1])
     size = model.dimension + 1
     if model.cell_count > FLOAT_RANGE:
         raise LimitError("This factor is in floating point, and needs a table of at most 1e60 cells.")

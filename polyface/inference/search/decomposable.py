@@ -11,7 +11,16 @@ from polyface.tables.levels import DeclaredLevels
 
 
 def all_decomposable_models(levels: DeclaredLevels) -> Iterator[Model]:
-    """One model for each labelled chordal graph on these variables. Six variables have 18,154.
+    """List one model for each labelled chordal graph on some variables. Six variables have 18,154.
+
+    Parameters
+    ----------
+    levels : mapping
+        Each variable's labels or their number, as in a table's ``levels``.
+
+    Returns
+    -------
+    iterator of Model
 
     Examples
     --------

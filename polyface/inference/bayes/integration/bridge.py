@@ -154,7 +154,7 @@ class BridgeIntegral:
         return shift + (lower + upper) / 2, abs(upper - lower) / 2 + _RELIABLE_ERROR
 
     @cached_property
-    def without_rounded_corners(self) -> "CornerRatio":
+    def corner_ratio(self) -> "CornerRatio":
         """The factor by which the integral grows when L(θ) is replaced by its greatest term."""
         return CornerRatio(self._chains, self._total)
 

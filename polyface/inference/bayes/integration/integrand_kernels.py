@@ -118,7 +118,7 @@ def shear(source: Floats, target: Floats, triples: Rows, moments: Floats, sizes:
     squares, cubic, quadratics = np.zeros(columns), np.zeros(columns), np.zeros(source.shape)
     start = 0
     for k in range(len(source)):
-        end = start + np.searchsorted(triples[start:, 0], k, side="right")
+        end = start + int(np.searchsorted(triples[start:, 0], k, side="right"))
         for term in range(start, end):
             earlier, quadratic = source[triples[term, 1]], quadratics[triples[term, 2]]
             moment = moments[term] if triples[term, 1] < k else 0.0

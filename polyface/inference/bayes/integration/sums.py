@@ -15,7 +15,9 @@ from polyface.inference.bayes.estimates import Estimate
 from polyface.inference.bayes.integration.integrand import Integrand
 
 if TYPE_CHECKING:
-    from polyface.inference.bayes.integration.bridge import BridgeIntegral
+    from polyface.inference.bayes.integration.bridge import BridgeIntegral, CornerRatio
+
+    Sampled = BridgeIntegral | CornerRatio
 
 _ROUNDING = 2.0**-49
 _MARGIN = 1.15
@@ -36,7 +38,7 @@ class LogSum(NamedTuple):
 
     known: float = 0.0
     slack: float = 0.0
-    sampled: Mapping[BridgeIntegral, int] = frozendict()
+    sampled: Mapping[Sampled, int] = frozendict()
 
     def estimate(self, tolerance: float) -> Estimate:
         """The sum, after as much more sampling as the tolerance needs and the limit on steps allows."""
@@ -48,10 +50,18 @@ class LogSum(NamedTuple):
         value = self.known + sum(times * integral.estimate()[0] for integral, times in self.sampled.items())
         return Estimate(float(value), self.slack + math.hypot(*self._errors().values()), tolerance)
 
-    def _errors(self) -> dict[BridgeIntegral, float]:
+    def without_rounded_corners(self) -> LogSum:
+        """For log I(m, α) of one sampled part, log α^-n J_C(m)."""
+        from polyface.inference.bayes.integration.bridge import BridgeIntegral
+
+        (integral,) = self.sampled
+        assert isinstance(integral, BridgeIntegral)
+        return self._replace(sampled={integral: 1, integral.corner_ratio: 1})
+
+    def _errors(self) -> dict[Sampled, float]:
         return {integral: abs(times) * integral.estimate()[1] for integral, times in self.sampled.items()}
 
-    def _extensions(self, goal: float) -> dict[BridgeIntegral, float]:
+    def _extensions(self, goal: float) -> dict[Sampled, float]:
         """The steps that each integral should take next; the least work in all has them in proportion to `noise`."""
         errors, budget = self._errors(), limits.current().steps
         noise = {integral: error * math.sqrt(integral.steps) for integral, error in errors.items()}
@@ -67,7 +77,7 @@ class LogSum(NamedTuple):
 def combined(terms: Iterable[tuple[int, LogSum]]) -> LogSum:
     """The sum of some multiples of sums. An integral that they share counts once, so its error can cancel."""
     known = slack = 0.0
-    sampled: dict[BridgeIntegral, int] = {}
+    sampled: dict[Sampled, int] = {}
     for times, term in terms:
         known += times * term.known
         slack += abs(times) * term.slack

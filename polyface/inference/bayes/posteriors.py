@@ -1,0 +1,376 @@
+"""The posterior of one model's parameters and cell probabilities."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from polyface import limits
+from polyface.errors import InputError, argument
+from polyface.exact import IntMatrix
+from polyface.inference import arguments
+from polyface.inference.bayes import gammas
+from polyface.inference.bayes.constants import basis_cells
+from polyface.inference.bayes.estimates import alpha_is
+from polyface.inference.bayes.evidence import Evidence, quotient
+from polyface.inference.bayes.integration.chains import CHAINS
+from polyface.inference.bayes.integration.dirichlet import log_gamma_draws
+from polyface.inference.bayes.posterior_sampler import Sampler, margin_numbers, normalised, summarised
+from polyface.inference.bayes.products import GammaProducts
+from polyface.inference.bayes.scores import named
+from polyface.junction.tree import Floats
+from polyface.models.model import Model
+from polyface.models.sample_space import Zeros
+from polyface.models.schemes import Sampling, SamplingScheme
+from polyface.notation import text
+from polyface.notation.inline import Inline, Math
+from polyface.notation.report import Paragraph, Report, Reportable, Tabular
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_WIDE = 5
+"""Above this standard deviation, the tolerance grows in proportion to it."""
+_PROBABILITY_SCALE = 0.05
+"""The tolerance of a probability, as a share of that of a parameter."""
+_LEAST_ALPHA = Fraction(1, 10**12)
+
+
+def posterior(
+    data: Any,
+    model: Model | str,
+    *,
+    alpha: Any = 1,
+    prior: Any = None,
+    level: float = 0.95,
+    tolerance: float = 0.02,
+    seed: int = 0,
+    structural_zeros: Zeros = (),
+    unobserved: Zeros = (),
+    sampling: Sampling = "multinomial",
+    fixed: Iterable[str] | str = (),
+) -> Posterior:
+    """Give the posterior of a model under the Diaconis-Ylvisaker prior. It is proper even where no MLE exists.
+
+    Parameters
+    ----------
+    data : Table, DataFrame, array or path
+        The counts.
+    model : Model or str
+        The model.
+    alpha, prior, seed, structural_zeros, unobserved, sampling, fixed
+        As for `compare`.
+    level : float
+        The probability of each interval, from 0.5 to 0.999. Its two tails are equal.
+    tolerance : float
+        The Monte Carlo error to aim for in a parameter's mean and standard deviation, where they are not exact. It
+        grows in proportion to a standard deviation above 5, and a probability gets a twentieth of it.
+
+    Returns
+    -------
+    Posterior
+
+    Examples
+    --------
+    >>> found = posterior([[9, 0], [1, 7]], "[ab]")
+    >>> interaction = found.parameters[-1]
+    >>> interaction.labels, round(interaction.mean, 3), round(interaction.sd, 3), interaction.error
+    ({'a': '1', 'b': '1'}, 8.535, 4.319, 0.0)
+    """
+    alpha, tolerance = arguments.checked_alpha(alpha), arguments.checked_tolerance(tolerance)
+    if alpha < _LEAST_ALPHA:
+        raise InputError("A posterior spreads as 1/α over empty cells, so α must be at least 1e-12.")
+    if not (isinstance(level, numbers.Real) and 0.5 <= float(level) <= 0.999):
+        raise InputError(f"{argument('level', '--level')} must be a probability from 0.5 to 0.999; got {level}.")
+    scheme = SamplingScheme.of(structural_zeros, unobserved, sampling, fixed)
+    evidence, (parsed,) = Evidence.of(data, [model], prior, scheme, seed)
+    return Posterior(parsed, evidence, alpha, float(level), tolerance)
+
+
+class Marginal(NamedTuple):
+    """The posterior of one parameter, or of one cell's probability.
+
+    Attributes
+    ----------
+    labels : dict
+        The parameter or the cell. The intercept has none.
+    mean, sd, low, high : float
+        The mean, the standard deviation, and the ends of the interval.
+    error, interval_error : float
+        The Monte Carlo error, as a 99% half-width, of the first two and of the ends. Exact figures have 0.
+
+    Examples
+    --------
+    >>> round(posterior([3, 1], "[a]", alpha=2).cells[0].mean, 4)
+    0.6667
+    """
+
+    labels: dict[str, str]
+    mean: float
+    sd: float
+    low: float
+    high: float
+    error: float
+    interval_error: float
+
+
+class _Functionals(NamedTuple):
+    """Linear functions of the log probabilities of some cells, and their names."""
+
+    labels: list[dict[str, str]]
+    cells: IntMatrix
+    matrix: Any
+    are_cells: bool
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Posterior(Reportable):
+    """The posterior of a model; see `posterior`. Each summary is worked out when it is first asked for.
+
+    Attributes
+    ----------
+    model : Model
+        The model, on the table's levels.
+    alpha : Fraction
+        The total of the fictive table.
+    level, tolerance : float
+        As they were given.
+
+    Examples
+    --------
+    >>> posterior([[9, 0], [1, 7]], "[ab]")
+    <Posterior of [ab]>
+    """
+
+    model: Model
+    evidence: Evidence
+    alpha: Fraction
+    level: float
+    tolerance: float
+
+    def __repr__(self) -> str:
+        return f"<Posterior of {self.model}>"
+
+    @cached_property
+    def parameters(self) -> tuple[Marginal, ...]:
+        """The parameters θ, without those of a fixed margin. Under Poisson sampling the intercept comes first."""
+        return self._marginals(self._parameters, self._goal)
+
+    @cached_property
+    def cells(self) -> tuple[Marginal, ...]:
+        """The probability of each of the model's cells; with a fixed margin, given that margin."""
+        return self._marginals(self._cells, lambda sd: np.full_like(sd, _PROBABILITY_SCALE * self.tolerance))
+
+    def _goal(self, deviations: Any) -> Floats:
+        return self.tolerance * np.maximum(1.0, np.asarray(deviations) / _WIDE)
+
+    @cached_property
+    def _parameters(self) -> _Functionals:
+        cells, numerators, denominator = basis_cells(self.model)
+        labels = [{}, *self.model.coordinates.labels()]
+        is_poisson, fixed = self.evidence.scheme.sampling == "poisson", set(self.evidence.fixed.variables)
+        rows = [row for row, names in enumerate(labels) if is_poisson or not names.keys() <= fixed]
+        matrix = sparse.csr_array(numerators[rows].astype(float) / denominator)
+        return _Functionals([labels[row] for row in rows], cells, matrix, False)
+
+    @cached_property
+    def _cells(self) -> _Functionals:
+        cells = self.model.cell_array()
+        identity = sparse.eye_array(len(cells), format="csr")
+        return _Functionals(list(map(self.model.labels, cells.tolist())), cells, identity, True)
+
+    def _factors(self, wanted: _Functionals) -> tuple[GammaProducts, Any]:
+        """The exact laws of the functionals that involve saturated pieces only, and which functionals those are."""
+        model, (count, size) = self.model, wanted.matrix.shape
+        # Without the normalising piece, the log probabilities become log means, whose total is a gamma variable.
+        pieces = quotient(model.pieces, {self.evidence.fixed: 1}) if wanted.are_cells else model.pieces
+        is_exact = np.ones(count, dtype=bool)
+        # An idle factor for each, so that none is without.
+        columns = [(np.arange(count), np.ones(count), np.zeros(count), np.zeros(count))]
+        for piece, times in limits.track(pieces.items(), "Posterior margins"):
+            axes = list(map(model.variables.index, piece.variables))
+            cells, places = np.unique(wanted.cells[:, axes], axis=0, return_inverse=True)
+            margin = (wanted.matrix @ sparse.csr_array((np.ones(size), (np.arange(size), places)))).tocoo()
+            used = np.abs(margin.data) > 1e-9
+            if not piece.is_saturated:
+                is_exact[margin.row[used]] = False
+                continue
+            weights = np.ravel(self.evidence.weights(self.alpha, piece.variables), "F")
+            shapes = weights[margin_numbers(piece, cells, piece.variables)].astype(float)
+            columns.append((margin.row[used], shapes[margin.col[used]], margin.data[used], np.full(used.sum(), times)))
+        owners, *rest = map(np.concatenate, zip(*columns, strict=True))
+        order = np.argsort(owners, kind="stable")
+        order = order[is_exact[owners[order]]]
+        renumbered = (np.cumsum(is_exact) - 1)[owners[order]]
+        return GammaProducts(int(is_exact.sum()), renumbered, *(column[order] for column in rest)), is_exact
+
+    def _marginals(self, wanted: _Functionals, goal: Callable[[Floats], Floats]) -> tuple[Marginal, ...]:
+        laws, is_exact = self._factors(wanted)
+        tail, figures = (1 - self.level) / 2, np.zeros((6, len(is_exact)))
+        ends = laws.quantiles(tail)
+        exact = (
+            (*laws.exponential_moments(), *np.exp(np.minimum(ends, 0)))
+            if wanted.are_cells
+            else (*laws.moments(), *ends)
+        )
+        figures[:4, is_exact] = exact
+        if not is_exact.all():
+            sampler = self._sampler(0)
+            figures[:, ~is_exact] = summarised(
+                lambda sweeps: self._drawn(sampler, wanted, sweeps)[~is_exact],
+                sampler.block(wanted.cells),
+                sampler.steps + 8 * wanted.matrix.nnz,
+                goal,
+                tail,
+            )
+        return tuple(Marginal(labels, *row) for labels, row in zip(wanted.labels, figures.T.tolist(), strict=True))
+
+    def _sampler(self, stream: int) -> Sampler:
+        return Sampler(self.evidence, self.model, self.alpha, np.random.default_rng([self.evidence.seed, stream]))
+
+    def _drawn(self, sampler: Sampler, wanted: _Functionals, sweeps: int, *, thinned: bool = False) -> Floats:
+        return self._values(sampler, wanted, sampler.log_probabilities(wanted.cells, sweeps, thinned=thinned))
+
+    def _values(self, sampler: Sampler, wanted: _Functionals, logs: Floats) -> Floats:
+        if wanted.are_cells:
+            fixed = self.evidence.fixed.variables
+            return np.exp(normalised(logs, margin_numbers(self.model, wanted.cells, fixed)) if fixed else logs)
+        if self.evidence.scheme.sampling == "poisson":
+            shape = np.array([float(self.alpha + self.evidence.table.total)])
+            logs = logs + log_gamma_draws(sampler.rng, shape, logs.shape[1])
+        return np.asarray(wanted.matrix @ logs)
+
+    def draws(self, count: int = 4000, *, cells: bool = False) -> pd.DataFrame:
+        """Draw from the posterior.
+
+        Draws are exact and independent if the model is decomposable. Otherwise they come in turn from 64 independent
+        Markov chains, each thinned by its measured autocorrelation time. The same seed gives the same draws.
+
+        Parameters
+        ----------
+        count : int
+            The number of draws.
+        cells : bool
+            Whether to add the cells' probabilities, in columns such as ``p(a=0,b=1)``.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each draw, and a column such as ``a=1,b=1`` for each of the `parameters`.
+
+        Examples
+        --------
+        >>> list(posterior([[9, 0], [1, 7]], "[ab]").draws(10))
+        ['a=1', 'b=1', 'a=1,b=1']
+        """
+        import pandas as pd
+
+        if not isinstance(count, numbers.Integral) or count < 1:
+            raise InputError(f"The number of draws must be a whole number, 1 or more; got {count}.")
+        limits.require("entries", count * (self.model.dimension + 1 + cells * self.model.cell_count), "The draws")
+        wanted = [self._parameters, self._cells] if cells else [self._parameters]
+        listed, sampler = np.vstack([one.cells for one in wanted]), self._sampler(1)
+        sweeps, block, blocks = math.ceil(count / CHAINS), sampler.block(listed), []
+        for done in limits.track(range(0, sweeps, block), "Drawing"):
+            logs = sampler.log_probabilities(listed, min(block, sweeps - done), thinned=True)
+            parts = zip(wanted, np.split(logs, [len(wanted[0].cells)]), strict=False)
+            blocks.append(np.vstack([self._values(sampler, one, own) for one, own in parts]))
+        names = [_name(labels, one.are_cells) for one in wanted for labels in one.labels]
+        return pd.DataFrame(np.hstack(blocks).T[:count], columns=names)
+
+    def to_frame(self, *, cells: bool = False) -> pd.DataFrame:
+        """Tabulate the summaries.
+
+        Parameters
+        ----------
+        cells : bool
+            Whether to give those of the `cells`, in place of those of the `parameters`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each, named as the columns of `draws` are.
+
+        Examples
+        --------
+        >>> posterior([[9, 0], [1, 7]], "[ab]").to_frame(cells=True).shape
+        (4, 6)
+        """
+        import pandas as pd
+
+        rows = self.cells if cells else self.parameters
+        return pd.DataFrame([row[1:] for row in rows], [_name(row.labels, cells) for row in rows], Marginal._fields[1:])
+
+    def _notes(self) -> Iterator[str]:
+        if short := [one for one in self.parameters if one.error > self._goal(one.sd)]:
+            yield (
+                f"The tolerance was not reached for {text.counted(len(short), 'parameter')}. Sampling stops at "
+                f"{argument('limited(steps=N)', '--limit steps=N')}."
+            )
+        if not self.evidence.face(self.model).mle_exists:
+            yield "The MLE does not exist. Away from the data's face, the prior alone bounds the spread."
+
+    def report(self, cells: bool = False) -> Report:
+        """Tabulate the parameters, and with `cells` the probabilities too."""
+        prior = "uniform" if self.evidence.fictive.table is None else "given"
+        at = alpha_is(gammas.log(self.alpha))
+        opening = "The posterior of ", named(self.model), " at ", at, f", with the {prior} fictive table."
+        rows = [*self.parameters, *(self.cells if cells else ())]
+        accuracy = (
+            "An error is the 99% Monte Carlo error of the mean and sd, and then of the interval's ends."
+            if any(row.error for row in rows)
+            else "All the figures are exact, but for rounding."
+        )
+        return Report(
+            Paragraph(*self.evidence.design_sentences(), opening),
+            self._table(self.parameters, "parameter", "z.3f"),
+            self._table(self.cells, "cell", ".4g") if cells else None,
+            Paragraph("The first level of each variable is its baseline.", accuracy, *self._notes()),
+        )
+
+    def _table(self, rows: Sequence[Marginal], kind: str, format: str) -> Tabular:
+        errors = ["error", "of ends"] * any(row.error for row in rows)
+
+        def entries(row: Marginal) -> list[Inline]:
+            doubts = (
+                Math.decimal(error, ".2g") if row.error else "exact"
+                for error in (row.error, row.interval_error)[: len(errors)]
+            )
+            figures = (Math.decimal(value, format if abs(value) < 1e7 else ".4g") for value in row[1:5])
+            return [Math.cell(row.labels) if row.labels else "intercept", *figures, *doubts]
+
+        header = [kind, "mean", "sd", f"{50 - 50 * self.level:.4g}%", f"{50 + 50 * self.level:.4g}%", *errors]
+        caption = "The posterior of the " + ("cell probabilities" if kind == "cell" else "parameters")
+        align = "l" + "r" * (len(header) - 1)
+        return Tabular(header, list(map(entries, rows)), align, caption=caption, label=f"tab:posterior-{kind}s")
+
+    def to_json(self, cells: bool = False) -> dict[str, Any]:
+        """Give the summaries of the parameters, and with `cells` those of the probabilities too."""
+
+        def records(rows: Iterable[Marginal], kind: str) -> list[dict[str, Any]]:
+            return [dict(zip((kind, *Marginal._fields[1:]), row, strict=True)) for row in rows]
+
+        summary, scheme = self.evidence.table.summary_json(), self.evidence.scheme
+        return summary | {
+            "model": str(self.model),
+            "alpha": text.number(self.alpha),
+            "level": self.level,
+            "tolerance": self.tolerance,
+            "sampling": scheme.sampling,
+            "fixed": list(self.evidence.fixed.variables),
+            "parameters": records(self.parameters, "parameter"),
+            **({"cells": records(self.cells, "cell")} if cells else {}),
+            "notes": [*summary["notes"], *self._notes()],
+        }
+
+
+def _name(labels: dict[str, str], is_cell: bool) -> str:
+    return f"p({text.cell(labels)})" if is_cell else text.cell(labels) or "intercept"

@@ -1,0 +1,256 @@
+"""How the verdict of a comparison depends on α."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from polyface import limits
+from polyface.errors import LimitError
+from polyface.inference.bayes import gammas
+from polyface.inference.bayes.batch import Batch
+from polyface.inference.bayes.bayes_factors import TIE
+from polyface.inference.bayes.estimates import ALPHA, alpha_is, exponential, with_error
+from polyface.inference.bayes.evidence import Evidence
+from polyface.inference.bayes.integration.sums import LogSum, combined
+from polyface.inference.bayes.scores import named, probability
+from polyface.junction.tree import Floats
+from polyface.models.model import Model
+from polyface.notation.inline import Inline, Math
+from polyface.notation.report import Paragraph, Report, Reportable, Tabular
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_NARROW = 0.02
+"""The width, in log α, of an interval on which the curves are taken to be straight."""
+_MOST_POINTS = 40
+
+
+class LeaderChange(NamedTuple):
+    """A value of α at which one model overtakes another.
+
+    Attributes
+    ----------
+    log_alpha, error : float
+        The logarithm of α, and the most that the errors of the marginal likelihoods move it.
+    below, above : Model
+        The leader at smaller α, and at larger.
+    """
+
+    log_alpha: float
+    error: float
+    below: Model
+    above: Model
+
+    @property
+    def alpha(self) -> float:
+        """The value of α, which is 0.0 if it is too small for a float."""
+        return math.exp(self.log_alpha)
+
+
+class Curves:
+    """The log marginal likelihoods of distinct models, as functions of log α."""
+
+    def __init__(self, evidence: Evidence, models: Sequence[Model], tolerance: float) -> None:
+        self.evidence, self.models, self.tolerance = evidence, models, tolerance
+        self._batch = Batch(models)
+        self.floor = gammas.log(evidence.asymptotic_alpha)
+        self._found: dict[float, tuple[Floats, list[LogSum]]] = {}
+
+    @cached_property
+    def _slopes(self) -> Floats:
+        return np.array(self.evidence.face_dimensions(self._batch), dtype=float)
+
+    def sums(self, alpha: Fraction) -> list[LogSum]:
+        """Each model's log marginal likelihood, before any more sampling."""
+        found = self.evidence.log_likelihoods(self._batch, alpha)
+        sums = [one for one in found if not isinstance(one, str)]
+        if len(sums) < len(found):
+            raise LimitError(next(one for one in found if isinstance(one, str)))
+        return sums
+
+    def at(self, log_alpha: float) -> tuple[Floats, list[LogSum]]:
+        """The values, and the sums that hold their errors. Below the floor the curves are their asymptotes."""
+        if log_alpha < self.floor:
+            values, sums = self.at(self.floor)
+            return values + self._slopes * (log_alpha - self.floor), sums
+        if log_alpha not in self._found:
+            sums = self.sums(rounded_alpha(log_alpha))
+            values = np.array([one.estimate(self.tolerance).value if one.sampled else one.known for one in sums])
+            self._found[log_alpha] = values, sums
+        return self._found[log_alpha]
+
+    def lead(self, log_alpha: float, one: int, other: int) -> tuple[float, float]:
+        """The log Bayes factor of one model against another, and its error."""
+        values, sums = self.at(log_alpha)
+        error = combined([(1, sums[one]), (-1, sums[other])]).estimate(math.inf).error
+        return float(values[one] - values[other]), error
+
+    def changes(self, grid: Sequence[float]) -> tuple[int, list[LeaderChange]]:
+        """The leader at the first point, and the changes after it. A lead within its error changes nothing."""
+        first = leader = int(self.at(grid[0])[0].argmax())
+        changes: list[LeaderChange] = []
+        since = grid[0]
+        for point in limits.track(grid[1:], "Following the leader"):
+            top = int(self.at(point)[0].argmax())
+            lead, error = self.lead(point, top, leader)
+            if lead > error + TIE:
+                changes += self._between(since, leader, point, top)
+                leader = top
+            since = point if top == leader else since
+        return first, changes
+
+    def _between(self, low: float, below: int, high: float, above: int) -> Iterator[LeaderChange]:
+        """Bisect between two points with different leaders, until the curves are straight or their errors blur them."""
+        (before, one), (after, other) = self.lead(low, below, above), self.lead(high, above, below)
+        rise, error = before + after, max(one, other)
+        middle = low + (high - low) * before / rise
+        is_straight = high - low < _NARROW or high <= self.floor or (rise < 8 * error and high - low < 2.5)
+        if not is_straight:
+            middle = (low + high) / 2
+        elif high > self.floor or max(self.lead(middle, int(self.at(middle)[0].argmax()), below)[0], 0) <= error + TIE:
+            yield LeaderChange(middle, error * (high - low) / rise, self.models[below], self.models[above])
+            return
+        top = int(self.at(middle)[0].argmax())
+        top = next((end for end in (below, above) if self.lead(middle, top, end)[0] <= TIE * (end != top)), top)
+        if top != below:
+            yield from self._between(low, below, middle, top)
+        if top != above:
+            yield from self._between(middle, top, high, above)
+
+
+def rounded_alpha(log_alpha: float) -> Fraction:
+    """α to ten digits, so that a round value is met again, with its integrals."""
+    return Fraction(exponential(log_alpha, 10).text())
+
+
+def grid_between(low: Fraction, high: Fraction) -> list[float]:
+    """Logarithms of round values of α between two ends, which are included."""
+    start, end = gammas.log(low), gammas.log(high)
+    first, last = math.floor(start / math.log(10)), math.ceil(end / math.log(10))
+    digits = (1, 2, 5) if last - first <= 4 else (1, 3) if last - first <= 10 else (1,)
+    powers = range(first, last + 1, 1 + (last - first) // _MOST_POINTS)
+    points = (math.log(digit) + power * math.log(10) for power, digit in itertools.product(powers, digits))
+    return [start, *(point for point in points if start + 1e-6 < point < end - 1e-6), end]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sensitivity(Reportable):
+    """Which model leads over a range of α, and where the leader changes; see `Comparison.sensitivity`.
+
+    Attributes
+    ----------
+    log_alphas : tuple of float
+        The logarithms of the values of α in the table.
+    changes : tuple of LeaderChange
+        Each has `alpha`, `log_alpha` and its `error`, and the models that lead `below` and `above`.
+
+    Examples
+    --------
+    >>> from polyface import compare
+    >>> found = compare([[9, 2], [3, 7]], ["[a][b]", "[ab]"]).sensitivity(0.1, 10)
+    >>> [(round(change.alpha, 2), str(change.above)) for change in found.changes]
+    [(0.26, '[ab]')]
+    """
+
+    curves: Curves
+    log_alphas: tuple[float, ...]
+    first_leader: Model
+    changes: tuple[LeaderChange, ...]
+
+    @classmethod
+    def of(cls, curves: Curves, grid: Sequence[float], *, from_zero: bool = False) -> Sensitivity:
+        """Follow the leader along a grid, and with `from_zero` from the limit α → 0 up to it."""
+        lower = []
+        if from_zero:
+            # Asymptotes that cross have slopes that differ by 1 or more.
+            lower = [curves.floor - float(np.ptp(curves.at(curves.floor)[0])) - 1, curves.floor]
+        first, changes = curves.changes([*lower, *grid])
+        return cls(curves, tuple(grid), curves.models[first], tuple(changes))
+
+    def _shares(self, log_alpha: float) -> Floats:
+        values = self.curves.at(log_alpha)[0]
+        return np.exp(values - np.logaddexp.reduce(values))
+
+    def to_frame(self) -> pd.DataFrame:
+        """Tabulate the log marginal likelihoods.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each α, and a column for each model.
+
+        Examples
+        --------
+        >>> from polyface import compare
+        >>> compare([[9, 2], [3, 7]], ["[a][b]", "[ab]"]).sensitivity(0.1, 10).to_frame().shape
+        (7, 2)
+        """
+        import pandas as pd
+
+        index = pd.Index([float(rounded_alpha(point)) for point in self.log_alphas], name="alpha")
+        values = np.array([self.curves.at(point)[0] for point in self.log_alphas])
+        return pd.DataFrame(values, index, list(map(str, self.curves.models)))
+
+    def lines(self, *, from_zero: bool = False) -> list[Inline]:
+        """A sentence on the range, and a line for each stretch of it with one leader."""
+        low, high = self.log_alphas[0], alpha_is(self.log_alphas[-1])
+        span: Inline = ("At every ", ALPHA, " up to ", high) if from_zero else ("From ", alpha_is(low), " to ", high)
+        if not self.changes:
+            return [(span, ", ", named(self.first_leader), " leads.")]
+        span = ("Up to ", high) if from_zero else span
+        ends = [(alpha_is(one.log_alpha, 3 if one.error < 0.005 else 2), _doubt(one)) for one in self.changes]
+        later = (("  from ", end, ": ", named(one.above)) for end, one in zip(ends, self.changes, strict=True))
+        return [(span, ", the leader changes:"), ("  below ", ends[0], ": ", named(self.first_leader)), *later]
+
+    def _row(self, log_alpha: float) -> list[Inline]:
+        shares = self._shares(log_alpha)
+        top, second = np.argsort(-self.curves.at(log_alpha)[0], kind="stable")[:2].tolist()
+        lead, error = self.curves.lead(log_alpha, top, second)
+        share = probability(shares[top], shares[top] * (1 - shares[top]) * math.expm1(min(error, 5)))
+        models = (named(self.curves.models[position]) for position in (top, second))
+        return [exponential(log_alpha), share, with_error(lead, error), *models]
+
+    def report(self) -> Report:
+        """Say where the leader changes, and tabulate the leader and its nearest rival at each α."""
+        header: list[Inline] = [ALPHA, "probability", Math("log B", r"\log B"), "leader", "against"]
+        table = Tabular(header, list(map(self._row, self.log_alphas)), "rrrpp", caption=("The leader at each ", ALPHA))
+        return Report(Paragraph(*self.lines()), table)
+
+    def changes_json(self) -> list[dict[str, Any]]:
+        """The `changes` as plain data."""
+        return [
+            {"alpha": one.alpha, **one._asdict(), "below": str(one.below), "above": str(one.above)}
+            for one in self.changes
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        """Give the changes, and at each α every model's log marginal likelihood with its error and probability."""
+        points = [
+            {
+                "alpha": float(rounded_alpha(point)),
+                "log_alpha": point,
+                "log_marginal_likelihoods": self.curves.at(point)[0].tolist(),
+                "errors": [one.estimate(math.inf).error for one in self.curves.at(point)[1]],
+                "posterior_probabilities": self._shares(point).tolist(),
+            }
+            for point in self.log_alphas
+        ]
+        return {"models": list(map(str, self.curves.models)), "points": points, "changes": self.changes_json()}
+
+    def __repr__(self) -> str:
+        return f"<Sensitivity to α: the leader changes {len(self.changes)} time{'s' * (len(self.changes) != 1)}>"
+
+
+def _doubt(change: LeaderChange) -> str:
+    if change.error < 0.005:
+        return ""
+    return f" (to within {math.expm1(change.error):.0%})" if change.error < 0.5 else " (roughly)"
