@@ -16,7 +16,7 @@ from polyface.models.sample_space import SampleSpace
 from polyface.notation import latex, names, text
 from polyface.notation.inline import Inline, Math
 from polyface.notation.names import Notation
-from polyface.notation.report import Report, Reportable, Rows, Tabular
+from polyface.notation.report import Report, Reportable, Rows, Tabular, label_for
 from polyface.tables.levels import Cell
 
 if TYPE_CHECKING:
@@ -51,6 +51,7 @@ class DesignMatrix(Reportable):
     coordinates: Coordinates
     row_cells: tuple[Cell, ...]
     entries: IntMatrix
+    title: str = "design matrix"
 
     def __post_init__(self) -> None:
         self.entries.flags.writeable = False
@@ -85,7 +86,9 @@ class DesignMatrix(Reportable):
             return [self._row_name(self.row_cells[position], notation), *self.entries[position].tolist()]
 
         columns = self._column_names(notation)
-        return Report(Tabular(["", *columns], Rows(row, range(len(self.entries))), "l" + "r" * len(columns)))
+        rows, align = Rows(row, range(len(self.entries))), "l" + "r" * len(columns)
+        caption, label = f"The {self.title}.", label_for(self.title, self.model, self.model.shape)
+        return Report(Tabular(["", *columns], rows, align, caption=caption, label=label))
 
     def to_json(self) -> dict[str, Any]:
         """Give the coordinates, which name the columns after the first, and the rows."""
@@ -117,4 +120,4 @@ def moebius_inverse(model: SampleSpace, coordinates: Coordinates) -> DesignMatri
         for below in subsets(support):
             column = coordinates.column({variable: j[variable] for variable in below})
             entries[row, column] = (-1) ** (len(support) - len(below))
-    return DesignMatrix(model, coordinates, cells, entries)
+    return DesignMatrix(model, coordinates, cells, entries, "inverse of the design matrix")

@@ -31,7 +31,7 @@ Levels = Mapping[str, Sequence[str]]
 _Terms = list[tuple[dict[str, str], int]]
 _SIDE = 8
 """Several variables share a side of a grid while they have no more cells than this."""
-_COLUMNS = 12
+_GRID_WIDTH = 44
 
 
 def writer(polytope: Any, notation: Notation, layout: Layout) -> Callable[[Sequence[int]], Math]:
@@ -153,13 +153,15 @@ class Grids(Math):
             fixed = names[len(down) + len(across) :]
             rows, columns = headings(down), headings(across)
             corner = slash.join(spelt(",".join(side)) for side in (down, across) if side)
+            widest = max(sum(max(map(len, levels[name])) for name in across), 2)
+            step = max(_GRID_WIDTH // (widest + 2), 1)
             slices = values.reshape(len(rows), len(columns), -1)
             for position, cell in enumerate(itertools.product(*(levels[name] for name in fixed))):
-                for start in range(0, len(columns), _COLUMNS):
+                for start in range(0, len(columns), step):
                     limits.checkpoint()
-                    body = zip(rows, slices[:, start : start + _COLUMNS, position].tolist(), strict=True)
+                    body = zip(rows, slices[:, start : start + step, position].tolist(), strict=True)
                     lines = [[name, *(marks.get(entry) or text.number(entry) for entry in row)] for name, row in body]
-                    yield dict(zip(fixed, cell, strict=True)), [[corner, *columns[start : start + _COLUMNS]], *lines]
+                    yield dict(zip(fixed, cell, strict=True)), [[corner, *columns[start : start + step]], *lines]
 
     def text(self) -> str:
         """The grids, as many abreast as fit a line."""

@@ -107,6 +107,7 @@ def _table(header: Sequence[str], rows: Rows, columns: str, title: str, is_long:
         start = [rf"{{{size}\begin{{longtable}}{{@{{}}{columns}@{{}}}}", "{}" + widest + r" \kill"]
         heads = [title and title + r" \\", *heading, r"\endfirsthead", *heading, r"\endhead"]
         lines = [*start, *heads, *body[len(heading) :], r"\end{longtable}}"]
+        lines += [] if title else [r"\addtocounter{table}{-1}"]  # a longtable takes a number even without a caption
     else:
         inner = [size, rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}", *body, r"\end{tabular}"]
         floating = [r"\begin{table}[!htbp]", r"\centering", title, r"\smallskip", *inner, r"\end{table}"]

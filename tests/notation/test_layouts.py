@@ -79,6 +79,8 @@ def test_every_layout_compiles_and_fits_the_page(typeset, cli):
     labels = Model("[ab][bc][ac]", {"a": ["x", "<38"], "b": ["-1", "50%"], "c": ["z", "a_b", "$"]})
     parts = [facet_orbits(model).latex(layout=one) for model in (WIDE, labels) for one in ("margins", "slack")]
     parts.append(Model("[ab]", {"b": 30}).polytope.facets()[:2].latex(layout="slack", caption="Thirty levels"))
+    wordy = Model("[abc]", {name: ["employed full time", "looking for work"] for name in "abc"})
+    parts += [wordy.polytope.facets()[:1].latex(layout="slack"), Model("[ab]", {"a": 20}).coordinates.latex()]
     parts.append(cli("facets", TRIANGLE, "--layout", "correlators", "--caption", "100% Bell", "--fragment").out)
     page = typeset(latex_document("\n".join(parts)))
     assert "Table 5: Thirty levels" in page
