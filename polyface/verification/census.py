@@ -15,7 +15,8 @@ from polyface.notation.inline import Math, with_symbols
 from polyface.notation.report import Paragraph, Report, Reportable, Rows, Tabular, label_for
 from polyface.runtime.files import PathLike
 from polyface.verification.checks import Check
-from polyface.verification.sweep import Outcome, Sweep, sweep
+from polyface.verification.sweep import sweep
+from polyface.verification.sweep_result import Outcome, Sweep
 from polyface.verification.witness import margin_witness
 
 Method = Literal["auto", "facets", "witness"]

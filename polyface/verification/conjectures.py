@@ -14,11 +14,12 @@ from frozendict import frozendict
 from polyface import limits
 from polyface.errors import InputError
 from polyface.geometry import hull
-from polyface.models.model import Model
+from polyface.verification import quantities
 from polyface.verification.checks import Check
+from polyface.verification.sweep_cases import Subject, as_code
 
-Conjecture = Callable[[Model], bool | np.bool_ | Check]
-"""Says whether a statement holds for a model; a `Check` adds the evidence."""
+Conjecture = Callable[[Any], bool | np.bool_ | Check | Mapping[str, Any]]
+"""Says whether a statement holds for a model or a polyhedron, with the evidence in a `Check`; or gives quantities."""
 
 
 class Trial(NamedTuple):
@@ -28,7 +29,7 @@ class Trial(NamedTuple):
     engine: hull.Engine
     exhaustive: bool
 
-    def run(self, batch: Mapping[int, Model]) -> dict[int, Check | Exception]:
+    def run(self, batch: Mapping[int, Subject]) -> dict[int, Check | Exception]:
         """The result for each model in turn, up to one that ends the sweep.
 
         An error is returned and not raised, because it only matters if no earlier model is a counterexample.
@@ -50,9 +51,9 @@ class Trial(NamedTuple):
         return isinstance(result, Exception) or (result.status == "failed" and not self.exhaustive)
 
 
-def _for_the_caller(error: Exception, model: Model) -> Exception:
+def _for_the_caller(error: Exception, model: Subject) -> Exception:
     """The error with its model and its traceback, in a shape that can leave a worker."""
-    note = f"On {model!r}:\n" + "".join(traceback.format_tb(error.__traceback__)[1:]).rstrip()
+    note = f"On {as_code(model):.1000}:\n" + "".join(traceback.format_tb(error.__traceback__)[1:]).rstrip()
     try:
         pickle.loads(cloudpickle.dumps(error))
     except Exception:  # as for any exception whose constructor takes other arguments than its message
@@ -62,6 +63,8 @@ def _for_the_caller(error: Exception, model: Model) -> Exception:
 
 
 def _as_check(answer: object) -> Check:
+    if isinstance(answer, Mapping) and answer:
+        answer = quantities.as_check(answer)
     if isinstance(answer, Check):
         # Through JSON now, so that a fresh result equals one that is read back from a journal.
         try:
@@ -69,9 +72,11 @@ def _as_check(answer: object) -> Check:
         except (TypeError, ValueError) as error:
             raise InputError(f"The witness of the conjecture's Check cannot be written as JSON: {error}.") from None
         return replace(answer, witness=frozendict(json.loads(stored)))
-    # Python, numpy and sympy each have their own True and False, and no type in common.
-    if repr(answer) not in ("True", "False", "np.True_", "np.False_"):
-        raise InputError(f"A conjecture must return True, False or a Check; this one returned {answer!r:.80}.")
+    if not quantities.is_truth(answer):
+        raise InputError(
+            "A conjecture must return True, False, a Check, or named quantities such as {'facets': 16}; "
+            f"this one returned {answer!r:.80}."
+        )
     return Check.passed("Conjecture", "It holds.") if answer else Check.failed("Conjecture", "It is false.")
 
 

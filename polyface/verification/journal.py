@@ -19,6 +19,7 @@ from polyface.runtime.files import PathLike
 from polyface.runtime.fingerprints import UnknowableError, Verbatim, fingerprint
 from polyface.verification.checks import Check, Status
 from polyface.verification.conjectures import Conjecture
+from polyface.verification.sweep_cases import Subject, as_code, identity
 
 FORMAT = "polyface-sweep"
 VERSION = 1
@@ -27,7 +28,9 @@ VERSION = 1
 class Journal:
     """An open journal: a header line, and then a line for each model that is done, in any order."""
 
-    def __init__(self, file: IO[bytes], path: PathLike, conjecture: str | Conjecture, models: Sequence[Model]) -> None:
+    def __init__(
+        self, file: IO[bytes], path: PathLike, conjecture: str | Conjecture, models: Sequence[Subject]
+    ) -> None:
         self._file = file
         self._called = f"The journal {os.fspath(path)!r}"
         self._name, self._doubt = (conjecture, None) if isinstance(conjecture, str) else _identified(conjecture)
@@ -78,7 +81,10 @@ class Journal:
     def _header(self) -> dict[str, Any]:
         digest = hashlib.sha256()
         for model in limits.track(self._models, "Identifying the models"):
-            digest.update(_line([list(model.levels.items()), model.generator_bits]))
+            if isinstance(model, Model) and not model.zero_patterns:
+                digest.update(_line([list(model.levels.items()), model.generator_bits]))
+            else:
+                digest.update(_line(as_code(model)))
         return {
             "format": FORMAT,
             "version": VERSION,
@@ -103,8 +109,7 @@ class Journal:
             )
 
     def _record(self, position: int, check: Check) -> dict[str, Any]:
-        model = self._models[position]
-        return {"index": position, "model": str(model), "levels": model.shape, **check.to_json()}
+        return {"index": position, **identity(self._models[position]), **check.to_json()}
 
     def _result(self, record: dict[str, Any]) -> tuple[int, Check]:
         position, status = record["index"], record["status"]
@@ -114,7 +119,7 @@ class Journal:
 
 
 @contextmanager
-def open_journal(path: PathLike, conjecture: str | Conjecture, models: Sequence[Model]) -> Iterator[Journal]:
+def open_journal(path: PathLike, conjecture: str | Conjecture, models: Sequence[Subject]) -> Iterator[Journal]:
     """Open or create the journal of one conjecture on these models, which no other process may have open."""
     if Path(path).exists() and not Path(path).is_file():
         raise InputError(f"The journal {os.fspath(path)!r} must be an ordinary file.")

@@ -1,155 +1,56 @@
-"""Trying a conjecture on many models, in parallel and with a journal."""
+"""Trying a conjecture or working out quantities on many models or polyhedra, in parallel and with a journal."""
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
 
 from polyface import limits
 from polyface.errors import InputError, LimitError
 from polyface.geometry import hull
-from polyface.models.enumeration import LevelCounts, all_models
-from polyface.models.model import Model, as_model
-from polyface.notation import text
-from polyface.notation.inline import Inline, Math, with_symbols
-from polyface.notation.report import Paragraph, Report, Reportable, Rows, Tabular
+from polyface.models.model import Model
 from polyface.runtime import executors
 from polyface.runtime.files import PathLike
 from polyface.verification.checks import Check
 from polyface.verification.conjectures import Conjecture, Trial
 from polyface.verification.journal import Journal, open_journal
-
-if TYPE_CHECKING:
-    import pandas as pd
+from polyface.verification.sweep_cases import Case, Ranges, Subject, as_code, listed_cases
+from polyface.verification.sweep_result import Outcome, Sweep
 
 # Batches spare a task's overhead; they stay small, because a kill loses those that are under way.
 _LARGEST_BATCH = 32
 _FEWEST_BATCHES = 256
 
 
-class Outcome(NamedTuple):
-    """A model, and what the conjecture said about it. The check's witness is plain JSON.
-
-    Examples
-    --------
-    >>> model, check = sweep(lambda model: model.is_decomposable, ["[ab][bc][ac]"]).outcomes[0]
-    >>> check.status
-    'failed'
-    """
-
-    model: Model
-    check: Check
-
-    def to_json(self) -> dict[str, Any]:
-        """Give the model, its shape and the check."""
-        return {"model": str(self.model), "levels": self.model.shape, **self.check.to_json()}
-
-
-@dataclass(frozen=True, repr=False)
-class Sweep(Reportable):
-    """What a conjecture said about each model, in their order, up to the one at which the sweep stopped.
-
-    Attributes
-    ----------
-    outcomes
-        Each model that was tried, with its check.
-    model_count
-        How many models there were to try.
-    resumed_count
-        How many of the outcomes were read from the journal, and not worked out again.
-
-    Examples
-    --------
-    >>> print(sweep(lambda model: model.dimension < model.cell_count, 3))
-    No counterexample (8 of 8 models tried)
-    """
-
-    outcomes: tuple[Outcome, ...]
-    model_count: int
-    resumed_count: int
-
-    @property
-    def counterexamples(self) -> tuple[Outcome, ...]:
-        """The outcomes that failed."""
-        return tuple(outcome for outcome in self.outcomes if outcome.check.status == "failed")
-
-    @property
-    def counterexample(self) -> Model | None:
-        """The first model that fails, which is a smallest one if the models came from `all_models`."""
-        return next((outcome.model for outcome in self.counterexamples), None)
-
-    @property
-    def skipped(self) -> tuple[Outcome, ...]:
-        """The outcomes that the conjecture left undecided."""
-        return tuple(outcome for outcome in self.outcomes if outcome.check.status == "skipped")
-
-    @property
-    def holds(self) -> bool:
-        """Whether the conjecture was shown for every model."""
-        return all(outcome.check for outcome in self.outcomes)
-
-    def __bool__(self) -> bool:
-        return self.holds
-
-    def __repr__(self) -> str:
-        return f"<Sweep: {self}>"
-
-    def __str__(self) -> str:
-        tried = f"{len(self.outcomes):,} of {text.counted(self.model_count, 'model')} tried"
-        if self.skipped:
-            tried += f", {len(self.skipped):,} of them skipped"
-        if not (failed := self.counterexamples):
-            return f"No counterexample ({tried})"
-        lead = "Counterexample" if len(failed) == 1 else f"{len(failed):,} counterexamples, the first"
-        return f"{lead} {failed[0].model!r} ({tried})"
-
-    def report(self) -> Report:
-        """Describe the result; in LaTeX and in Jupyter, a table has each outcome."""
-
-        def row(outcome: Outcome) -> list[Inline]:
-            model, check = outcome
-            shape = with_symbols("x".join(map(str, model.shape)))
-            return [Math(str(model), model.latex_pieces), shape, check.status, with_symbols(check.summary)]
-
-        table = Tabular(["Model", "Levels", "Status", "Evidence"], Rows(row, self.outcomes), "lllp", only="latex")
-        return Report(Paragraph(f"{self}."), table)
-
-    def to_json(self) -> dict[str, Any]:
-        """Give the totals and each outcome."""
-        totals = {"holds": self.holds, "model_count": self.model_count, "resumed_count": self.resumed_count}
-        return totals | {"outcomes": [outcome.to_json() for outcome in self.outcomes]}
-
-    def to_frame(self) -> pd.DataFrame:
-        """Give a row for each outcome, with a column for each key of the witnesses."""
-        import pandas as pd
-
-        return pd.json_normalize([outcome.to_json() for outcome in self.outcomes], max_level=1)
-
-
 def sweep(
     conjecture: Conjecture,
-    models: int | Iterable[Model | str],
+    models: int | Subject | str | Iterable[Subject | str] | Callable[..., Subject | str],
     *,
-    levels: LevelCounts | None = None,
+    levels: int | Ranges | None = None,
+    indices: Ranges | None = None,
     exhaustive: bool = False,
     journal: PathLike | None = None,
     name: str | None = None,
     executor: Executor | None = None,
 ) -> Sweep:
-    """Find the smallest model on which a conjecture fails. The answer does not depend on which worker is faster.
+    """Find the smallest model on which a conjecture fails, or make a table of quantities over a family.
+
+    The answer does not depend on which worker is faster.
 
     Parameters
     ----------
     conjecture
-        A function from a model to True, False or a `Check`. An error in it ends the sweep, and names the model.
+        A function of a model or a polyhedron. It returns True, False or a `Check`; or a mapping from names to
+        quantities, of which one called ``holds`` is a verdict. An error in it ends the sweep, and names the model.
     models
-        A number N, for `all_models` on 1 to N variables; or any models or their texts, smallest first.
+        A number N, for `all_models` on 1 to N variables; or any models, their texts or polyhedra, smallest first;
+        or a family, which is a function from some integers to one of those.
     levels
-        The numbers of levels that go with N, as for `all_models`.
+        A mapping from variables to their numbers of levels, each a number or a range of them. Every combination is
+        tried. A bare number or range is for all variables at once; but with N, a sequence has one for each variable.
+    indices
+        The ranges of a family's integers, by the names of its arguments; or one range, for its only argument.
     exhaustive
         Go on after the first counterexample.
     journal
@@ -165,16 +66,22 @@ def sweep(
     Returns
     -------
     Sweep
-        It is true if the conjecture held on every model.
+        It is true if the conjecture held on every model. Its `to_frame` and `latex` give the table of quantities.
 
     Examples
     --------
     >>> sweep(lambda model: model.is_decomposable or not model.is_graphical, 5).counterexample
     Model('[ac][ad][bc][bd]')
+    >>> print(sweep(lambda model: {"facets": len(model.polytope.facets())}, "[ab][bc][ac]", levels={"c": range(2, 5)}))
+    c  facets
+    2      16
+    3      28
+    4      48
     """
     if not callable(conjecture):
         raise InputError(f"The conjecture must be a function of a model; got {conjecture!r:.80}.")
-    listed = _listed(models, levels)
+    cases = listed_cases(models, levels, indices)
+    listed = [case.subject for case in cases]
     with ExitStack() as stack:
         book = None
         if journal is not None:
@@ -182,26 +89,15 @@ def sweep(
         resumed = book.recover() if book else {}
         trial = Trial(conjecture, stack.enter_context(hull.using_engine(None)), exhaustive)
         results = _run(trial, listed, resumed, executor or stack.enter_context(executors.open_executor()), book)
-    outcomes = tuple(Outcome(model, _checked(result, model)) for model, result in zip(listed, results, strict=False))
-    return Sweep(outcomes, len(listed), sum(position < len(outcomes) for position in resumed))
-
-
-def _listed(models: int | Iterable[Model | str], levels: LevelCounts | None) -> Sequence[Model]:
-    if not isinstance(models, Iterable):
-        return all_models(models, 2 if levels is None else levels, min_variables=1)
-    if levels is not None:
-        raise InputError("levels= goes with a number of variables; these models have their own.")
-    models = [models] if isinstance(models, str) else models
-    listed = list(itertools.islice(limits.track(models, "Listing models"), limits.current().models + 1))
-    limits.require("models", len(listed), "The start of the sweep")
-    for model in listed:
-        if not isinstance(model, Model | str):
-            raise InputError(f"A sweep takes models, such as Model('[ab][bc]'); got {model!r:.80}.")
-    return list(map(as_model, listed))
+    outcomes = tuple(
+        Outcome(case.subject, _checked(result, case)) for case, result in zip(cases, results, strict=False)
+    )
+    resumed_count = sum(position < len(outcomes) for position in resumed)
+    return Sweep(outcomes, len(cases), resumed_count, tuple(case.index for case in cases[: len(outcomes)]))
 
 
 def _run(
-    trial: Trial, models: Sequence[Model], resumed: dict[int, Check], executor: Executor, journal: Journal | None
+    trial: Trial, models: Sequence[Subject], resumed: dict[int, Check], executor: Executor, journal: Journal | None
 ) -> list[Check | Exception]:
     """The results in order, up to the first that ends the sweep."""
     results: dict[int, Check | Exception] = dict(resumed)
@@ -226,16 +122,17 @@ def _run(
     return [results[position] for position in range(end)]
 
 
-def _batches(models: Sequence[Model], positions: list[int]) -> Iterator[dict[int, Model]]:
+def _batches(models: Sequence[Subject], positions: list[int]) -> Iterator[dict[int, Subject]]:
     size = min(max(len(positions) // _FEWEST_BATCHES, 1), _LARGEST_BATCH)
     for start in range(0, len(positions), size):
         yield {position: models[position] for position in positions[start : start + size]}
 
 
-def _checked(result: Check | Exception, model: Model) -> Check:
+def _checked(result: Check | Exception, case: Case) -> Check:
     if isinstance(result, Check):
         return result
     # The command line prints only the message, so that is where the model goes.
     if type(result) in (InputError, LimitError):
-        raise type(result)(f"On the model {model}: {result}") from result
+        subject = f"the model {case.subject}" if isinstance(case.subject, Model) else f"{as_code(case.subject):.200}"
+        raise type(result)(f"On {subject}{f' at {dict(case.index)}' * bool(case.index)}: {result}") from result
     raise result

@@ -39,7 +39,7 @@ main()
 
 
 def test_a_search_that_was_killed_resumes_to_the_same_answer(cli, tmp_path):
-    search = ["facets", "[ab][bc][ac]", "--levels", "a=3,b=4,c=5", "--orbits"]
+    search = ["facets", "[ab][bc][ac]", "--levels", "a=3,b=4,c=5", "--orbits", "--engine", "symmetric"]
     saving = [*search, "--checkpoint", state := tmp_path / "state"]
     assert subprocess.run([sys.executable, "-c", KILLED_MIDWAY, *saving], timeout=300).returncode == -signal.SIGKILL
     halfway = json.loads(state.read_text())["cones"][0]
