@@ -14,6 +14,7 @@ TOPICS = {
     "families": "Families of models",
     "faces": "Faces of tables",
     "characteristic": "The face lattice and the characteristic function",
+    "volume": "Volumes",
     "bayes": "Bayes factors",
     "census": "The census",
     "reading": "Reading tables",

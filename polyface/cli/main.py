@@ -9,10 +9,12 @@ import typer
 
 from polyface import limits
 from polyface.cli import (
+    build_command,
     census_command,
     characteristic_command,
     check_command,
     compare_command,
+    draw_command,
     export_command,
     face_command,
     facets_command,
@@ -20,9 +22,11 @@ from polyface.cli import (
     hull_command,
     lattice_command,
     model_command,
+    programme_commands,
     recheck_command,
     streams,
     verify_command,
+    volume_command,
 )
 from polyface.cli.running import Status
 
@@ -65,6 +69,11 @@ for command in (
     recheck_command.recheck,
     census_command.census,
     hull_command.hull,
+    build_command.build,
+    volume_command.volume,
+    programme_commands.minimise,
+    programme_commands.contains,
+    draw_command.draw,
     export_command.export,
 ):
     settings = check_command.CONTEXT_SETTINGS if command is check_command.check else None
