@@ -48,7 +48,10 @@ from .inference.bayes.degrees import effective_degrees_of_freedom as effective_d
 from .inference.bayes.estimates import Estimate as Estimate
 from .inference.bayes.raftery import raftery_log_bayes_factor as raftery_log_bayes_factor
 from .inference.bayes.raftery import spiegelhalter_smith_log_bayes_factor as spiegelhalter_smith_log_bayes_factor
+from .inference.fit import Contrast as Contrast
 from .inference.fit import Fit as Fit
+from .inference.fit import NestedTest as NestedTest
+from .inference.fit import PopulationSize as PopulationSize
 from .inference.fit import fit as fit
 from .inference.search.decomposable import all_decomposable_models as all_decomposable_models
 from .io.claim_files import read_claims as read_claims
@@ -76,8 +79,10 @@ from .models.margins import margin_form as margin_form
 from .models.model import Model as Model
 from .models.model import PrimePart as PrimePart
 from .notation.documents import latex_document as latex_document
+from .plots.coefficients import plot_coefficients as plot_coefficients
 from .plots.factor_curves import plot_bayes_factors as plot_bayes_factors
 from .plots.hasse import hasse_diagram as hasse_diagram
+from .plots.mosaic import plot_mosaic as plot_mosaic
 from .runtime.executors import open_executor as open_executor
 from .symbolic.evaluation import BoundaryLimit as BoundaryLimit
 from .symbolic.evaluation import Evaluation as Evaluation

@@ -19,6 +19,7 @@ from polyface.cli import (
     face_command,
     facets_command,
     family_command,
+    fit_command,
     hull_command,
     lattice_command,
     model_command,
@@ -57,6 +58,7 @@ def _options(
 # Command modules import the mathematics inside their functions, so that --help is instant.
 for command in (
     face_command.face,
+    fit_command.fit,
     compare_command.compare,
     compare_command.posterior,
     model_command.model,

@@ -7,7 +7,7 @@ from typing import Any
 
 from polyface.errors import InputError
 
-_WRITTEN = ("output", "certificate", "checkpoint", "journal", "plot", "draws")
+_WRITTEN = ("output", "certificate", "checkpoint", "journal", "plot", "mosaic", "draws")
 
 
 def require_distinct(arguments: Mapping[str, Any]) -> None:

@@ -15,7 +15,7 @@ Levels = dict[int, int]
 """The level of each variable that a pattern names."""
 
 
-def empty_margins(cover: Cover, face: Tables) -> Iterator[Levels]:
+def empty_margins(cover: Cover, allowed: Tables, face: Tables) -> Iterator[Levels]:
     """Empty margin cells that account for all the others, each on as few variables as it can be."""
 
     def margin_cells() -> Iterator[tuple[int, Levels]]:
@@ -25,7 +25,7 @@ def empty_margins(cover: Cover, face: Tables) -> Iterator[Levels]:
                 for cell in np.flatnonzero(~occupied):
                     yield number, dict(zip(term, map(int, np.unravel_index(cell, shape, order="F")), strict=True))
 
-    return _widest(cover, cover.allowed, face, margin_cells())
+    return _widest(cover, allowed, face, margin_cells())
 
 
 def other_zeros(cover: Cover, outside_margins: Tables, face: Tables) -> Iterator[Levels]:

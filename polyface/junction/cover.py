@@ -119,7 +119,10 @@ class Cover:
 
     def columns(self, number: int, parameters: Array) -> list[int]:
         """Where some parameters of a clique stand in the model's forms."""
-        clique = self.cliques[number]
+        return self.columns_of(self.cliques[number], parameters)
+
+    def columns_of(self, clique: Clique, parameters: Array) -> list[int]:
+        """The same for any set of variables."""
         return [
             self.structure.column({v: level for v, level in zip(clique.variables, row, strict=True) if level})
             for row in clique.levels(parameters).tolist()

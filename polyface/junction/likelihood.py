@@ -34,14 +34,18 @@ class Estimate(NamedTuple):
 
 @blas.one_thread()
 def maximise(
-    likelihood: Likelihood, target: Array, directions: Array | None = None, tolerance: float = 0
+    likelihood: Likelihood,
+    target: Array,
+    directions: Array | None = None,
+    tolerance: float = 0,
+    start: Array | None = None,
 ) -> tuple[Estimate, float]:
     """The best θ for the mean `target`, and an estimate of how far the mean log-likelihood still falls short.
 
     If `directions` has orthonormal columns, θ stays in their span. It stops when the decrement is below the square
     of the `tolerance`, or stalls below the tolerance itself; by default, that is the size of rounding errors.
     """
-    state = likelihood.at(np.zeros(len(target)))
+    state = likelihood.at(np.zeros(len(target)) if start is None else start)
     least, stalled = np.inf, 0
     with limits.stage("Fitting") as advance:
         for _ in range(_MOST_STEPS):

@@ -1,6 +1,10 @@
 """Sets of cells that are given by the levels of a few variables, as structural zeros are."""
 
 from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from polyface import limits
 from polyface.exact.bitsets import bitset, members
@@ -12,6 +16,14 @@ Pattern = tuple[tuple[int, int], ...]
 def support_bits(pattern: Pattern) -> int:
     """The variables that a pattern names, as a bitset."""
     return bitset(variable for variable, _ in pattern)
+
+
+def matches(cells: NDArray[Any], patterns: Iterable[Pattern]) -> NDArray[np.bool_]:
+    """For each row of levels, whether that cell lies in one of the patterns."""
+    found = np.zeros(len(cells), dtype=bool)
+    for pattern in patterns:
+        found |= (cells[:, [variable for variable, _ in pattern]] == [level for _, level in pattern]).all(axis=1)
+    return found
 
 
 def simplified(shape: Sequence[int], patterns: Iterable[Pattern]) -> tuple[Pattern, ...]:

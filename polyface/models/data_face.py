@@ -9,13 +9,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from polyface import exact
 from polyface.exact.forms import AffineForm
 from polyface.faces import proof, zeros
 from polyface.geometry.facet_list import Facets
 from polyface.geometry.polytope import homogenised
-from polyface.junction import weights
+from polyface.junction import spans, weights
 from polyface.junction.cover import Cover, Tables
+from polyface.junction.structure import positions
 from polyface.models.face_certificate import FaceCertificate
 from polyface.models.facial_set import FacialSet
 from polyface.models.schemes import SamplingScheme
@@ -36,7 +39,9 @@ _MORE = Math("and more", r"\text{and more}")
 class DataFace(Reportable):
     """The face of a model's polytope that holds a table's t/N, or a given point, in its relative interior.
 
-    With structural zeros, the polytope is the hull of the remaining cells.
+    With structural zeros, the polytope is the hull of the remaining cells. With a fixed margin, it is the conditional
+    model's: a Minkowski sum with a term for each occupied cell of that margin. The dimensions then leave out those of
+    the margin, while the `point`, the `facets` and the `certificate` stay those of the joint model.
 
     Attributes
     ----------
@@ -80,36 +85,67 @@ class DataFace(Reportable):
     @property
     def dimension(self) -> int:
         """The dimension k of the face, and so the number of free parameters of the extended MLE."""
-        return self.certificate.dimension
+        return self.certificate.dimension - self._fixed_dimension
 
-    @property
+    @cached_property
     def polytope_dimension(self) -> int:
         """The dimension n of the polytope."""
-        return self.dimension if self.mle_exists else self.model.dimension
+        if self.mle_exists:
+            return self.dimension
+        whole = spans.dimension(self._cover, self._possible) if self.scheme.fixed else self.model.dimension
+        return whole - self._fixed_dimension
 
-    @property
+    @cached_property
     def cell_count(self) -> int:
-        """The number of cells that are no structural zeros."""
-        return self.model.cell_count
+        """The number of cells that are no structural zeros, and lie in no empty cell of a fixed margin."""
+        return self._cover.count(self._possible) if self.scheme.fixed else self.model.cell_count
 
     @property
     def mle_exists(self) -> bool:
         """Whether the face is the whole polytope."""
-        return self.certificate.mle_exists
+        return self.facial_set.size == self.cell_count
+
+    @property
+    def separation(self) -> str | None:
+        """With a fixed margin and no MLE, ``"complete"`` if it predicts every case, or ``"quasi-complete"``."""
+        if self.mle_exists or not self.scheme.fixed:
+            return None
+        return "quasi-complete" if self.dimension else "complete"
+
+    @property
+    def _fixed_dimension(self) -> int:
+        return len(self._fixed_cells) - 1 if self.scheme.fixed else 0
+
+    @cached_property
+    def _fixed_cells(self) -> exact.IntMatrix:
+        """The occupied cells of the fixed margin."""
+        assert self.table is not None, "a point has no sampling scheme"
+        return self.table.margin(self.scheme.fixed_in(self.model)).cells
+
+    @cached_property
+    def _possible(self) -> Tables:
+        """The cells that could have been occupied."""
+        cover = self._cover
+        if not self.scheme.fixed:
+            return cover.allowed
+        fixed = positions(self.model.bits_of(self.scheme.fixed_in(self.model)))
+        margin = cover.cliques[number := cover.holder(fixed)].projection(fixed)
+        occupied = np.isin(margin, margin[self.facial_set.tables[number]])
+        return cover.consistent(cover.allowed | {number: cover.allowed[number] & occupied})
 
     @property
     def df(self) -> int:
         """The degrees of freedom of G², corrected for the face: its cells, less 1, less its dimension."""
-        return self.facial_set.size - 1 - self.dimension
+        return self.facial_set.size - 1 - self.certificate.dimension
 
     @property
     def nominal_df(self) -> int:
         """The degrees of freedom that there would be if the MLE existed."""
-        return self.cell_count - 1 - self.polytope_dimension
+        return self.cell_count - 1 - self.polytope_dimension - self._fixed_dimension
 
     def facets(self) -> Facets:
         """List the facets through the face. Unless the MLE exists, this needs all the facets of the polytope."""
-        if self.mle_exists:
+        if self.certificate.mle_exists:
             return Facets(self.model.polytope, exact.integer_matrix([], self.model.dimension + 1))
         return facets_through(self.model, self.point)
 
@@ -125,7 +161,7 @@ class DataFace(Reportable):
 
     def empty_margins(self) -> Iterator[dict[str, str]]:
         """Yield the margin cells that hold no count, by their labels; those that others imply may be left out."""
-        patterns = zeros.empty_margins(self._cover, self.facial_set.tables)
+        patterns = zeros.empty_margins(self._cover, self._possible, self.facial_set.tables)
         return map(self.model.labels_of, patterns)
 
     def other_zeros(self) -> Iterator[dict[str, str]]:
@@ -160,9 +196,23 @@ class DataFace(Reportable):
     def _explanation(self) -> Iterator[tuple[str, Iterable[dict[str, str]]]]:
         """Sentences, each with the patterns of cells that follow it."""
         cells, size = amount(self.cell_count, "cell"), self.facial_set.size
-        if structural := self.model.without_zeros().cell_count - self.cell_count:
-            yield f"Structural zeros take out {amount(structural, 'cell')}, and leave {cells}.", ()
+        if structural := self.model.without_zeros().cell_count - self.model.cell_count:
+            kinds = ["structural zeros"] * bool(self.scheme.structural_zeros or not self.scheme.unobserved)
+            subject = " and ".join(kinds + ["unobserved cells"] * bool(self.scheme.unobserved)).capitalize()
+            yield (
+                f"{subject} take out {amount(structural, 'cell')}, and leave {amount(self.model.cell_count, 'cell')}.",
+                (),
+            )
+        if self.scheme.fixed:
+            names, lost = ", ".join(map(text.word, self.scheme.fixed)), self.model.cell_count - self.cell_count
+            empty_part = f" Its empty cells take out {amount(lost, 'cell')}, and leave {cells}." if lost else ""
+            yield f"The margin of {names} is fixed, so the polytope is that of the conditional model.{empty_part}", ()
+        elif self.scheme.sampling == "poisson":
+            yield "Sampling is Poisson: the face is a cone over the one below, and the intercept is not counted.", ()
         yield self._verdict(), ()
+        if self.separation:
+            cases = "the response of every case" if self.separation == "complete" else "that some responses never occur"
+            yield f"This is {self.separation} separation: the fit predicts with certainty {cases}.", ()
         if self.mle_exists:
             return
         outside_margins = self.cells_outside_empty_margins
@@ -186,7 +236,11 @@ class DataFace(Reportable):
         return f"The MLE {'exists' if self.mle_exists else 'does not exist'}: the data lie {place}."
 
     def to_json(self) -> dict[str, Any]:
-        """Give the dimensions, the degrees of freedom and the certificate, which `recheck` reads."""
+        """Give the `figures` and the certificate, which `recheck` reads."""
+        return self.figures() | {"certificate": self.certificate.to_json()}
+
+    def figures(self) -> dict[str, Any]:
+        """Give the dimensions, the degrees of freedom and the sampling scheme, under their keys in JSON."""
         return {
             "dimension": self.polytope_dimension,
             "face_dimension": self.dimension,
@@ -195,7 +249,9 @@ class DataFace(Reportable):
             "mle_exists": self.mle_exists,
             "df": self.df,
             "nominal_df": self.nominal_df,
-            "certificate": self.certificate.to_json(),
+            "sampling": self.scheme.sampling,
+            "fixed": list(self.scheme.fixed),
+            "separation": self.separation,
         }
 
     def __repr__(self) -> str:

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, get_args
+
+from frozendict import frozendict
 
 from polyface import exact
 from polyface.errors import InputError, ProofError, unknown_name
@@ -40,9 +43,10 @@ class OutsideError(InputError):
     witness: AffineForm
 
 
-def locate_face(model: Model, data: Any, method: Method = "auto", **options: Any) -> DataFace:
+def locate_face(model: Model, data: Any, method: Method, scheme: SamplingScheme) -> DataFace:
     """The work of `Model.face_of`."""
-    scheme = SamplingScheme.of(**options)
+    # The model's own zeros join the scheme's, which so tells them from the unobserved cells.
+    scheme = replace(scheme, structural_zeros=(*map(frozendict, model.structural_zeros), *scheme.structural_zeros))
     model = model.under(scheme)
     table = scheme.observed(model, model.aligned(data))
     cover = _cover(model, method)

@@ -462,9 +462,7 @@ class Model(SampleSpace, Reportable):
         """
         from polyface.models.locating import locate_face
 
-        return locate_face(
-            self, data, method, structural_zeros=structural_zeros, unobserved=unobserved, sampling=sampling, fixed=fixed
-        )
+        return locate_face(self, data, method, SamplingScheme.of(structural_zeros, unobserved, sampling, fixed))
 
     def face_at(self, point: Iterable[Any], *, method: Method = "auto", structural_zeros: Zeros = ()) -> DataFace:
         """Find the face that holds a rational point in its relative interior, and prove it.

@@ -10,6 +10,7 @@ import numpy as np
 from frozendict import frozendict
 
 from polyface.errors import InputError, argument, unknown_name
+from polyface.junction.patterns import matches
 from polyface.models.sample_space import SampleSpace, Variables, Zeros
 from polyface.tables.table import Table
 
@@ -69,9 +70,7 @@ class SamplingScheme:
 
     def observed(self, space: SampleSpace, table: Table) -> Table:
         """Drop the counts of the unobserved cells from a table on a `restricted` model's levels, and check the rest."""
-        kept = np.ones(len(table.cells), dtype=bool)
-        for pattern in space.patterns_of(self.unobserved):
-            kept &= (table.cells[:, [v for v, _ in pattern]] != [level for _, level in pattern]).any(axis=1)
+        kept = ~matches(table.cells, space.patterns_of(self.unobserved))
         if not kept.all():
             cells = table.cells[kept]
             cells.flags.writeable = False

@@ -39,7 +39,7 @@ def test_counts_parameters_and_facets_come_on_request(cli):
     ]
     assert len(answer["facets"]) == 1
     shown = cli(*TITANIC, *more).out
-    assert all(words in shown for words in ("Fitted counts:", "not estimable", "# margin Class=Crew,Age=Child"))
+    assert all(words in shown for words in ("Fitted counts:", "-∞", "# margin Class=Crew,Age=Child"))
 
 
 def test_columns_that_are_summed_over_are_named(cli):
@@ -74,7 +74,7 @@ def test_a_table_of_one_cell_is_shown_in_full(cli, table):
 def test_odd_labels_are_typeset(cli, table, typeset):
     path = table("age,b_c,count\n<38,50%,0\n<38,a_b,2\nold,50%,1\nold,a_b,3\n")
     page = typeset(cli("face", path, "age*b_c", "--fitted", "--parameters", "--facets", "--standalone").out)
-    assert all(words in page for words in ("The MLE does not exist", "50%", "not estimable"))
+    assert all(words in page for words in ("The MLE does not exist", "50%", "∞"))
 
 
 @pytest.mark.parametrize(

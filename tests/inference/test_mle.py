@@ -158,4 +158,4 @@ def test_the_parameters_of_large_saturated_parts_need_no_linear_algebra():
     model = Model("[ab][bc]", dict.fromkeys("abc", 100))
     table = Table.from_counts({(0, 0, 0): 1, (1, 0, 0): 3, (0, 1, 0): 2, (2, 2, 2): 1}, model.levels)
     known = fit(model, table).parameters().query("estimable")["estimate"]
-    assert np.exp(known).to_dict() == pytest.approx({"(baseline)": 1 / 7, "a=1": 3, "b=1": 2})
+    assert np.exp(known).to_dict() == pytest.approx({"(intercept)": 1 / 7, "a=1": 3, "b=1": 2})

@@ -1,27 +1,33 @@
-"""The fitted model: counts, parameters and deviance."""
+"""The fitted model: its counts, its tests of fit, and its parameters with their errors."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from polyface import limits
 from polyface.errors import InputError, LimitError
-from polyface.junction import spans
+from polyface.inference.fit import contrasts, fit_report, goodness, nested, residuals
+from polyface.inference.fit.contrasts import Contrast
+from polyface.inference.fit.extended_mle import BlockFit, fit_blocks, potentials_of, summed_at
+from polyface.inference.fit.linear_functions import LEVEL, Estimates, Estimator
+from polyface.inference.fit.nested import NestedTest
+from polyface.inference.fit.population import PopulationSize, population_size, unobserved_cells
 from polyface.junction.cliques import Array
-from polyface.junction.cover import Cover, Tables
-from polyface.junction.likelihood import EPSILON, Likelihood, maximise
+from polyface.junction.likelihood import EPSILON
 from polyface.models.data_face import DataFace
 from polyface.models.facial_set import labelled_frame
 from polyface.models.locating import Method
-from polyface.models.model import Model, require_model
-from polyface.notation import latex, text
-from polyface.notation.text import amount
+from polyface.models.model import Model, as_model
+from polyface.models.sample_space import Zeros
+from polyface.models.schemes import Sampling
+from polyface.models.with_data import table_with_models
+from polyface.notation import text
+from polyface.notation.report import Report, Reportable
 from polyface.tables.table import Table
 
 if TYPE_CHECKING:
@@ -34,17 +40,30 @@ _FLOAT_RANGE = 10**150
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit:
+class Fit(Reportable):
     """The extended MLE: the ordinary one where that exists, and otherwise its limit, which is 0 off the facial set.
 
-    The face, the degrees of freedom and which parameters can be estimated are exact. The rest is in floating point.
+    The face, the degrees of freedom, and which functions of the parameters are estimable or go to infinity are exact.
+    The rest is in floating point.
 
     Attributes
     ----------
-    log_likelihood
-        Σ n(i) log p(i), with no multinomial coefficient.
-    deviance, deviance_error
+    face : DataFace
+        The face of the data, with the model and the sampling scheme.
+    table : Table
+        The data, without the counts of unobserved cells.
+    log_likelihood : float
+        Σ n(i) log p(i), with no multinomial coefficient. With a fixed margin, p is conditional on it.
+    deviance, deviance_error : float
         G² against the saturated model, and an estimate of its numerical error.
+    pearson : float
+        Pearson's X², over the facial set.
+
+    Examples
+    --------
+    >>> found = fit("[a][b]", [[18, 7], [8, 16]])
+    >>> round(found.deviance, 3), round(found.pearson, 3), found.df, round(found.p_value, 4)
+    (7.544, 7.351, 1, 0.006)
     """
 
     face: DataFace
@@ -52,7 +71,10 @@ class Fit:
     log_likelihood: float
     deviance: float
     deviance_error: float
-    _potentials: Tables
+    pearson: float
+    _blocks: list[BlockFit]
+
+    # Tests
 
     @property
     def converged(self) -> bool:
@@ -61,7 +83,7 @@ class Fit:
 
     @property
     def df(self) -> int:
-        """The degrees of freedom of G², corrected for the face."""
+        """The degrees of freedom of G² and X², corrected for the face."""
         return self.face.df
 
     @property
@@ -69,98 +91,322 @@ class Fit:
         """The degrees of freedom that there would be if the MLE existed."""
         return self.face.nominal_df
 
+    @property
+    def p_value(self) -> float:
+        """The chi-squared p-value of G², or NaN if there is no degree of freedom. Heed the `caution`."""
+        return goodness.chi_squared_p_value(self.deviance, self.df)
+
+    @property
+    def pearson_p_value(self) -> float:
+        """The chi-squared p-value of X², or NaN if there is no degree of freedom."""
+        return goodness.chi_squared_p_value(self.pearson, self.df)
+
+    @cached_property
+    def caution(self) -> str | None:
+        """A sentence that says why the counts are too small for the p-values of G² and X², if they are."""
+        return goodness.caution(self.face, self.counts_at) if self.df else None
+
+    def against(self, other: Model | str) -> NestedTest:
+        """Test this model against a smaller or a larger one, on the same table and under the same sampling scheme.
+
+        Parameters
+        ----------
+        other : Model or str
+            A model on the same variables, which holds this one or is held by it.
+
+        Returns
+        -------
+        NestedTest
+
+        Examples
+        --------
+        >>> fit("[ab]", [[18, 7], [8, 16]]).against("a + b").df
+        1
+        """
+        face = self.face
+        levels = {**face.model.levels, **{name: (label,) for name, label in face.model.constants.items()}}
+        model = nested.nested_with(face.model, as_model(other, levels))
+        second = fit_on(model.face_of(self.table, sampling=face.scheme.sampling, fixed=face.scheme.fixed_in(model)))
+        small, large = (self, second) if nested.is_within(face.model, model) else (second, self)
+        return nested.nested_test(small.face, large.face, small.deviance - large.deviance, small.counts_at)
+
+    # Cells
+
     def counts_at(self, cells: Any) -> Array:
-        """The fitted count of each row of level positions; the table may be of any size."""
-        inside = self.face.facial_set.holds(cells)
-        logs = _log_probabilities(self.face.facial_set.cover, self._potentials, np.asarray(cells, dtype=np.int64))
+        """Give the fitted count of each row of level positions; the table may be of any size."""
+        inside, cover = self.face.facial_set.holds(cells), self.face.facial_set.cover
+        logs = summed_at(cover, potentials_of(self._blocks), np.asarray(cells, dtype=np.int64))
         return float(self.table.total) * np.exp(np.where(inside, logs, -np.inf))
 
     def to_array(self) -> Array:
-        """All the fitted counts, with an axis for each variable."""
+        """Give all the fitted counts, with an axis for each variable."""
         model = self.face.model.without_zeros()
         return self.counts_at(model.cell_array()).reshape(model.shape, order="F")
 
     def counts(self, *, occupied_only: bool = False) -> pd.DataFrame:
-        """For each cell, by its labels: the `observed` and `fitted` counts, and whether it is `in_facial_set`."""
+        """List the cells with their observed and fitted counts.
+
+        Parameters
+        ----------
+        occupied_only : bool
+            Whether to leave out the empty cells, which may be too many to list.
+
+        Returns
+        -------
+        pandas.DataFrame
+            For each cell, by its labels: `observed`, `fitted`, and whether it is `in_facial_set`.
+
+        Examples
+        --------
+        >>> fit("[a][b]", [[3, 1], [0, 0]]).counts()["fitted"].round(9).tolist()
+        [3.0, 0.0, 1.0, 0.0]
+        """
+        cells, observed = residuals.listed_cells(self.table, self.face.model, occupied_only)
+        inside = self.face.facial_set.holds(cells)
+        return self._by_cell(cells, {"observed": observed, "fitted": self.counts_at(cells), "in_facial_set": inside})
+
+    def residuals(self, *, occupied_only: bool = False) -> pd.DataFrame:
+        """List the `counts` with their residuals.
+
+        Parameters
+        ----------
+        occupied_only : bool
+            Whether to leave out the empty cells, which may be too many to list.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The further columns are the `pearson` and `deviance` residuals, whose squares add up to X² and G², and the
+            `adjusted` one, which has variance 1. That is NaN in a cell that the model must fit exactly, as it does
+            those off the facial set.
+
+        Examples
+        --------
+        >>> fit("[a][b]", [[18, 7], [8, 16]]).residuals()["adjusted"].round(3).tolist()
+        [2.711, -2.711, -2.711, 2.711]
+        """
+        frame = self.counts(occupied_only=occupied_only)
+        cells, _ = residuals.listed_cells(self.table, self.face.model, occupied_only)
+        observed, fitted = frame["observed"].to_numpy(dtype=float), frame["fitted"].to_numpy()
+        return frame.assign(**residuals.of_cells(self.face.model, self._estimator, cells, observed, fitted))
+
+    def _by_cell(self, cells: Array, columns: Mapping[str, Any]) -> pd.DataFrame:
         import pandas as pd
 
-        model = self.face.model.without_zeros()
-        cells = self.table.cells if occupied_only else model.cell_array()
-        observed = self.table.counts if occupied_only else self.table.to_array().ravel(order="F").tolist()
-        inside = self.face.facial_set.holds(cells)
-        frame = pd.DataFrame({"observed": observed, "fitted": self.counts_at(cells), "in_facial_set": inside})
+        frame, model = pd.DataFrame(columns), self.face.model
         return frame.set_axis(pd.MultiIndex.from_frame(labelled_frame(model, cells))) if model.variables else frame
 
-    def parameters(self) -> pd.DataFrame:
-        """θ_j of (2.15) for each j in J, after θ_0 = log p(0): its `estimate`, and whether it is `estimable`.
+    # Parameters
 
-        A parameter is estimable when the fitted counts on the facial set determine it. The others have NaN: as the
-        likelihood nears its supremum they go to infinity, or are free to be anything.
+    @cached_property
+    def _estimator(self) -> Estimator:
+        return Estimator(self.face, self._blocks, float(self.table.total))
+
+    @cached_property
+    def _listed(self) -> dict[int, dict[str, str]]:
+        """The labels of the parameter in each column, but for those that a fixed margin takes away."""
+        labels, fixed = [{}, *self.face.model.without_zeros().coordinates.labels()], set(self.face.scheme.fixed)
+        return {column: j for column, j in enumerate(labels) if not (fixed and j.keys() <= fixed)}
+
+    def _parameters(self, level: float, bounds: bool) -> Estimates:
+        return self._estimator.parameters(np.array(list(self._listed), dtype=np.int64), level, bounds)
+
+    def _names(self) -> pd.Index[str]:
+        import pandas as pd
+
+        return pd.Index([text.cell(j) or "(intercept)" for j in self._listed.values()], name="parameter")
+
+    def parameters(self, level: float = LEVEL, *, bounds: bool = True) -> pd.DataFrame:
+        """List the parameters θ_j of (2.15), with the first level of each variable as its baseline.
+
+        The intercept is the logarithm of the baseline cell's probability, or under Poisson sampling of its mean. With a
+        fixed margin, the parameters of that margin are left out, and the others are the logit coefficients.
+
+        Parameters
+        ----------
+        level : float
+            The level of confidence of the intervals.
+        bounds : bool
+            Whether a parameter that diverges gets its profile-likelihood interval, which costs a few more fits.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The `estimate`, its `standard_error`, Wald's interval from `lower` to `upper`, and the `p_value` of Wald's
+            test. A parameter that is not `estimable` has NaN, and the `limit` ``"-inf"``, ``"+inf"`` or
+            ``"undetermined"``.
+
+        Examples
+        --------
+        >>> fit("[ab]", [[8, 2], [3, 0]]).parameters().loc["a=1,b=1", ["limit", "lower"]].to_dict()
+        {'limit': '-inf', 'lower': -inf}
         """
         import pandas as pd
 
-        names = ["(baseline)", *map(text.cell, self.face.model.without_zeros().coordinates.labels())]
-        estimates, estimable = self._parameters
-        return pd.DataFrame({"estimate": estimates, "estimable": estimable}, index=pd.Index(names, name="parameter"))
+        found = self._parameters(level, bounds)
+        estimable = ~np.isnan(found.estimate)
+        return pd.DataFrame(found.columns() | {"p_value": found.p_value, "estimable": estimable}, index=self._names())
 
-    @cached_property
-    def _parameters(self) -> tuple[Array, Array]:
-        cover, size = self.face.facial_set.cover, self.face.model.key.column_count
-        theta, estimable = np.zeros(size), np.ones(size, dtype=bool)
-        for number, clique in enumerate(cover.cliques):
-            coefficients = clique.coefficients(self._potentials[number])
-            theta[cover.columns(number, clique.parameters)] += coefficients[clique.parameters]
-        # Blocks meet in sets of the model, so a parameter is estimable if it is so in each block that holds it.
-        for block in limits.track(cover.blocks, "Finding the estimable parameters"):
-            estimable[cover.columns_in(block)] &= _estimable(cover, {n: self.face.facial_set.tables[n] for n in block})
-        return np.where(estimable, theta, np.nan), estimable
+    def covariance(self) -> pd.DataFrame:
+        """Give the covariance matrix of the `parameters`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            It has NaN in the row and the column of a parameter that cannot be estimated.
+
+        Examples
+        --------
+        >>> fit("[a]", [10, 40], sampling="poisson").covariance().round(4).to_numpy().tolist()
+        [[0.1, -0.1], [-0.1, 0.125]]
+        """
+        import pandas as pd
+
+        return pd.DataFrame(self._estimator.parameter_covariance(list(self._listed)), self._names(), self._names())
+
+    def contrast(self, function: str | Mapping[str, Any] | Sequence[Any], level: float = LEVEL) -> Contrast:
+        """Estimate a linear function of the parameters. It may be estimable although they are not.
+
+        Parameters
+        ----------
+        function : str, mapping or sequence
+            A sum such as ``"2*[a=1] - [a=2]"``, in which ``[]`` is the intercept and ``log[a=1,b=0]`` the logarithm of
+            a cell's mean; or the factor of each parameter, by its name in `parameters` or in their order.
+        level : float
+            The level of confidence of the interval.
+
+        Returns
+        -------
+        Contrast
+
+        Examples
+        --------
+        >>> fit("[ab]", [[0, 2], [3, 6]]).contrast({"a=1": 1, "b=1": -1})
+        <Contrast [a=1] - [b=1]: 0.4055 ± 0.9129>
+        """
+        model = self.face.model.without_zeros()
+        return contrasts.estimated(model, self._estimator, list(self._listed), function, level)
+
+    # Unobserved cells
+
+    def _unobserved(self, level: float, bounds: bool) -> tuple[Array, Array, Estimates]:
+        """The cells, their rows of the design matrix, and the logarithms of their means."""
+        cells = unobserved_cells(self.face)
+        rows = self.face.model.without_zeros().coordinates.design_rows(cells)
+        return cells, rows, self._estimator.functions(rows, level, bounds).shifted(self._estimator.log_scale)
+
+    def unobserved(self, level: float = LEVEL) -> pd.DataFrame:
+        """Predict the cells that were left out as unobserved.
+
+        Parameters
+        ----------
+        level : float
+            The level of confidence of the intervals.
+
+        Returns
+        -------
+        pandas.DataFrame
+            For each cell, by its labels: the `estimate` of its mean, the `log_standard_error` of its logarithm, an
+            interval for the mean from `lower` to `upper`, and the `limit` of the logarithm if it cannot be estimated.
+
+        Examples
+        --------
+        >>> lists = fit("[a][b]", [[0, 30], [40, 10]], unobserved={"a": 0, "b": 0})
+        >>> lists.unobserved()["estimate"].round(6).tolist()
+        [120.0]
+        """
+        cells, _, logs = self._unobserved(level, bounds=True)
+        return self._by_cell(cells, logs.exponentiated())
+
+    def population(self, level: float = LEVEL) -> PopulationSize:
+        """Estimate the total with the unobserved cells, as for a population of which some are on no capture list.
+
+        Parameters
+        ----------
+        level : float
+            The level of confidence of the interval.
+
+        Returns
+        -------
+        PopulationSize
+
+        Examples
+        --------
+        >>> fit("[a][b]", [[0, 30], [40, 10]], unobserved={"a": 0, "b": 0}).population()
+        <Population size: 200.0>
+        """
+        return self._population(level, bounds=True)
+
+    def _population(self, level: float, bounds: bool) -> PopulationSize:
+        _, rows, logs = self._unobserved(level, bounds)
+        return population_size(self._estimator, rows, logs, float(self.table.total), level)
+
+    # Output
+
+    def report(
+        self, level: float = LEVEL, *, bounds: bool = True, residuals: bool = False, covariance: bool = False
+    ) -> Report:
+        """Describe the face, the tests, the `parameters`, the unobserved cells, and any of the others if asked."""
+        return fit_report.report(self, level, bounds, residuals, covariance)
+
+    def to_json(
+        self, level: float = LEVEL, *, bounds: bool = True, residuals: bool = False, covariance: bool = False
+    ) -> dict[str, Any]:
+        """Give what `report` describes, with null for every number that is not finite."""
+        return fit_report.as_json(self, level, bounds, residuals, covariance)
 
     def __repr__(self) -> str:
         return f"<Fit of {self.face.model}: G² = {self.deviance:.6g}, df = {text.number(self.df)}>"
 
-    def __str__(self) -> str:
-        freedom = amount(self.df, "degree") + " of freedom"
-        nominal = "" if self.df == self.nominal_df else f" (nominally {amount(self.nominal_df)})"
-        line = f"{'MLE' if self.face.mle_exists else 'Extended MLE'}: G² = {self.deviance:.3f} on {freedom}{nominal}."
-        warning = f"\nG² did not converge to within {TOLERANCE:g}: its error may be {self.deviance_error:.1g}."
-        return line if self.converged else line + warning
-
-    def latex(self) -> str:
-        """G² and its degrees of freedom."""
-        error = "" if self.converged else rf" \pm \text{{{self.deviance_error:.1g}}}"
-        return latex.display(
-            [
-                [rf"G^2 \approx {self.deviance:.3f}{error}"],
-                [r"\text{degrees of freedom} =", *latex.number(self.df)],
-                [r"\text{nominal degrees of freedom} =", *latex.number(self.nominal_df)],
-            ]
-        )
-
-    def _repr_latex_(self) -> str:
-        return self.latex()
-
 
 def fit(
-    model: Model, data: Any, *, method: Method = "auto", structural_zeros: Iterable[Mapping[str, object]] = ()
+    model: Model | str,
+    data: Any,
+    *,
+    method: Method = "auto",
+    structural_zeros: Zeros = (),
+    unobserved: Zeros = (),
+    sampling: Sampling = "multinomial",
+    fixed: Iterable[str] | str = (),
 ) -> Fit:
-    """The extended MLE of a model; the arguments are those of `Model.face_of`.
+    """Fit a model by maximum likelihood, on the face that holds the data, so that the MLE need not exist.
+
+    Parameters
+    ----------
+    model : Model or str
+        The model, or its text.
+    data : Table, DataFrame, array or path
+        The counts.
+    method : str
+        How the face is found; see `Model.face_of`.
+    structural_zeros : list of mapping
+        Cells or margin cells that cannot occur, each from variables to labels.
+    unobserved : list of mapping
+        Cells or margin cells whose counts are ignored and predicted.
+    sampling : {"multinomial", "poisson"}
+        Whether the total was fixed. It changes the intercept and the errors of functions that involve it.
+    fixed : list of str
+        The variables of a margin that was fixed, or is conditioned on. With all but one, this is logistic regression.
+
+    Returns
+    -------
+    Fit
 
     Examples
     --------
     >>> found = fit(Model("[a][b]", {"a": 3}), [[3, 1], [1, 3], [0, 0]])
-    >>> print(found)
-    Extended MLE: G² = 2.093 on 1 degree of freedom (nominally 2).
-    >>> found.to_array().round(9).tolist()
-    [[2.0, 2.0], [2.0, 2.0], [0.0, 0.0]]
-    >>> found.parameters()["estimable"].to_dict()
-    {'(baseline)': True, 'a=1': True, 'a=2': False, 'b=1': True}
+    >>> found.df, found.nominal_df, found.to_array().round(9).tolist()
+    (1, 2, [[2.0, 2.0], [2.0, 2.0], [0.0, 0.0]])
+    >>> found.parameters()["limit"].dropna().to_dict()
+    {'a=2': '-inf'}
 
     References
     ----------
     Fienberg and Rinaldo (2012), Annals of Statistics 40, 996-1023.
     """
-    require_model(model)
-    return fit_on(model.face_of(data, method=method, structural_zeros=structural_zeros))
+    table, (parsed,) = table_with_models(data, [model])
+    scheme = {"structural_zeros": structural_zeros, "unobserved": unobserved, "sampling": sampling, "fixed": fixed}
+    return fit_on(parsed.face_of(table, method=method, **scheme))  # type: ignore[arg-type]
 
 
 def fit_on(face: DataFace) -> Fit:
@@ -172,72 +418,16 @@ def fit_on(face: DataFace) -> Fit:
         raise LimitError("A fit is in floating point, and needs counts from 1e-150 to 1e150; scale the table.")
     total = float(table.total)
     shares = np.array(table.counts, dtype=float) / total
-    potentials, shortfall = _potentials(cover, face.facial_set.tables, table.cells, shares)
-    observed = np.log(shares)
+    blocks = fit_blocks(cover, face.facial_set.tables, table.cells, shares)
+    observed, potentials = np.log(shares), potentials_of(blocks)
+    fixed = np.array(table.margin(face.scheme.fixed_in(face.model)).counts if face.scheme.fixed else [total], float)
+    given = math.fsum(fixed * np.log(fixed / total))
     if not face.df:  # the model is saturated on the face, so it fits exactly
-        return Fit(face, table, total * math.fsum(shares * observed), 0.0, 0.0, potentials)
-    logs = _log_probabilities(cover, potentials, table.cells)
-    sizes = _log_probabilities(cover, {number: np.abs(part) + 1 for number, part in potentials.items()}, table.cells)
+        return Fit(face, table, total * math.fsum(shares * observed) - given, 0.0, 0.0, 0.0, blocks)
+    logs = summed_at(cover, potentials, table.cells)
+    sizes = summed_at(cover, {number: np.abs(part) + 1 for number, part in potentials.items()}, table.cells)
     deviance = max(2 * total * math.fsum(shares * (observed - logs)), 0.0)
-    error = 2 * total * (shortfall + 4 * EPSILON * float(shares @ sizes))
-    return Fit(face, table, total * math.fsum(shares * logs), deviance, error, potentials)
-
-
-def fitted_table(model: Model, weights: Any) -> Array:
-    """The model's fitted counts for a small table of positive floats, with an axis for each variable.
-
-    The MLE of a positive table exists, so no face is located.
-
-    >>> fitted_table(Model("[a][b]"), [[3.0, 1.0], [1.0, 3.0]]).round(9).tolist()
-    [[2.0, 2.0], [2.0, 2.0]]
-    """
-    array = np.asarray(weights, dtype=float)
-    if array.shape != model.shape or not (np.isfinite(array) & (array > 0)).all():
-        raise InputError(f"The weights must be positive numbers in an array of shape {model.shape}.")
-    cover, cells = Cover.narrow(model.key), model.cell_array()
-    potentials, _ = _potentials(cover, cover.allowed, cells, array.ravel(order="F") / array.sum())
-    return array.sum() * np.exp(_log_probabilities(cover, potentials, cells)).reshape(model.shape, order="F")
-
-
-def _potentials(cover: Cover, face: Tables, cells: Array, shares: Array) -> tuple[Tables, float]:
-    """Tables that add up to log p on the facial set, and how far the mean log-likelihood may fall short.
-
-    The fit is the product of those of the blocks, over the observed margins on the separators between them.
-    """
-    potentials: Tables = {}
-    shortfall = 0.0
-    for block in limits.track(cover.blocks, "Fitting the parts"):
-        observed = {n: np.bincount(cover.cliques[n].numbers(cells), shares, cover.cliques[n].size) for n in block}
-        first, clique = block[0], cover.cliques[block[0]]
-        if clique.is_saturated:
-            potentials[first] = _log(observed[first])
-        else:
-            likelihood = Likelihood(cover, {number: face[number] for number in block})
-            estimate, missing = maximise(likelihood, likelihood.means(observed))
-            potentials |= estimate.potentials
-            shortfall += missing
-        potentials[first] -= _log(cover.gathered(first, clique.up, observed[first]))[clique.up]
-    return potentials, shortfall
-
-
-def _estimable(cover: Cover, face: Tables) -> Array:
-    """For each parameter of a block, whether no form that is 0 on the facial set involves it."""
-    clique, parameters = cover.cliques[min(face)], sum(map(len, cover.parameters_in(face).values()))
-    if clique.is_saturated:  # by (2.15), θ_j needs just the cells i ◁ j
-        return clique.values((~face[min(face)]).astype(np.int64)) == 0
-    if spans.rank(cover, face) == parameters:
-        return np.ones(parameters, dtype=bool)
-    return np.logical_not(spans.vanishing_forms(cover, face).any(axis=0))
-
-
-def _log(shares: Array) -> Array:
-    """Empty cells are off the facial set, where any value will do."""
-    return np.log(np.where(shares > 0, shares, 1))
-
-
-def _log_probabilities(cover: Cover, potentials: Tables, cells: Array) -> Array:
-    logs = np.zeros(len(cells))
-    for number, table in potentials.items():
-        limits.checkpoint()
-        logs += table[cover.cliques[number].numbers(cells)]
-    return logs
+    error = 2 * total * (sum(block.shortfall for block in blocks) + 4 * EPSILON * float(shares @ sizes))
+    with np.errstate(over="ignore"):  # X² = Σ n²/μ - N, so the empty cells need no listing
+        pearson = max(total * float(shares @ np.expm1(observed - logs)), 0.0)
+    return Fit(face, table, total * math.fsum(shares * logs) - given, deviance, error, pearson, blocks)

@@ -1,0 +1,76 @@
+"""``polyface fit``."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from polyface.cli import inputs, scheme_options
+from polyface.cli.face_command import MethodOption
+from polyface.cli.running import Answer, command
+
+
+@command(latex=True, hull=True)
+def fit(
+    table_source: inputs.TableArgument,
+    model_source: inputs.ModelArgument,
+    reading: inputs.Reading,
+    levels: inputs.LevelsOption = None,
+    structural_zeros: scheme_options.ZerosOption = None,
+    unobserved: scheme_options.UnobservedOption = None,
+    sampling: scheme_options.SamplingOption = "multinomial",
+    fixed: scheme_options.FixedOption = None,
+    confidence: Annotated[float, typer.Option("--confidence", help="The level of the intervals.")] = 0.95,
+    bounds: Annotated[bool, typer.Option(help="Give likelihood bounds for the estimates that diverge.")] = True,
+    residuals: Annotated[bool, typer.Option("--residuals", help="Show the fitted counts and residuals.")] = False,
+    covariance: Annotated[bool, typer.Option("--covariance", help="Show the covariance matrix.")] = False,
+    contrasts: Annotated[
+        list[str] | None, typer.Option("--contrast", metavar='"[a=1] - [a=2]"', help="Estimate this function.")
+    ] = None,
+    rivals: Annotated[
+        list[str] | None, typer.Option("--against", metavar="MODEL", help="Test against a smaller or larger model.")
+    ] = None,
+    mosaic: Annotated[Path | None, typer.Option("--mosaic", metavar="FILE", help="Draw the residuals.")] = None,
+    plot: Annotated[Path | None, typer.Option("--plot", metavar="FILE", help="Draw the coefficients.")] = None,
+    method: MethodOption = "auto",
+) -> Answer:
+    """Fit a model, with standard errors, tests and predictions that hold even where the MLE does not exist."""
+    from polyface.inference import fit as fitting
+    from polyface.inference.fit.contrasts import contrast_table
+    from polyface.inference.fit.linear_functions import normal_quantile
+    from polyface.notation.report import Paragraph, Report
+    from polyface.plots import saving
+
+    normal_quantile(confidence)
+    for picture in filter(None, (mosaic, plot)):
+        saving.require_drawable(picture)
+    scheme = scheme_options.keywords(structural_zeros, unobserved, sampling, fixed)
+    table, (model, *others) = inputs.read_table_and_models(
+        table_source, [model_source, *(rivals or ())], levels, reading
+    )
+    found = fitting.fit(model, table, method=method, **scheme)
+    estimates = [found.contrast(function, confidence) for function in contrasts or ()]
+    tests = list(map(found.against, others))
+    if mosaic:
+        from polyface.plots.mosaic import plot_mosaic
+
+        plot_mosaic(found, mosaic)
+    if plot:
+        from polyface.plots.coefficients import plot_coefficients
+
+        plot_coefficients(found, plot, level=confidence)
+    options = {"bounds": bounds, "residuals": residuals, "covariance": covariance}
+    asked = {"contrasts": [one.to_json() for one in estimates], "tests": [one.to_json() for one in tests]}
+
+    def report() -> Report:
+        extras = contrast_table(estimates) if estimates else None, *(one.report() for one in tests)
+        return Report(found.report(confidence, **options), *extras)
+
+    heading = Paragraph(*inputs.echo(model).split("\n"), *found.table.summary())
+    return Answer(
+        json=lambda: found.to_json(confidence, **options) | {key: value for key, value in asked.items() if value},
+        text=lambda: Report(heading, report()).text(),
+        latex=lambda **paper: report().latex(**paper),
+    )

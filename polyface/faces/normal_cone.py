@@ -1,0 +1,179 @@
+"""The signs that a linear function of θ takes on the normal cone of a face, decided exactly.
+
+The cone holds the forms g that are 0 on the facial set and not negative on any allowed cell. The likelihood nears its
+supremum along θ - s·g, for large s and any g in its relative interior. So c·θ is estimable if c·g is 0 on the whole
+cone; it goes to -∞ if c·g is sometimes positive and never negative, and to +∞ the other way round; and it is
+undetermined if c·g takes both signs. The cone is the sum of those of the blocks, so each block is decided alone.
+"""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from polyface import exact, limits
+from polyface.exact import IntMatrix
+from polyface.faces import proof, zeros
+from polyface.junction import listing, spans, weights
+from polyface.junction.cliques import Array
+from polyface.junction.cover import Cover, Tables, Weights
+from polyface.runtime import isolation
+
+POSITIVE, NEGATIVE = 1, 2
+"""The bits of a set of signs."""
+
+_SMALL_ENTRY = 2**20
+_SEEDS_PER_ROW = 8
+_DRAWS = 16
+
+
+def _sign_bits(values: Array) -> Array:
+    return POSITIVE * (values > 0) + NEGATIVE * (values < 0)
+
+
+class NormalCone:
+    """The normal cone of the face with a given facial set."""
+
+    def __init__(self, cover: Cover, face: Tables) -> None:
+        self._cover, self._face = cover, face
+        self._kernels: dict[int, IntMatrix] = {}
+
+    def kernel(self, block: list[int]) -> IntMatrix:
+        """The `vanishing_forms` of a block that is not saturated."""
+        if block[0] not in self._kernels:
+            face, size = self._on(self._face, block), sum(map(len, self._cover.parameters_in(block).values()))
+            is_regular = spans.rank(self._cover, face) == size
+            forms = np.zeros((0, size), dtype=np.int64) if is_regular else spans.vanishing_forms(self._cover, face)
+            self._kernels[block[0]] = forms
+        return self._kernels[block[0]]
+
+    def signs(self, block: list[int], functions: IntMatrix | None = None) -> Array:
+        """The set of signs of each function: a row on the block's parameters, or by default each of those."""
+        if self._cover.cliques[block[0]].is_saturated:
+            return self._on_simplex(block[0], functions)
+        kernel = self.kernel(block)
+        images = kernel.T if functions is None else exact.product(functions, kernel.T)
+        signs, open_rows = np.zeros(len(images), dtype=np.int64), np.flatnonzero(images.any(axis=1))
+        if len(open_rows):
+            rows = np.eye(len(images), dtype=np.int64) if functions is None else functions
+            search = _Search(self._cover, self._on(self._face, block), kernel, self._interior_form(block))
+            signs[open_rows] = search.signs(rows[open_rows], images[open_rows])
+        return signs
+
+    def _on_simplex(self, number: int, functions: IntMatrix | None) -> Array:
+        """Here a form is any table, so c·g is a sum over the cells off the face, with weights from (2.15)."""
+        clique, forbidden = self._cover.cliques[number], ~self._cover.allowed[number]
+        empty = ~self._face[number]
+        if functions is not None:
+            by_cell = _sign_bits(clique.counts(functions.astype(object)))
+            by_cell[:, forbidden] = (POSITIVE | NEGATIVE) * (by_cell[:, forbidden] != 0)
+            return np.bitwise_or.reduce(by_cell[:, empty], axis=1)
+        # The weights of θ_j are ±1 on the cells i ◁ j, so their number and their sum tell which signs occur.
+        number_of, total = clique.values(empty.astype(np.int64)), clique.coefficients(empty.astype(np.int64))
+        signs = POSITIVE * (total > -number_of) + NEGATIVE * (total < number_of)
+        return np.where(clique.values(forbidden.astype(np.int64)) > 0, POSITIVE | NEGATIVE, signs)
+
+    def _interior_form(self, block: list[int]) -> Weights:
+        return {number: table for number, table in self._exposing_form.items() if number in block}
+
+    @cached_property
+    def _exposing_form(self) -> Weights:
+        """A sum of forms, each of which exposes the face in one block."""
+        from polyface.faces.reduction import FacialReduction
+
+        cover, face = self._cover, self._face
+        _, form = FacialReduction(cover, face, proof.outside_empty_margins(cover, face)).run()
+        return weights.stacked(zeros.empty_margins_form(cover, face), form)
+
+    @staticmethod
+    def _on(cells: Tables, block: list[int]) -> Tables:
+        return {number: cells[number] for number in block}
+
+
+class _Search:
+    """Column generation in one block. By Farkas's lemma, c·g is never negative exactly when c is a non-negative sum of
+    vertices, modulo the span of the face. A vector's class there is its *image* under the kernel.
+    """
+
+    def __init__(self, cover: Cover, face: Tables, kernel: IntMatrix, interior: Weights) -> None:
+        self._cover, self._kernel = cover, kernel
+        self._allowed = {number: cover.allowed[number] for number in face}
+        self._parameters = cover.parameters_in(face)
+        self._interior = np.array(weights.row_of_form(cover, interior), dtype=object)[cover.columns_in(face)]
+        self._random = np.random.default_rng(0)
+        self._rays: set[tuple[int, ...]] = set()
+        if len(face) == 1 and len(kernel) * len(face[min(face)]) < limits.current().cells:
+            ((number, inside),) = face.items()
+            forms = np.zeros((len(kernel), len(inside)), dtype=kernel.dtype)
+            forms[:, self._parameters[number]] = kernel
+            wide = exact.largest_entry(kernel) * len(inside) >= exact.INT64_BOUND
+            images = cover.cliques[number].values(forms.astype(object) if wide else forms).T
+            rays = set(_directions(images[self._allowed[number] & ~inside]))
+            self._rays.update(sorted(rays, key=lambda ray: (-ray.count(0), ray))[: _SEEDS_PER_ROW * len(kernel)])
+
+    def signs(self, functions: IntMatrix, images: IntMatrix) -> Array:
+        """The set of signs of each of some functions that are not estimable."""
+        signs = _sign_bits(exact.product(functions, self._interior))
+        signs[signs == 0] = POSITIVE | NEGATIVE  # only both signs can make 0 in the relative interior
+        proved: set[tuple[int, ...]] = set()
+        for row in limits.track(range(len(signs)), "Deciding the limits"):
+            side = 1 if signs[row] == POSITIVE else -1
+            (target,) = _directions(side * images[[row]])
+            while signs[row] != POSITIVE | NEGATIVE and target not in proved and target not in self._rays:
+                if (multipliers := _separating_vector(sorted(self._rays), target)) is None:
+                    proved.add(target)
+                else:
+                    signs |= _sign_bits(exact.product(functions, self._into_cone(multipliers)))
+        return signs
+
+    def _into_cone(self, multipliers: Array) -> Array:
+        """Add to a form the least multiple of the interior one that makes it nowhere negative (Dinkelbach's method).
+
+        The cells that stand in the way join the rays. If the form must change, they were not yet among them.
+        """
+        form = exact.product(multipliers, self._kernel).astype(object)
+        while True:
+            lowest, slacks = self._cover.minimised(weights.split_by_clique(self._parameters, form), self._allowed)
+            if lowest >= 0:
+                return form
+            chances = {number: (slack == 0).astype(float) for number, slack in slacks.items()}
+            drawn = listing.sample(self._cover, chances, _DRAWS, self._random)
+            designs = (self._cover.cliques[n].design(drawn[n], own) for n, own in self._parameters.items())
+            vertices = np.hstack(list(designs)).astype(np.int64)
+            self._rays.update(_directions(exact.product(vertices, self._kernel.T)))
+            height = int(exact.product(vertices, self._interior).min())
+            form = height * form - lowest * self._interior
+            form //= math.gcd(*form) or 1
+
+
+def _directions(rows: IntMatrix) -> list[tuple[int, ...]]:
+    return list(map(tuple, exact.primitive_rows(rows).tolist()))
+
+
+def _separating_vector(rays: list[tuple[int, ...]], target: tuple[int, ...]) -> Array | None:
+    """Integers y with y·ray >= 0 for every ray and y·target < 0; None if the target is in the cone of the rays."""
+    columns = exact.integer_matrix(rays, len(target)).T
+    if exact.largest_entry(columns) > _SMALL_ENTRY:
+        return isolation.run_in_child(_separated_by_cdd, rays, target)
+    from polyface.exact import programme  # loads the solver
+
+    errors = sparse.eye_array(len(target), dtype=np.int64)
+    matrix = sparse.hstack([sparse.csc_array(columns), errors, -errors], format="csc")
+    cost = np.repeat([0, 1], [len(rays), 2 * len(target)])
+    never = np.zeros(len(cost), dtype=bool)
+    (x, _), (y, _) = programme.solve(programme.Programme(matrix, np.array(target, dtype=object), cost, never, never))
+    return -y if x[cost > 0].any() else None
+
+
+def _separated_by_cdd(rays: list[tuple[int, ...]], target: tuple[int, ...]) -> Array | None:
+    """The same in rational arithmetic, for numbers that floating point cannot hold."""
+    import cdd
+    import cdd.gmp
+
+    rows = [*((0, *ray) for ray in rays), (1, *target), (0, *target)]
+    problem = cdd.gmp.linprog_from_array(rows, cdd.LPObjType.MIN)
+    cdd.gmp.linprog_solve(problem)
+    return np.array(exact.primitive(problem.primal_solution), dtype=object) if problem.obj_value < 0 else None

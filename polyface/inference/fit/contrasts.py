@@ -1,0 +1,161 @@
+"""Contrasts: sums of multiples of parameters, and of the logarithms of cells' means."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from polyface import exact
+from polyface.errors import InputError
+from polyface.exact import Rational
+from polyface.exact.forms import SparseForm
+from polyface.inference.fit import fit_wording
+from polyface.inference.fit.linear_functions import Estimates, Estimator
+from polyface.models.model import Model
+from polyface.notation import text
+from polyface.notation.report import Report, Reportable, Tabular
+
+_WORD = r'\s*("(?:[^"\\]|\\.)*"|[^"=,\[\]]*[^"=,\[\]\s])\s*'
+_PAIR = re.compile(rf"{_WORD}={_WORD}(?:,|$)")
+_TERM = re.compile(r'\s*([-+]?)\s*(\d[\d./]*)?\s*\*?\s*(log)?\s*\[((?:"(?:[^"\\]|\\.)*"|[^"\]])*)\]\s*')
+
+
+@dataclass(frozen=True, repr=False)
+class Contrast(Reportable):
+    """The estimate of a linear function of the parameters, which `Fit.contrast` gives.
+
+    Attributes
+    ----------
+    name : str
+        The function, as it was written.
+    estimate, standard_error, p_value : float
+        The estimate, and Wald's test that the function is 0. They are NaN if it cannot be estimated.
+    lower, upper, level : float
+        Wald's interval and its level of confidence. For a function that diverges, the profile-likelihood interval.
+    limit : str or None
+        ``"-inf"``, ``"+inf"`` or ``"undetermined"`` if the function cannot be estimated.
+
+    Examples
+    --------
+    >>> from polyface import fit
+    >>> print(fit("[ab]", [[8, 2], [3, 6]]).contrast("[b=1] + [a=1,b=1]"))
+    contrast           estimate  std. error       95% interval       p
+    [b=1] + [a=1,b=1]    0.6931      0.7071  -0.6928 to 2.0791  0.3270
+    """
+
+    name: str
+    estimate: float
+    standard_error: float
+    lower: float
+    upper: float
+    limit: str | None
+    level: float
+
+    @property
+    def _estimates(self) -> Estimates:
+        value, error, lower, upper = np.array([[self.estimate], [self.standard_error], [self.lower], [self.upper]])
+        return Estimates(value, error, lower, upper, [self.limit])
+
+    @property
+    def p_value(self) -> float:
+        """The two-sided p-value of Wald's test that the function is 0."""
+        return float(self._estimates.p_value[0])
+
+    def report(self) -> Report:
+        """Describe the contrast in one row."""
+        return Report(contrast_table([self]))
+
+    def to_json(self) -> dict[str, Any]:
+        """Give the attributes, with null for what is not finite."""
+        return {"contrast": self.name, **next(fit_wording.records(self._estimates))}
+
+    def __repr__(self) -> str:
+        return f"<Contrast {self.name}: {self.limit or f'{self.estimate:.4f} ± {self.standard_error:.4f}'}>"
+
+
+def contrast_table(contrasts: Sequence[Contrast]) -> Tabular:
+    """A row for each of some contrasts with one level of confidence."""
+    rows = [[one.name, *next(fit_wording.columns(one._estimates))] for one in contrasts]
+    return Tabular(["contrast", *fit_wording.header(contrasts[0].level)], rows, "prrrr", caption="Contrasts")
+
+
+def estimated(model: Model, estimator: Estimator, columns: Sequence[int], given: Any, level: float) -> Contrast:
+    """The work of `Fit.contrast`, for a model without its zeros, whose parameters in these columns are listed."""
+    if isinstance(given, str):
+        name, terms = given.strip(), list(_terms(given))
+    elif isinstance(given, Mapping):
+        terms = [(_number(factor), False, _labels(str(key))) for key, factor in given.items()]
+        name = " ".join(text.signed_terms((factor, f"[{text.cell(labels)}]") for factor, _, labels in terms))
+    else:
+        factors, labels = list(map(_number, given)), [{}, *model.coordinates.labels()]
+        if len(factors) != len(columns):
+            raise InputError(
+                f"A contrast needs a number for each of the {len(columns)} parameters; got {len(factors)}."
+            )
+        terms = [(factor, False, labels[column]) for factor, column in zip(factors, columns, strict=True) if factor]
+        name = " ".join(text.signed_terms((factor, f"[{text.cell(labels)}]") for factor, _, labels in terms))
+    form = SparseForm.combination((factor, _form(model, is_cell, labels)) for factor, is_cell, labels in terms)
+    if not form:
+        raise InputError(f"The contrast {name or 0} is 0 whatever the parameters are.")
+    scale = math.lcm(*(factor.denominator for factor in form.values()))
+    row = [int(factor * scale) for factor in form.row(range(model.dimension + 1))]
+    if max(scale, *map(abs, row)) > 1e100:
+        raise InputError("A contrast is estimated in floating point, so its numbers may have at most 100 digits.")
+    found = estimator.functions(exact.integer_matrix([row], len(row)), level, bounds=True)
+    shift = estimator.log_scale * sum(factor for factor, is_cell, _ in terms if is_cell)
+    value, lower, upper = (float(part[0]) / scale + shift for part in (found.estimate, found.lower, found.upper))
+    return Contrast(name, value, float(found.standard_error[0]) / scale, lower, upper, found.limit[0], level)
+
+
+def _number(value: Any) -> Rational:
+    return exact.rational(str(value) if isinstance(value, float | np.floating) else value)
+
+
+def _terms(source: str) -> Iterator[tuple[Rational, bool, dict[str, str]]]:
+    """Each term's factor, whether it is the logarithm of a cell, and its labels."""
+    at = 0
+    while at < len(source) or not at:
+        if not (term := _TERM.match(source, at)) or (at and not term[1]):
+            raise InputError(
+                f"Cannot read the contrast {source[:80]!r} at {at + 1}. It adds up multiples of parameters and of the "
+                "logarithms of cells, as in 2*[a=1] - [a=2] or log[a=1,b=0] - log[a=0,b=1]."
+            )
+        yield exact.rational(Fraction(f"{term[1]}1") * exact.rational(term[2] or 1)), bool(term[3]), _labels(term[4])
+        at = term.end()
+
+
+def _labels(source: str) -> dict[str, str]:
+    """The inverse of `text.cell`. The intercept has no labels."""
+    labels: dict[str, str] = {}
+    at = len(source) if source.strip() in ("", "(intercept)") else 0
+    while at < len(source):
+        try:
+            pair = _PAIR.match(source, at)
+            variable, label = (json.loads(word) if word[0] == '"' else word for word in (pair.groups() if pair else ()))
+        except ValueError:
+            raise InputError(f"A parameter or a cell is written as a=1,b=1; got {source[:80]!r}.") from None
+        if variable in labels or not pair:
+            raise InputError(f"[{source[:80]}] gives {variable!r} twice.")
+        labels[variable], at = label, pair.end()
+    return labels
+
+
+def _form(model: Model, is_cell: bool, labels: dict[str, str]) -> SparseForm[int]:
+    cell, name = model.cell(labels), f"[{text.cell(labels)}]"
+    if is_cell:
+        if missing := [variable for variable in model.variables if variable not in labels]:
+            raise InputError(f"The cell in log{name} needs a level of {missing[0]!r}.")
+        return SparseForm.of_row((1, *model.vertex(cell)))
+    levels = {variable: level for variable, level in enumerate(cell) if level}
+    if len(levels) < len(labels):
+        raise InputError(f"{name} is no parameter, for it has a baseline level, at which every effect is 0.")
+    if not model.key.holds(model.bits_of(labels)):
+        raise InputError(f"{name} is no parameter, for the model has no term {':'.join(labels)}.")
+    return SparseForm({model.key.column(levels): 1})

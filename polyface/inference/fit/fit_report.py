@@ -1,0 +1,237 @@
+"""A fit as a report and as JSON."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from polyface import limits
+from polyface.inference.fit import fit_wording
+from polyface.inference.fit.fit_wording import G_SQUARED, X_SQUARED, decimal, finite
+from polyface.inference.fit.linear_functions import Estimates
+from polyface.notation import text
+from polyface.notation.inline import Inline, Math, joined
+from polyface.notation.report import Paragraph, Report, Rows, Tabular, label_for
+
+if TYPE_CHECKING:
+    from polyface.inference.fit.fitting import Fit
+
+_RESIDUALS = "pearson", "deviance", "adjusted"
+
+
+def report(fit: Fit, level: float, bounds: bool, residuals: bool, covariance: bool) -> Report:
+    """The work of `Fit.report`."""
+    pearson = (
+        "Pearson's ",
+        X_SQUARED,
+        " = ",
+        decimal(fit.pearson, ".3f"),
+        fit_wording.p_clause(fit.pearson_p_value),
+        ".",
+    )
+    weighted = any(count.denominator > 1 for count in fit.table.counts)
+    return Report(
+        fit.face.report(),
+        Paragraph(
+            *_deviance_lines(fit, fit.p_value),
+            pearson if fit.df else None,
+            fit.caution,
+            "Some counts are not whole. The errors and the tests take them for frequencies." if weighted else None,
+        ),
+        parameters_report(fit, level, bounds),
+        _covariance_report(fit) if covariance else None,
+        _unobserved_report(fit, level, bounds) if fit.face.scheme.unobserved else None,
+        counts_report(fit, residuals=True) if residuals else None,
+    )
+
+
+def as_json(fit: Fit, level: float, bounds: bool, residuals: bool, covariance: bool) -> dict[str, Any]:
+    """The work of `Fit.to_json`."""
+    face, scheme = fit.face, fit.face.scheme
+    cells, _, logs = fit._unobserved(level, bounds) if scheme.unobserved else ((), (), None)
+    predicted = fit_wording.transposed(logs.exponentiated()) if logs else ()
+    answer = {
+        "model": str(face.model),
+        **fit.table.summary_json(),
+        **face.figures(),
+        **deviance_json(fit),
+        "pearson": finite(fit.pearson),
+        "p_value": finite(fit.p_value),
+        "pearson_p_value": finite(fit.pearson_p_value),
+        "caution": fit.caution,
+        "log_likelihood": fit.log_likelihood,
+        "level": level,
+        "unidentified": _unidentified(fit),
+        "parameters": parameters_json(fit, level, bounds),
+        "unobserved": [{"cell": face.model.labels(cell), **one} for cell, one in zip(cells, predicted, strict=True)],
+    }
+    if scheme.unobserved:
+        answer["population"] = fit._population(level, bounds).to_json()
+    if covariance:
+        answer["covariance"] = [list(map(finite, row)) for row in fit.covariance().to_numpy().tolist()]
+    if residuals:
+        answer["fitted"] = counts_json(fit, residuals=True)
+    return answer
+
+
+# G²
+
+
+def deviance_report(fit: Fit) -> Report:
+    """G² with its degrees of freedom, and no test."""
+    return Report(Paragraph(*_deviance_lines(fit, math.nan)))
+
+
+def _deviance_lines(fit: Fit, p: float) -> Iterator[Inline]:
+    ending = fit_wording.freedom(fit.df, fit.nominal_df), fit_wording.p_clause(p)
+    yield (
+        "MLE: " if fit.face.mle_exists else "Extended MLE: ",
+        G_SQUARED,
+        " = ",
+        decimal(fit.deviance, ".3f"),
+        ending,
+        ".",
+    )
+    if not fit.converged:
+        yield G_SQUARED, " did not converge to within 1e-06: its error may be ", decimal(fit.deviance_error, ".1g"), "."
+
+
+def deviance_json(fit: Fit) -> dict[str, Any]:
+    """G² and its error."""
+    return {"deviance": fit.deviance, "deviance_error": fit.deviance_error, "converged": fit.converged}
+
+
+# Parameters
+
+
+def parameter_names(fit: Fit) -> list[dict[str, str]]:
+    """The labels by which the parameters are shown. A binary response is left out of its logit coefficients."""
+    response = _response(fit)
+    hidden = response if len(response) == 1 and len(fit.face.model.levels[response[0]]) == 2 else ()
+    return [{name: label for name, label in j.items() if name not in hidden} for j in fit._listed.values()]
+
+
+def _response(fit: Fit) -> list[str]:
+    fixed = fit.face.scheme.fixed
+    return [variable for variable in fit.face.model.variables if fixed and variable not in fixed]
+
+
+def parameters_title(fit: Fit) -> Inline:
+    """What the parameters are."""
+    model, response = fit.face.model, _response(fit)
+    if not fit.face.scheme.fixed:
+        return "Parameters"
+    if len(response) != 1:
+        return f"Parameters given {', '.join(map(text.word, fit.face.scheme.fixed))}"
+    baseline, *others = (Math.cell({response[0]: label}) for label in model.levels[response[0]])
+    return "Logit coefficients, for the log odds of ", joined(" and ", others), " against ", baseline
+
+
+def parameters_report(fit: Fit, level: float, bounds: bool) -> Report:
+    """The table of parameters, with what a reader needs to know of it."""
+    found, title = fit._parameters(level, bounds), parameters_title(fit)
+
+    def rows() -> Iterator[list[Inline]]:
+        for j, columns in zip(parameter_names(fit), fit_wording.columns(found), strict=True):
+            yield [Math.cell(j) if j else "(intercept)", *columns]
+
+    table = Tabular(
+        ["parameter", *fit_wording.header(level)], rows, "prrrr", caption=title, label=label_for("fit", fit.face.model)
+    )
+    return Report(Paragraph((title, ":"), only="text"), table, Paragraph(*_parameter_notes(fit, found)))
+
+
+def _parameter_notes(fit: Fit, found: Estimates) -> Iterator[Inline]:
+    model, scheme = fit.face.model, fit.face.scheme
+    baseline = {name: labels[0] for name, labels in model.levels.items() if name in (scheme.fixed or model.levels)}
+    where = Math.cell(baseline) if 0 < len(baseline) <= 12 else "in which every variable has its first level"
+    if not scheme.fixed:
+        kind = "mean count" if scheme.sampling == "poisson" else "probability"
+        yield f"The intercept is the log {kind} of the baseline cell, ", where, "."
+    elif {} in parameter_names(fit):
+        yield "The intercept is the log odds in the baseline cell, ", where, "."
+    if lost := _unidentified(fit):
+        cause = "The cells that are left out" if scheme.unobserved else "The structural zeros"
+        yield f"{cause} leave the model unidentified: it has {text.counted(lost, 'parameter')} too many for any data."
+    if {"-inf", "+inf"} & set(found.limit):
+        yield "Where an estimate is infinite, the interval is that of the profile likelihood. The others are Wald's."
+    if "undetermined" in found.limit:
+        yield "An undetermined parameter can take any value as the likelihood nears its supremum."
+
+
+def _unidentified(fit: Fit) -> int:
+    """The number of listed parameters that the structural zeros make redundant."""
+    model = fit.face.model
+    fixed = model.restricted_to(fit.face.scheme.fixed_in(model))
+    return sum(sign * (one.without_zeros().dimension - one.dimension) for sign, one in ((1, model), (-1, fixed)))
+
+
+def parameters_json(fit: Fit, level: float, bounds: bool) -> list[dict[str, Any]]:
+    """Each parameter by its labels; the intercept has none."""
+    records = fit_wording.records(fit._parameters(level, bounds))
+    return [{"parameter": j, **record} for j, record in zip(fit._listed.values(), records, strict=True)]
+
+
+def _covariance_report(fit: Fit) -> Report:
+    matrix = fit.covariance().to_numpy()
+    names: list[Inline] = [Math.cell(j) if j else "(intercept)" for j in parameter_names(fit)]
+    numbers = [str(at + 1) for at in range(len(names))]
+    rows = Rows(lambda at: [numbers[at], names[at], *(decimal(x, "z.5f") for x in matrix[at])], range(len(names)))
+    table = Tabular(["", "parameter", *numbers], rows, "rl" + "r" * len(names), caption="Covariances of the estimates")
+    return Report(Paragraph("Covariances:", only="text"), table)
+
+
+# Cells
+
+
+def _unobserved_report(fit: Fit, level: float, bounds: bool) -> Report:
+    cells, _, logs = fit._unobserved(level, bounds)
+
+    def rows() -> Iterator[list[Inline]]:
+        for cell, mean, error, lower, upper, limit in zip(cells, *logs.exponentiated().values(), strict=True):
+            value = limit if limit == "undetermined" else decimal(math.exp(float(limit)) if limit else mean, ",.3f")
+            interval = fit_wording.interval(lower, upper, ",.3f")
+            yield [Math.cell(fit.face.model.labels(cell)), value, decimal(error), interval]
+
+    header = ["unobserved cell", "estimate", "std. error of log", f"{fit_wording.percent(level)} interval"]
+    table = Tabular(header, rows, "prrr", caption="The means of the unobserved cells")
+    return Report(table, fit._population(level, bounds).report())
+
+
+def _cell_rows(fit: Fit, residuals: bool) -> tuple[bool, list[tuple[Any, ...]]]:
+    """Whether all the cells are listed, and for each its labels and then the columns of `Fit.residuals`."""
+    model = fit.face.model
+    listed = math.prod(model.shape) <= limits.current().cells
+    frame = (fit.residuals if residuals else fit.counts)(occupied_only=not listed)
+    cells = frame.index.tolist() if model.variables else [()]
+    return listed, list(zip(cells, *(frame[column].tolist() for column in frame), strict=True))
+
+
+def counts_report(fit: Fit, *, residuals: bool = False) -> Report:
+    """The observed and fitted counts, and the residuals if asked."""
+    variables, (listed, rows) = fit.face.model.variables, _cell_rows(fit, residuals)
+
+    def written(row: tuple[Any, ...]) -> list[Inline]:
+        cell, observed, fitted, inside, *errors = row
+        return [*cell, observed, decimal(fitted, ".3f") if inside else 0, *(decimal(x, "z.3f") for x in errors)]
+
+    title = "Fitted counts" + " and residuals" * residuals
+    title += "" if listed else " of the occupied cells; the others are too many to list"
+    header = [*variables, "observed", "fitted", *(("Pearson", "deviance", "adjusted") if residuals else ())]
+    align = "l" * len(variables) + "r" * (len(header) - len(variables))
+    return Report(Paragraph(f"{title}:", only="text"), Tabular(header, Rows(written, rows), align, caption=title))
+
+
+def counts_json(fit: Fit, *, residuals: bool = False) -> list[dict[str, Any]]:
+    """The same for JSON."""
+    return [
+        {
+            "cell": dict(zip(fit.face.model.variables, cell, strict=True)),
+            "observed": text.number(observed),
+            "fitted": fitted,
+            "in_facial_set": inside,
+            **{f"{kind}_residual": finite(error) for kind, error in zip(_RESIDUALS, errors, strict=False)},
+        }
+        for cell, observed, fitted, inside, *errors in _cell_rows(fit, residuals)[1]
+    ]

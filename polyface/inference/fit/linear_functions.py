@@ -1,0 +1,150 @@
+"""Estimates of linear functions of θ: the parameters themselves, contrasts, and the logarithms of cells' means."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from functools import cached_property
+from statistics import NormalDist
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from polyface import limits
+from polyface.errors import InputError
+from polyface.exact import IntMatrix
+from polyface.faces.normal_cone import NEGATIVE, POSITIVE, NormalCone
+from polyface.inference.fit.extended_mle import BlockFit, potentials_of
+from polyface.inference.fit.information import InverseInformation
+from polyface.inference.fit.profile_bounds import upper_bound
+from polyface.junction.cliques import Array
+from polyface.junction.structure import positions
+from polyface.models.data_face import DataFace
+
+LEVEL = 0.95
+
+_LIMITS = {0: None, POSITIVE: "-inf", NEGATIVE: "+inf", POSITIVE | NEGATIVE: "undetermined"}
+
+
+class Estimates(NamedTuple):
+    """Some functions' estimates with their standard errors and intervals. What cannot be had is NaN."""
+
+    estimate: Array
+    standard_error: Array
+    lower: Array
+    upper: Array
+    limit: list[str | None]
+
+    @property
+    def p_value(self) -> Array:
+        """The two-sided p-value of Wald's test that each function is 0."""
+        errors = np.where(self.standard_error > 0, self.standard_error, np.nan)
+        return np.array(list(map(math.erfc, np.abs(self.estimate / errors) / math.sqrt(2))))
+
+    def columns(self) -> dict[str, Any]:
+        """The fields, by their names."""
+        return self._asdict()
+
+    def shifted(self, amount: float) -> Estimates:
+        """The same for the functions plus a constant."""
+        return self._replace(estimate=self.estimate + amount, lower=self.lower + amount, upper=self.upper + amount)
+
+    def exponentiated(self) -> dict[str, Any]:
+        """The `columns` for the exponentials of the functions."""
+        with np.errstate(over="ignore"):
+            value, lower, upper = np.exp([self.estimate, self.lower, self.upper])
+        error = self.standard_error
+        return {"estimate": value, "log_standard_error": error, "lower": lower, "upper": upper, "limit": self.limit}
+
+
+def normal_quantile(level: Any) -> float:
+    """The number of standard errors on each side of an interval with this level of confidence."""
+    if not (isinstance(level, numbers.Real) and 0.01 <= float(level) <= 1 - 1e-9):
+        raise InputError(f"The level of confidence must be a share from 0.01 to under 1, such as 0.95; got {level}.")
+    return NormalDist().inv_cdf((1 + float(level)) / 2)
+
+
+class Estimator:
+    """Estimates of functions that are integer rows on J ∪ {0}, with no parameter dropped.
+
+    θ_0 is the logarithm of the baseline cell's mean under Poisson sampling, and otherwise of its probability.
+    """
+
+    def __init__(self, face: DataFace, fits: list[BlockFit], total: float) -> None:
+        self._face, self._cover, self._fits, self._total = face, face.facial_set.cover, fits, total
+        self._cone = NormalCone(self._cover, face.facial_set.tables)
+        self._bounds: dict[tuple[object, ...], float] = {}
+        self.log_scale = 0.0 if face.scheme.sampling == "poisson" else math.log(total)
+        """What must be added to a cell's function to give the logarithm of its mean."""
+
+    @cached_property
+    def _information(self) -> InverseInformation:
+        scheme, model = self._face.scheme, self._face.model
+        fixed = None if scheme.sampling == "poisson" else positions(model.bits_of(scheme.fixed_in(model)))
+        return InverseInformation(self._cover, self._fits, self._cone, fixed)
+
+    @cached_property
+    def _theta(self) -> Array:
+        """One of the parameter vectors that give the fitted counts on the facial set."""
+        cover, theta = self._cover, np.zeros(self._cover.structure.column_count)
+        for number, table in potentials_of(self._fits).items():
+            clique = cover.cliques[number]
+            theta[cover.columns(number, clique.parameters)] += clique.coefficients(table)[clique.parameters]
+        theta[0] += math.log(self._total) - self.log_scale
+        return theta
+
+    @cached_property
+    def parameter_signs(self) -> Array:
+        """The set of signs that each parameter takes on the normal cone; it is empty for an estimable one."""
+        signs = np.zeros(len(self._theta), dtype=np.int64)
+        for block in limits.track(self._cover.blocks, "Finding the estimable parameters"):
+            signs[self._cover.columns_in(block)] |= self._cone.signs(block)
+        return signs
+
+    def parameters(self, columns: Array, level: float, bounds: bool) -> Estimates:
+        """Estimate the parameters in some columns."""
+        signs, variances = self.parameter_signs[columns], self._information.parameter_variances()[columns]
+        found = self._wald(self._theta[columns], variances, signs, level)
+        for row in self._divergent(signs, bounds):
+            self._bound(found, row, np.eye(1, len(self._theta), columns[row], dtype=np.int64)[0], level)
+        return found
+
+    def functions(self, rows: IntMatrix, level: float, bounds: bool) -> Estimates:
+        """Estimate any functions."""
+        signs = np.zeros(len(rows), dtype=np.int64)
+        for block in self._cover.blocks:
+            signs |= self._cone.signs(block, np.ascontiguousarray(rows[:, self._cover.columns_in(block)]))
+        found = self._wald(rows.astype(float) @ self._theta, self._information.variances(rows), signs, level)
+        for row in self._divergent(signs, bounds):
+            self._bound(found, row, rows[row], level)
+        return found
+
+    def parameter_covariance(self, columns: list[int]) -> Array:
+        """The covariances of the parameters in some columns."""
+        limits.require("entries", 4 * len(self._theta) ** 2, "The covariance matrix")
+        known = np.where(self.parameter_signs[columns], np.nan, 1)
+        return self._information.covariance(np.eye(len(self._theta))[columns]) * np.outer(known, known / self._total)
+
+    def poisson_variances(self, rows: Array) -> Array:
+        """The variances that estimable functions have under Poisson sampling."""
+        return self._information.variances(rows, poisson=True) / self._total
+
+    def _wald(self, values: Array, variances: Array, signs: Array, level: float) -> Estimates:
+        values, errors = (np.where(signs, np.nan, part) for part in (values, np.sqrt(variances / self._total)))
+        margins = normal_quantile(level) * errors
+        return Estimates(values, errors, values - margins, values + margins, list(map(_LIMITS.get, signs.tolist())))
+
+    @staticmethod
+    def _divergent(signs: Array, wanted: bool) -> Any:
+        return limits.track(np.flatnonzero(wanted & np.isin(signs, (POSITIVE, NEGATIVE))), "Likelihood bounds")
+
+    def _bound(self, found: Estimates, row: int, function: IntMatrix, level: float) -> None:
+        side = 1 if found.limit[row] == "-inf" else -1
+        used = np.flatnonzero(function)
+        if (key := (level, *used.tolist(), *function[used].tolist())) not in self._bounds:
+            scale = float(np.abs(function).max())
+            falling = side * function.astype(float) / scale
+            bound = upper_bound(self._cover, self._fits, self._total, falling, normal_quantile(level) ** 2)
+            self._bounds[key] = side * scale * bound - function[0] * self.log_scale
+        ends = -side * math.inf, self._bounds[key]
+        found.lower[row], found.upper[row] = ends[::side]
