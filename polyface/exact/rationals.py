@@ -62,6 +62,8 @@ def _parsed(text: str) -> Fraction:
 
 def point(values: Iterable[Any], dimension: int | None = None) -> Point:
     """A tuple of exact numbers, of the given length."""
+    if callable(flat := getattr(values, "flat", None)) and 1 in getattr(values, "shape", ()):
+        values = flat()  # a row or a column of sympy's
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise InputError(f"{values!r} is not a sequence of numbers.")
     exact = tuple(map(rational, values))

@@ -3,7 +3,7 @@
 import numbers
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from polyface.errors import InputError, unknown_name
@@ -52,6 +52,21 @@ def positions(chosen: Iterable[int | str], given: tuple[str, ...] | None, dimens
             raise InputError(f"The coordinate {known[position]!r} is chosen twice.")
         found.append(int(position))
     return found
+
+
+def in_order(given: Any, names: Callable[[], Iterable[str]]) -> Any:
+    """The values of a mapping, or of a Series with text for its index, in the order of the names; else `given`."""
+    keys = list(given.keys()) if hasattr(given, "keys") else []
+    if not (isinstance(given, Mapping) or (keys and all(isinstance(key, str) for key in keys))):
+        return given
+    known = list(names())
+    for key in keys:
+        if key not in known:
+            raise unknown_name("coordinate", str(key), known)
+    for name in known:
+        if name not in keys:
+            raise InputError(f"No value is given for the coordinate {name!r}.")
+    return [given[name] for name in known]
 
 
 def checked(given: Iterable[Any] | str | None, dimension: int) -> tuple[str, ...] | None:

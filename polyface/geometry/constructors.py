@@ -12,9 +12,20 @@ import numpy as np
 from polyface import exact, limits
 from polyface.errors import InputError
 from polyface.exact import IntMatrix
-from polyface.geometry.core import Core, Description, Promise
+from polyface.geometry.core import A_SHORT_LIST, Core, Description, Promise
 from polyface.geometry.polytope import Polytope
 from polyface.geometry.rows import no_rows
+
+
+class _WellKnown(Polytope):
+    """A polytope whose repr is the call that made it, since its lists may be too long to write."""
+
+    def __init__(self, call: str, core: Core, names: tuple[str, ...] | None = None) -> None:
+        super().__init__(core, names)
+        self._call = call
+
+    def __repr__(self) -> str:
+        return self._call
 
 
 def simplex(dimension: int) -> Polytope:
@@ -36,7 +47,10 @@ def simplex(dimension: int) -> Polytope:
     """
     units = _units(_size(dimension, 0, "dimension"))
     facets = np.vstack([_after(0, units), _after(1, -units.sum(axis=0)[None])])
-    return Polytope(Core(dimension + 1, _points(np.vstack([units, np.zeros(dimension, int)])), _minimal(facets)))
+    return _WellKnown(
+        f"simplex({dimension})",
+        Core(dimension + 1, _points(np.vstack([units, np.zeros(dimension, int)])), _minimal(facets)),
+    )
 
 
 def cube(dimension: int) -> Polytope:
@@ -58,7 +72,7 @@ def cube(dimension: int) -> Polytope:
     """
     units = _units(_size(dimension, 1, "dimension"))
     facets = _minimal(np.vstack([_after(0, units), _after(1, -units)]))
-    return Polytope(Core(dimension + 1, Promise(partial(_cube_vertices, dimension)), facets))
+    return _WellKnown(f"cube({dimension})", Core(dimension + 1, Promise(partial(_cube_vertices, dimension)), facets))
 
 
 def cross_polytope(dimension: int) -> Polytope:
@@ -79,7 +93,10 @@ def cross_polytope(dimension: int) -> Polytope:
     True
     """
     units = _units(_size(dimension, 1, "dimension"))
-    return Polytope(Core(dimension + 1, _points(np.vstack([units, -units])), Promise(partial(_signs, dimension))))
+    return _WellKnown(
+        f"cross_polytope({dimension})",
+        Core(dimension + 1, _points(np.vstack([units, -units])), Promise(partial(_signs, dimension))),
+    )
 
 
 def cyclic_polytope(vertices: int, dimension: int) -> Polytope:
@@ -105,7 +122,10 @@ def cyclic_polytope(vertices: int, dimension: int) -> Polytope:
     vertices = _size(vertices, dimension + 1, "number of vertices")
     _room(vertices, dimension * (5 + dimension * vertices.bit_length() // 128), "vertices")
     points = np.arange(vertices, dtype=object)[:, None] ** np.arange(1, dimension + 1, dtype=object)
-    return Polytope(Core(dimension + 1, _points(exact.integer_matrix(points, dimension))))
+    return _WellKnown(
+        f"cyclic_polytope({vertices}, {dimension})",
+        Core(dimension + 1, _points(exact.integer_matrix(points, dimension))),
+    )
 
 
 def permutohedron(size: int) -> Polytope:
@@ -127,7 +147,10 @@ def permutohedron(size: int) -> Polytope:
     """
     size = _size(size, 2, "size")
     limits.require("entries", size**2, "The permutohedron")
-    return Polytope(Core(size + 1, Promise(partial(_permuted, size)), Promise(partial(_subset_sums, size))))
+    return _WellKnown(
+        f"permutohedron({size})",
+        Core(size + 1, Promise(partial(_permuted, size)), Promise(partial(_subset_sums, size), effort=A_SHORT_LIST)),
+    )
 
 
 def birkhoff_polytope(size: int) -> Polytope:
@@ -152,7 +175,7 @@ def birkhoff_polytope(size: int) -> Polytope:
     sums = _after(-1, np.vstack([np.repeat(units, size, axis=1), np.tile(units, size)]))
     facets = Description(_after(0, entries[: 2 if size == 2 else None]), sums, True)
     core = Core(size**2 + 1, Promise(partial(_permutation_matrices, size)), facets)
-    return Polytope(core, _names(itertools.product(range(size), repeat=2), size))
+    return _WellKnown(f"birkhoff_polytope({size})", core, _names(itertools.product(range(size), repeat=2), size))
 
 
 def cut_polytope(nodes: int) -> Polytope:
@@ -172,7 +195,7 @@ def cut_polytope(nodes: int) -> Polytope:
     >>> len(cut_polytope(5).facets())
     56
     """
-    return _on_pairs(_cuts, _size(nodes, 2, "number of nodes"))
+    return _on_pairs("cut_polytope", _cuts, _size(nodes, 2, "number of nodes"))
 
 
 def metric_polytope(nodes: int) -> Polytope:
@@ -200,7 +223,9 @@ def metric_polytope(nodes: int) -> Polytope:
     rows[:, 3, 0] = 2
     for side, ends in enumerate([(first, second), (first, third), (second, third)]):
         rows[np.arange(count), :, columns[ends]] = [-1 if row in (side, 3) else 1 for row in range(4)]
-    return Polytope(Core(width, constraints=_minimal(rows.reshape(-1, width))), _pair_names(nodes))
+    return _WellKnown(
+        f"metric_polytope({nodes})", Core(width, constraints=_minimal(rows.reshape(-1, width))), _pair_names(nodes)
+    )
 
 
 def travelling_salesman_polytope(cities: int) -> Polytope:
@@ -221,7 +246,7 @@ def travelling_salesman_polytope(cities: int) -> Polytope:
     >>> trips.dimension, trips.vertex_count, len(trips.facets())
     (5, 12, 20)
     """
-    return _on_pairs(_round_trips, _size(cities, 3, "number of cities"))
+    return _on_pairs("travelling_salesman_polytope", _round_trips, _size(cities, 3, "number of cities"))
 
 
 def linear_ordering_polytope(size: int) -> Polytope:
@@ -241,7 +266,7 @@ def linear_ordering_polytope(size: int) -> Polytope:
     >>> len(linear_ordering_polytope(4).facets())
     20
     """
-    return _on_pairs(_orders, _size(size, 2, "size"))
+    return _on_pairs("linear_ordering_polytope", _orders, _size(size, 2, "size"))
 
 
 def _size(given: Any, least: int, noun: str) -> int:
@@ -317,9 +342,9 @@ def _pair_names(nodes: int) -> tuple[str, ...]:
     return _names(itertools.combinations(range(nodes), 2), nodes)
 
 
-def _on_pairs(vertices: Callable[[int], Description], nodes: int) -> Polytope:
+def _on_pairs(family: str, vertices: Callable[[int], Description], nodes: int) -> Polytope:
     names = _pair_names(nodes)
-    return Polytope(Core(len(names) + 1, Promise(partial(vertices, nodes))), names)
+    return _WellKnown(f"{family}({nodes})", Core(len(names) + 1, Promise(partial(vertices, nodes))), names)
 
 
 def _edge_numbers(nodes: int) -> IntMatrix:

@@ -251,13 +251,19 @@ class ConvexSet(Reportable):
         >>> wedge.minimise([1, 1]).value, wedge.minimise([1, -1]).value
         (Fraction(1, 2), -inf)
         """
-        return minimum_on(self._core, form, self.coordinate_names())
+        return minimum_on(self._core, self._in_order(form), self.coordinate_names())
 
     def __contains__(self, point: Iterable[Any]) -> bool:
-        row = exact.integer_matrix([homogenised(point, self.ambient_dimension)], self.ambient_dimension + 1)
+        row = exact.integer_matrix(
+            [homogenised(self._in_order(point), self.ambient_dimension)], self.ambient_dimension + 1
+        )
         if self._given_core is None and self._facets_by_engine:
             self._core.any(CONSTRAINTS)
         return questions.generates(self._core, GENERATORS, row)
+
+    def _in_order(self, vector: Iterable[Any]) -> Iterable[Any]:
+        """A vector may be given by the names of its coordinates."""
+        return axis_names.in_order(vector, lambda: self.names or (name.text for name in self.coordinate_names()))
 
     def _in_the_same_space(self, other: ConvexSet) -> Core:
         if other.ambient_dimension != self.ambient_dimension:

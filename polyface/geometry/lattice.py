@@ -13,7 +13,8 @@ import numpy as np
 from polyface import limits
 from polyface.errors import InputError, LimitError, ProofError
 from polyface.exact import bitsets, words
-from polyface.geometry.face import Face, Incidences, spanned
+from polyface.geometry.face import Face, spanned
+from polyface.geometry.incidences import Incidences
 from polyface.geometry.polyhedron import Polyhedron
 from polyface.geometry.walk import refuse_by_a_face, walk
 from polyface.notation import latex, text

@@ -49,7 +49,9 @@ class Polyhedron(ConvexSet):
     (Fraction(3, 2), True)
     """
 
-    __array_ufunc__ = None  # so that numpy leaves ``vector + P`` to us
+    # So that numpy and pandas leave ``vector + P`` to us.
+    __array_ufunc__ = None
+    __pandas_priority__ = 5000
 
     @classmethod
     def from_points(
@@ -228,14 +230,16 @@ class Polyhedron(ConvexSet):
             return self._result(arithmetic.minkowski_sum(self._core, other._core), names)
         if isinstance(other, int) and other == 0:
             return self  # so that sum() adds polyhedra
-        return self._mapped(affine_maps.scaling(1, exact.point(other), self.ambient_dimension), self.names)
+        return self._mapped(
+            affine_maps.scaling(1, exact.point(self._in_order(other)), self.ambient_dimension), self.names
+        )
 
     __radd__ = __add__
 
     def __sub__(self, vector: Iterable[Any]) -> Polyhedron:
         if isinstance(vector, ConvexSet):
             raise InputError("P - Q has two meanings. For the differences of their points, write P + (-Q).")
-        return self + [-entry for entry in exact.point(vector)]
+        return self + [-entry for entry in exact.point(self._in_order(vector))]
 
     def __rsub__(self, vector: Iterable[Any]) -> Polyhedron:
         return -self + vector
@@ -505,7 +509,7 @@ class Polyhedron(ConvexSet):
         >>> square.face_of(["1/3", 1]).vertices()
         ((0, 1), (1, 1))
         """
-        row = np.array(homogenised(point, self.ambient_dimension), dtype=object)
+        row = np.array(homogenised(self._in_order(point), self.ambient_dimension), dtype=object)
         slacks = exact.product(self.facets().rows, row)
         outside = f"The point lies outside the {'polytope' if self.is_bounded else 'polyhedron'}"
         if exact.product(self._equation_rows, row).any():

@@ -6,6 +6,8 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from polyface import limits
+from polyface.errors import LimitError
 from polyface.exact import IntMatrix
 from polyface.geometry.core import GENERATORS
 from polyface.geometry.rows import as_points, as_vectors, dehomogenised, written_points
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from polyface.geometry.convex_set import ConvexSet
 
 _POINTS_AT_ONCE = 2**14
+_ROWS_MADE_FOR_CODE = 10**5
 _DIGITS_IN_CODE = 4000
 """Python refuses longer decimal literals."""
 
@@ -89,7 +92,11 @@ def as_code(polyhedron: ConvexSet, kind: str) -> str:
     core = polyhedron._core
     given = [side for side, source in enumerate(core.sources) if source is not None]
     side = given[0] if len(given) == 1 else core.cheaper(GENERATORS)
-    rows, linear, _ = core.any(side)
+    try:
+        with limits.limited(facets=_ROWS_MADE_FOR_CODE, entries=100 * _ROWS_MADE_FOR_CODE):
+            rows, linear, _ = core.any(side)
+    except LimitError:
+        return f"<{polyhedron.description}, too large to list>"
     if side == GENERATORS:
         is_point = rows[:, 0] > 0
         method, first = "from_points", as_points(rows[is_point])

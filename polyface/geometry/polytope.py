@@ -124,5 +124,5 @@ class Polytope(Polyhedron):
 
     def _scene(self, point: Iterable[Any] | None, view: Sequence[float], notation: Notation) -> Scene:
         require_drawable(self)
-        marked = None if point is None else exact.point(point)
+        marked = None if point is None else exact.point(self._in_order(point))
         return scene_of(self, marked, () if marked is None else self.face_of(marked).vertex_indices, view, notation)

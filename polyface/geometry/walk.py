@@ -9,6 +9,7 @@ Discrete & Computational Geometry 67, 1147-1173.
 """
 
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +31,7 @@ _SAMPLE = 64
 _WORDS_PER_FACE = 8
 """A wider set takes longer, and counts as several faces against the limit."""
 
-_VERTICES_OF_A_SMALL_FACE, _FACETS_OF_A_SMALL_FACE = 128, 20_000
+_SMALL_FACE_VERTICES, _SMALL_FACE_FACETS = (32, 128, 512), 5000
 
 _ADVICE = "Ask for the faces of one low or high dimension, or for an interval."
 
@@ -68,27 +69,28 @@ def refuse_by_a_face(vertices: IntMatrix, dimension: int, is_transitive: bool) -
     A polytope has at least twice as many faces as any of its facets. The face is one on which some coordinates are
     least, or greatest.
     """
-    if len(vertices) <= _VERTICES_OF_A_SMALL_FACE or dimension < 20:
+    if len(vertices) <= _SMALL_FACE_VERTICES[0] or dimension < 20:
         return
-    face = vertices
+    nested = [vertices]
     for column in range(1, vertices.shape[1]):
-        values = on_one_scale(face[:, [0, column]])[:, 1]
-        face = max((face[values == end] for end in (values.min(), values.max())), key=len)
-        if len(face) <= _VERTICES_OF_A_SMALL_FACE:
-            break
-    face = face[:, exact.pivot_columns(face)]
-    if (own := face.shape[1] - 1) < 2:
-        return
-    try:
-        with limits.limited(facets=_FACETS_OF_A_SMALL_FACE):
-            walls = hull.extreme_rays(face)
-    except LimitError:
-        return
-    least = estimated_size(words.packed(vanishing(walls, face)), own) << dimension - own
-    # Of a transitive polytope's faces, the share at one vertex is walked; and half of them have this many vertices.
-    least = least * (dimension // 2) // (2 * len(vertices)) if is_transitive else least
-    weight = 1 + min(len(vertices), len(walls)) // (64 * _WORDS_PER_FACE)
-    limits.require("faces", weight * least, "By one of its faces, the walk through the lattice", _ADVICE)
+        values = on_one_scale(nested[-1][:, [0, column]])[:, 1]
+        nested.append(max((nested[-1][values == end] for end in (values.min(), values.max())), key=len))
+    # Of a transitive polytope's faces, only those at one vertex are walked; half of all have dimension / 2 vertices.
+    share = Fraction(dimension, 4 * len(vertices)) if is_transitive else 1
+    weight = 1 + len(vertices) // (64 * _WORDS_PER_FACE)
+    for most in _SMALL_FACE_VERTICES:
+        face = next(face for face in nested if len(face) <= most)
+        if len(face) == len(vertices):
+            return
+        face = face[:, exact.pivot_columns(face)]
+        try:
+            with limits.limited(facets=_SMALL_FACE_FACETS):
+                walls = hull.extreme_rays(face)
+        except LimitError:
+            return
+        own = face.shape[1] - 1
+        least = (estimated_size(words.packed(vanishing(walls, face)), own) if own > 1 else 1) << dimension - own
+        limits.require("faces", int(weight * share * least), "By one of its faces, the lattice", _ADVICE)
 
 
 def estimated_size(coatoms: Words, levels: int) -> int:

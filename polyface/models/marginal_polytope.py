@@ -64,7 +64,7 @@ class ModelPolytope(Polytope):
     __hash__ = Polytope.__hash__
 
     def __contains__(self, point: Iterable[Any]) -> bool:
-        m = exact.point(point, self.ambient_dimension)
+        m = exact.point(self._in_order(point), self.ambient_dimension)
         if self._facets_by_engine or self.vertex_count <= _LISTED_FOR_MEMBERSHIP:
             return super().__contains__(m)
         try:

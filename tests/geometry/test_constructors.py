@@ -33,6 +33,7 @@ COUNTS = {
 @pytest.mark.parametrize("case", COUNTS)
 def test_both_descriptions(case):
     made = pickle.loads(pickle.dumps(getattr(polyface, case[0])(*case[1:])))
+    assert eval(repr(made), {case[0]: getattr(polyface, case[0])}) == made  # noqa: S307
     assert (made.dimension, made.vertex_count, len(made.facets())) == COUNTS[case]
     assert Polytope.from_points(made.vertices(), names=made.names).to_json() == made.to_json()
 
@@ -49,9 +50,11 @@ def test_huge_members_answer_what_needs_no_list():
     with no_hull():
         assert (polyface.cube(60) + [1] * 60).minimise([1] * 60).value == 60
         assert [0] * 60 in polyface.cross_polytope(60)
+        assert polyface.permutohedron(12).minimise(range(12)).value == 286
         assert polyface.birkhoff_polytope(12).dimension == 121
         assert (polyface.cube(30) * polyface.cube(30)) == polyface.cube(60)
     assert polyface.cube(30).project([3, 7]) == polyface.cube(2)
+    assert repr(-polyface.cut_polytope(30)) == "<a polytope in Q^435, too large to list>"
     with pytest.raises(LimitError, match="1,073,741,824 vertices"):
         polyface.cube(30).vertices()
 

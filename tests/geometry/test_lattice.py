@@ -122,10 +122,16 @@ def test_a_simplex_is_counted_without_a_walk():
 def test_the_edges_of_a_huge_lattice():
     polytope = Model("(a+b+c)^2", {"a": 3, "b": 3, "c": 4}).polytope
     assert sum(1 for _ in polytope.lattice.faces(1)) == math.comb(36, 2)
-    with pytest.raises(LimitError, match="By a sample"):
+    with pytest.raises(LimitError, match=r"By a sample|By one of its faces"):
         polytope.lattice.f_vector()
     with pytest.raises(LimitError, match="faces"):
         Model([(f"x{i}", f"x{i + 1}") for i in range(59)]).polytope.lattice.f_vector()
+
+
+def test_a_hopeless_lattice_is_refused_before_its_hull():
+    grid = Model("[ab][bc][cd][ef][fg][gh][ij][jk][kl][ae][bf][cg][dh][ei][fj][gk][hl]")
+    with pytest.raises(LimitError, match="By one of its faces"):
+        grid.polytope.lattice.f_vector()
 
 
 def test_the_sampled_size_is_near_the_real_one():

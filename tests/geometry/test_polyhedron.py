@@ -176,6 +176,18 @@ def test_names_reach_every_formula(typeset):
         wedge + wedge.project([1, 0])
 
 
+def test_a_vector_is_read_by_name_or_from_sympy():
+    box = Polytope.from_points([(0, 0), (3, 0), (0, 1), (3, 1)], names="x y")
+    for vector in ({"y": 1, "x": 2}, pd.Series({"y": 1, "x": 2}), pd.Series([2, 1]), sympy.Matrix([2, 1])):
+        assert vector in box
+        assert vector + box == box + (2, 1)  # noqa: RUF005
+        assert box.face_of(vector).vertices() == ((0, 1), (3, 1))
+    with pytest.raises(InputError, match="Unknown coordinate 'z'"):
+        box.minimise({"x": 1, "z": 1})
+    with pytest.raises(InputError, match="coordinate 'y'"):
+        box - {"x": 1}
+
+
 @pytest.mark.parametrize(("names", "message"), [("x", "2 names"), ("x x", "given to 2"), ("x,", "empty")])
 def test_bad_names(names, message):
     with pytest.raises(InputError, match=message):
