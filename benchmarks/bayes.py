@@ -1,8 +1,13 @@
 """Scoring many models beside pgmpy, the integrator's seconds against its error, and whether that error is honest."""
 
+import json
 import math
+import subprocess
+import sys
+import tempfile
 from collections.abc import Callable
 from fractions import Fraction
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +21,7 @@ from polyface import (
     characteristic_function,
     compare,
     log_normalising_constant,
+    posterior,
     read_table,
 )
 from polyface.inference.bayes import gammas
@@ -27,7 +33,14 @@ def run(options: Options) -> list[Section]:
         return str(path) if path and path.exists() else variables
 
     czech, rochdale = source("czech", 6), source("rochdale", 8)
-    return [_many_models(czech), _seconds_against_error(czech, rochdale), _coverage()]
+    return [
+        _many_models(czech),
+        _beside_the_release(rochdale, options.release),
+        _seconds_against_error(czech, rochdale),
+        _printing(czech, rochdale),
+        _posteriors(czech, rochdale),
+        _coverage(),
+    ]
 
 
 def _table(source: str | int) -> Table:
@@ -149,6 +162,85 @@ def _seconds_against_error(small: str | int, large: str | int) -> Section:
     return Section("Seconds against error", method, header, rows)
 
 
+# Beside a release
+
+_TIMED = """
+import json, sys, time, polyface
+polyface.log_normalising_constant(polyface.Model("[ab][bc][cd][ad]"), tolerance=1)
+table = polyface.Table.from_array(json.load(sys.stdin))
+cpu, wall = time.process_time(), time.perf_counter()
+found = polyface.compare(table, [".^2"]).best.log_marginal_likelihood
+print(json.dumps([time.process_time() - cpu, time.perf_counter() - wall, found.value, found.error]))
+"""
+
+
+def _beside_the_release(source: str | int, release: Path | None) -> Section:
+    counts = json.dumps(_table(source).to_array().tolist())
+    pythons = {"polyface": sys.executable} | ({"the release": str(release.with_name("python"))} if release else {})
+    found = {}
+    for name, python in pythons.items():
+        with tempfile.TemporaryDirectory() as elsewhere:  # so that each imports its own package
+            run = subprocess.run([python, "-c", _TIMED], input=counts, stdout=subprocess.PIPE, text=True, cwd=elsewhere)
+        run.check_returncode()
+        found[name] = json.loads(run.stdout)
+    (our_cpu, our_wall, ours, our_error), rows = found["polyface"], []
+    for name, (cpu, wall, value, error) in found.items():
+        assert abs(value - ours) < 1.6 * math.hypot(error, our_error), "the two estimates disagree"
+        times = [f"{cpu:.3g} s", f"{wall:.3g} s", f"{cpu / our_cpu:.2g}×", f"{wall / our_wall:.2g}×"]
+        rows.append([name, f"{value:.4f}", f"{error:.4f}", *times])
+    method = (
+        f"The log marginal likelihood of all two-way terms on eight variables, on {_name(source)}, at α = 1 and the "
+        "default tolerance. Each program may use both cores."
+    )
+    header = ["program", "estimate", "stated error", "CPU time", "wall time", "CPU ratio", "wall ratio"]
+    return Section("Beside the last release", method, header, rows)
+
+
+# Printing, and the posterior
+
+
+def comparing(source: str | int, models: list[str], tolerance: float, printing: bool) -> Callable[[], Any]:
+    table = _table(source)
+    str(compare(np.arange(16).reshape((2,) * 4), ["[ab][bc][cd][ad]", "."], tolerance=1))  # loads and compiles
+    if not printing:
+        return lambda: len(compare(table, models, tolerance=tolerance))
+    found = compare(table, models, tolerance=tolerance)
+    return lambda: len(str(found))
+
+
+def _printing(small: str | int, large: str | int) -> Section:
+    cases = [(small, 0.05), (small, 0.005), (large, 0.05), (large, 0.005)]
+    rows = [
+        [_name(source), tolerance, *(measure(comparing, source, [".^2", "."], tolerance, one) for one in (False, True))]
+        for source, tolerance in cases
+    ]
+    method = "All two-way terms against independence. Printing adds the criteria, and the constants c and D."
+    return Section("Comparing, and then printing", method, ["table", "tolerance", "comparing", "printing"], rows)
+
+
+def summarising(source: str | int, model: str) -> Callable[[], Any]:
+    table = _table(source)
+    posterior(np.arange(8).reshape((2,) * 3), ".^2", tolerance=1).to_frame()
+
+    def work() -> Any:
+        rows = posterior(table, model).parameters
+        return [len(rows), max(row.sd for row in rows), max(row.error for row in rows)]
+
+    return work
+
+
+def _posteriors(small: str | int, large: str | int) -> Section:
+    rows = []
+    for source, model in ((small, "[ace][bc][de][f]"), (large, ".^8"), (small, ".^2"), (large, ".^2")):
+        found = measure(summarising, source, model)
+        count, widest, error = found.result
+        rows.append([f"`{model}`", _name(source), count, f"{widest:.3g}", f"{error:.2g}", found])
+    method = "Means, standard deviations and intervals of all the parameters, at α = 1 and the default tolerance."
+    return Section(
+        "The posterior", method, ["model", "table", "parameters", "largest sd", "largest error", "time"], rows
+    )
+
+
 # Coverage
 
 
@@ -176,6 +268,7 @@ _KNOWN = [
     Known("4-cycle", Model("[ab][bc][cd][ad]"), "1e-6", None, 0.01),
     Known("3x3x3, no three-way term", Model("[ab][bc][ac]", dict.fromkeys("abc", 3)), "1e-6", None, 0.03, 40),
     Known("2^5, all four-way terms", Model("(a+b+c+d+e)^4"), "1", [0, 2, 0, 0, 1, 9, 0, 40] * 4, 0.01, 10),
+    Known("five variables, all two-way terms", Model("(a+b+c+d+e)^2"), "1e-6", None, 0.02, 40),
     Known("chain of 20", Model([f"x{k}", f"x{k + 1}"] for k in range(19)), "1e-6", None, 0.05, 10),
 ]
 

@@ -39,6 +39,9 @@ from .geometry.lattice import FaceLattice as FaceLattice
 from .geometry.linear_minimum import Minimum as Minimum
 from .geometry.polyhedron import Polyhedron as Polyhedron
 from .geometry.polytope import Polytope as Polytope
+from .inference.bayes.bayes_factors import Asymptote as Asymptote
+from .inference.bayes.bayes_factors import BayesFactor as BayesFactor
+from .inference.bayes.closed_form import ConstantFormula as ConstantFormula
 from .inference.bayes.closed_form import normalising_constant_formula as normalising_constant_formula
 from .inference.bayes.comparison import Comparison as Comparison
 from .inference.bayes.comparison import bayes_factor as bayes_factor
@@ -46,8 +49,14 @@ from .inference.bayes.comparison import compare as compare
 from .inference.bayes.constants import log_normalising_constant as log_normalising_constant
 from .inference.bayes.degrees import effective_degrees_of_freedom as effective_degrees_of_freedom
 from .inference.bayes.estimates import Estimate as Estimate
+from .inference.bayes.posteriors import Marginal as Marginal
+from .inference.bayes.posteriors import Posterior as Posterior
+from .inference.bayes.posteriors import posterior as posterior
 from .inference.bayes.raftery import raftery_log_bayes_factor as raftery_log_bayes_factor
 from .inference.bayes.raftery import spiegelhalter_smith_log_bayes_factor as spiegelhalter_smith_log_bayes_factor
+from .inference.bayes.scores import Score as Score
+from .inference.bayes.sensitivity import LeaderChange as LeaderChange
+from .inference.bayes.sensitivity import Sensitivity as Sensitivity
 from .inference.fit import Contrast as Contrast
 from .inference.fit import Fit as Fit
 from .inference.fit import NestedTest as NestedTest
@@ -104,6 +113,7 @@ from .verification.certificates import recheck as recheck
 from .verification.certificates import save_certificate as save_certificate
 from .verification.checks import Check as Check
 from .verification.degree_checks import check_effective_degrees_of_freedom as check_effective_degrees_of_freedom
+from .verification.scheme_checks import check_sampling_scheme as check_sampling_scheme
 from .verification.sweep import Outcome as Outcome
 from .verification.sweep import Sweep as Sweep
 from .verification.sweep import sweep as sweep

@@ -100,8 +100,8 @@ def compare(
         factor_curves.plot_bayes_factors(found, plot, alpha_range=ends or None)
     return Answer(
         json=lambda: _with_notes(found.to_json(), fictive) | {key: value() for key, value in keys.items()},
-        text=lambda: Report(_variables(parsed), found.report(len(found)), *reports).text(),
-        latex=lambda **paper: Report(found.report(len(found)), *reports).latex(**paper),
+        text=lambda: Report(_variables(parsed), found.report(len(found), changes=not ends), *reports).text(),
+        latex=lambda **paper: Report(found.report(len(found), changes=not ends), *reports).latex(**paper),
         status=status,
     )
 

@@ -89,12 +89,12 @@ def plot_bayes_factors(
             label = f" new leader at {alpha_is(change.log_alpha, 2).text()} "
             axes.text(
                 change.log_alpha,
-                1,
+                0,
                 label,
                 transform=axes.get_xaxis_transform(),
                 rotation=90,
                 ha="right",
-                va="top",
+                va="bottom",
                 fontsize="small",
             )
     curves, labels = [], []

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, overload
-
-import numpy as np
 
 from polyface import limits
 from polyface.errors import InputError, LimitError
@@ -18,11 +15,10 @@ from polyface.inference import arguments
 from polyface.inference.bayes import comparison_report, gammas
 from polyface.inference.bayes.batch import Batch
 from polyface.inference.bayes.bayes_factors import BayesFactor
-from polyface.inference.bayes.estimates import Estimate
 from polyface.inference.bayes.evidence import Evidence
+from polyface.inference.bayes.model_probabilities import ceiling, first_positions, probabilities
 from polyface.inference.bayes.scores import COLUMNS, Candidate, Figures, Score
 from polyface.inference.bayes.sensitivity import Curves, Sensitivity, grid_between
-from polyface.junction.tree import Floats
 from polyface.models.model import Model
 from polyface.models.sample_space import Zeros
 from polyface.models.schemes import Sampling, SamplingScheme
@@ -255,7 +251,7 @@ class Comparison(Sequence[Score], Reportable):
         if len(self.scored) < 2:
             return None
         curves = self._curves(self.tolerance)
-        if any(one.sampled for one in curves.sums(self.alpha)):
+        if curves.needs_sampling(self.alpha):
             return None
         grid = grid_between(min(self.alpha, LOW_ALPHA), max(self.alpha, HIGH_ALPHA))
         grid = [
@@ -287,9 +283,9 @@ class Comparison(Sequence[Score], Reportable):
         records = [Figures.of(score, names).record() for score in limits.track(self, "Criteria")]
         return pd.DataFrame(records).set_index("model").infer_objects()
 
-    def report(self, most: int = 50) -> Report:
-        """Give the verdict, the `most` best models' figures, where the leader changes, and the `bayes_factors`."""
-        return comparison_report.described(self, most)
+    def report(self, most: int = 50, *, changes: bool = True) -> Report:
+        """Give the verdict, the `most` best models' figures, the `changes` of leader, and the `bayes_factors`."""
+        return comparison_report.described(self, most, changes)
 
     def to_json(self) -> dict[str, Any]:
         """Give what the command writes: a row for each model in the order given, and the `bayes_factors`."""
@@ -304,7 +300,7 @@ class Comparison(Sequence[Score], Reportable):
 
 def scored_on(evidence: Evidence, models: Sequence[Model], alpha: Fraction, tolerance: float) -> Comparison:
     """Score models on the cells of some `Evidence`, whose integrals are used and kept."""
-    originals = _originals(models)
+    originals = first_positions(models)
     distinct = sorted(set(originals))
     sums = evidence.log_likelihoods(Batch([models[at] for at in distinct]), alpha)
     # All the sampling comes first, so that models with a part in common are given the same value of it.
@@ -312,53 +308,7 @@ def scored_on(evidence: Evidence, models: Sequence[Model], alpha: Fraction, tole
     for one in limits.track(sampled, "Reaching the tolerance"):
         one.estimate(tolerance)
     found = [one if isinstance(one, str) else one.estimate(tolerance) for one in sums]
-    ceilings = [_ceiling(evidence, models[at]) for at, one in zip(distinct, found, strict=True) if isinstance(one, str)]
-    figures = dict(zip(distinct, zip(found, _probabilities(found, ceilings), strict=True), strict=True))
+    ceilings = [ceiling(evidence, models[at]) for at, one in zip(distinct, found, strict=True) if isinstance(one, str)]
+    figures = dict(zip(distinct, zip(found, probabilities(found, ceilings), strict=True), strict=True))
     scores = (Score(model, evidence, tolerance, *figures[at]) for model, at in zip(models, originals, strict=True))
     return Comparison(tuple(scores), alpha, tolerance, tuple(originals))
-
-
-def _originals(models: Sequence[Model]) -> list[int]:
-    """For each model, the first position of one that holds the same distributions."""
-    first: dict[tuple[int, ...], int] = {}
-    originals = [first.setdefault(model.generator_bits, at) for at, model in enumerate(models)]
-    if not models[0].zero_patterns:
-        return originals
-    # Zeros can make different terms span the same space, and then the two together span no more.
-    merged: dict[int, int] = {}
-    for at in limits.track(first.values(), "Looking for equal models"):
-        model = models[at]
-        rivals = (one for one in dict.fromkeys(merged.values()) if models[one].dimension == model.dimension)
-        merged[at] = next((one for one in rivals if _joined(models[one], model).dimension == model.dimension), at)
-    return [merged[at] for at in originals]
-
-
-def _joined(one: Model, other: Model) -> Model:
-    return Model([*one.generators, *other.generators], one.levels, structural_zeros=one.structural_zeros)
-
-
-def _ceiling(evidence: Evidence, model: Model) -> float:
-    """A bound on a log marginal likelihood that is out of reach."""
-    with suppress(LimitError):
-        greatest = evidence.greatest_likelihood(evidence.pieces(model))
-        return greatest.known + greatest.slack
-    return 0.0
-
-
-def _probabilities(found: Sequence[Estimate | str], ceilings: Sequence[float]) -> list[tuple[float, float]]:
-    """Each model's probability among those that were scored, and the most that errors and the others can move it."""
-    estimates = [one for one in found if isinstance(one, Estimate)]
-    values, errors = np.array([one.value for one in estimates]), np.array([one.error for one in estimates])
-    top = values.max(initial=-np.inf)
-    values -= top
-    unscored = np.logaddexp.reduce(np.array(ceilings) - top)
-    low = _shares(values - errors, values + errors, unscored)
-    shares, high = _shares(values, values), _shares(values + errors, values - errors)
-    pairs = zip(shares.tolist(), np.maximum(high - shares, shares - low).tolist(), strict=True)
-    return [next(pairs) if isinstance(one, Estimate) else (math.nan, math.nan) for one in found]
-
-
-def _shares(own: Floats, others: Floats, besides: float = -math.inf) -> Floats:
-    """Each model's probability, if it has its log likelihood in `own` and all the rest have theirs in `others`."""
-    before, after = (np.logaddexp.accumulate(np.r_[-np.inf, run])[:-1] for run in (others, others[::-1]))
-    return np.exp(-np.logaddexp(0, np.logaddexp(np.logaddexp(before, after[::-1]), besides) - own))

@@ -32,7 +32,7 @@ _FACTORS_KEY = (
 )
 
 
-def described(comparison: Comparison, most: int) -> Report:
+def described(comparison: Comparison, most: int, changes: bool) -> Report:
     """The verdict, the two tables with their keys, the changes of leader, the Bayes factors and the notes."""
     evidence = comparison[0].evidence
     names = printed_columns(evidence)
@@ -50,7 +50,7 @@ def described(comparison: Comparison, most: int) -> Report:
         Paragraph(hidden or None, _BAYESIAN_KEY),
         table(names[_BAYESIAN_COLUMNS:], "Criteria against the saturated model", "tab:criteria"),
         Paragraph(_CRITERIA_KEY, _FACTORS_KEY if len(names) == len(COLUMNS) else None),
-        Paragraph(*_changes(comparison)),
+        Paragraph(*_changes(comparison)) if changes else None,
         *(factor.report() for factor in comparison.bayes_factors),
         Paragraph(*_notes(comparison, rows)),
     )

@@ -26,6 +26,7 @@ from polyface.inference.bayes.constants import ASYMPTOTIC_ALPHA, log_constant
 from polyface.inference.bayes.fictive import FictiveTable
 from polyface.inference.bayes.integration.integrand import Integrand
 from polyface.inference.bayes.integration.sums import LogSum, combined, log_integral
+from polyface.junction.tree import Floats
 from polyface.models.data_face import DataFace
 from polyface.models.model import Model, Variables
 from polyface.models.schemes import SamplingScheme
@@ -36,8 +37,8 @@ Result = TypeVar("Result")
 Pieces = Mapping[Model, int]
 """Each piece with its exponent."""
 
-_CHEAP_CONES = 200_000
-"""Past this many cones, an exact characteristic function costs more than its estimate."""
+_SMALL_DESIGN = 400
+"""Past this many entries in its design matrix, a part's exact characteristic function costs more than its estimate."""
 
 
 def quotient(top: Pieces, bottom: Pieces) -> Pieces:
@@ -141,13 +142,17 @@ class Evidence:
             except LimitError as error:
                 return str(error)
 
-        quick = batch.sums(lambda bits: self.log_margin(self.fictive.model.variables_in(bits), alpha))
-        quick -= self.log_margin(self.fixed.variables, alpha)
+        quick = self.closed_forms(batch, alpha)
         rounding = gammas.rounding(self.table.total, alpha)
         return [
             singly(model) if math.isnan(value) else LogSum(value, rounding * 2 * len(model.generator_bits))
             for model, value in zip(batch.models, quick.tolist(), strict=True)
         ]
+
+    def closed_forms(self, batch: Batch, alpha: Fraction) -> Floats:
+        """The log marginal likelihood of each of many models, or NaN if it must be found singly."""
+        sums = batch.sums(lambda bits: self.log_margin(self.fictive.model.variables_in(bits), alpha))
+        return sums - self.log_margin(self.fixed.variables, alpha)
 
     def log_piece(self, piece: Model, alpha: Fraction) -> LogSum:
         """The log marginal likelihood of one piece."""
@@ -225,10 +230,11 @@ class Evidence:
 
     def _log_characteristic(self, part: Model) -> LogSum:
         """log J_C(m), the limit of α^n I(m, α) by Theorem 3.2: exactly if that is cheap, and otherwise from I(m, 1)."""
-        from polyface.symbolic import characteristic_function
+        if part.cell_count * part.dimension <= _SMALL_DESIGN:
+            from polyface.symbolic import characteristic_function
 
-        with suppress(LimitError), limits.limited(cones=min(limits.current().cones, _CHEAP_CONES)):
-            return LogSum(gammas.log(characteristic_function(part)(self._prior_mean(part))))
+            with suppress(LimitError):
+                return LogSum(gammas.log(characteristic_function(part)(self._prior_mean(part))))
         at_one = self.log_prior_constant(part, Fraction(1))
         if at_one.sampled:
             return at_one.without_rounded_corners()
@@ -237,19 +243,18 @@ class Evidence:
 
     def _log_pole(self, part: Model) -> LogSum:
         """log I_F(t/N, N) J_T(v(m)), the limit of α^(n - k) times the posterior's constant, by Theorem 4.1."""
-        from polyface.symbolic import tangent_factor
-
         face = self.face(part)
         if face.mle_exists:
             return self.log_posterior_constant(part, Fraction(0))
-        with suppress(LimitError):
-            with limits.limited(cones=min(limits.current().cones, _CHEAP_CONES)):
+        if part.cell_count * part.dimension <= _SMALL_DESIGN:
+            from polyface.symbolic import tangent_factor
+
+            with suppress(LimitError):
                 vertices = np.flatnonzero(face.facial_set.holds(part.cell_array()))
                 axes, tangent = tangent_factor(part, vertices.tolist(), self._prior_mean(part))
-            integrand = Integrand.of_face(part, partial(self.weights, Fraction(0)), vertices, axes)
-            return combined(
-                [(1, log_integral(integrand, self.seed, f"face {part!r}")), (1, LogSum(gammas.log(tangent)))]
-            )
+                integrand = Integrand.of_face(part, partial(self.weights, Fraction(0)), vertices, axes)
+                on_face = log_integral(integrand, self.seed, f"face {part!r}")
+                return on_face._replace(known=on_face.known + gammas.log(tangent))
         tiny, order = self.asymptotic_alpha, part.dimension - face.dimension
         return combined([(1, self.log_posterior_constant(part, tiny)), (order, LogSum(gammas.log(tiny)))])
 

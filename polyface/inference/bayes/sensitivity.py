@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from polyface import limits
-from polyface.errors import LimitError
 from polyface.inference.bayes import gammas
 from polyface.inference.bayes.batch import Batch
 from polyface.inference.bayes.bayes_factors import TIE
@@ -43,6 +42,12 @@ class LeaderChange(NamedTuple):
         The logarithm of α, and the most that the errors of the marginal likelihoods move it.
     below, above : Model
         The leader at smaller α, and at larger.
+
+    Examples
+    --------
+    >>> from polyface import compare
+    >>> compare([[9, 2], [3, 7]], ["[a][b]", "[ab]"]).sensitivity(0.1, 10).changes[0].below
+    Model('[a][b]')
     """
 
     log_alpha: float
@@ -63,44 +68,50 @@ class Curves:
         self.evidence, self.models, self.tolerance = evidence, models, tolerance
         self._batch = Batch(models)
         self.floor = gammas.log(evidence.asymptotic_alpha)
-        self._found: dict[float, tuple[Floats, list[LogSum]]] = {}
+        self._found: dict[float, Floats] = {}
 
     @cached_property
     def _slopes(self) -> Floats:
         return np.array(self.evidence.face_dimensions(self._batch), dtype=float)
 
-    def sums(self, alpha: Fraction) -> list[LogSum]:
-        """Each model's log marginal likelihood, before any more sampling."""
-        found = self.evidence.log_likelihoods(self._batch, alpha)
-        sums = [one for one in found if not isinstance(one, str)]
-        if len(sums) < len(found):
-            raise LimitError(next(one for one in found if isinstance(one, str)))
-        return sums
+    def needs_sampling(self, alpha: Fraction) -> bool:
+        """Whether some model has a part with no closed form and no quadrature."""
+        singles = np.flatnonzero(np.isnan(self.evidence.closed_forms(self._batch, alpha)))
+        return any(self._sum(alpha, {position: 1}).sampled for position in singles)
 
-    def at(self, log_alpha: float) -> tuple[Floats, list[LogSum]]:
-        """The values, and the sums that hold their errors. Below the floor the curves are their asymptotes."""
+    def _sum(self, alpha: Fraction, signs: dict[int, int]) -> LogSum:
+        evidence = self.evidence
+        return combined(
+            (n, evidence.log_likelihood(evidence.pieces(self.models[at]), alpha)) for at, n in signs.items()
+        )
+
+    def at(self, log_alpha: float) -> Floats:
+        """Each model's value. Below the floor the curves are their asymptotes."""
         if log_alpha < self.floor:
-            values, sums = self.at(self.floor)
-            return values + self._slopes * (log_alpha - self.floor), sums
+            return self.at(self.floor) + self._slopes * (log_alpha - self.floor)
         if log_alpha not in self._found:
-            sums = self.sums(rounded_alpha(log_alpha))
-            values = np.array([one.estimate(self.tolerance).value if one.sampled else one.known for one in sums])
-            self._found[log_alpha] = values, sums
+            values = self.evidence.closed_forms(self._batch, alpha := rounded_alpha(log_alpha))
+            for position in np.flatnonzero(np.isnan(values)).tolist():
+                values[position] = self._sum(alpha, {position: 1}).estimate(self.tolerance).value
+            self._found[log_alpha] = values
         return self._found[log_alpha]
+
+    def error(self, log_alpha: float, signs: dict[int, int]) -> float:
+        """The error of a sum of some models' values, each with a sign."""
+        return self._sum(rounded_alpha(max(log_alpha, self.floor)), signs).estimate(math.inf).error
 
     def lead(self, log_alpha: float, one: int, other: int) -> tuple[float, float]:
         """The log Bayes factor of one model against another, and its error."""
-        values, sums = self.at(log_alpha)
-        error = combined([(1, sums[one]), (-1, sums[other])]).estimate(math.inf).error
-        return float(values[one] - values[other]), error
+        values = self.at(log_alpha)
+        return float(values[one] - values[other]), 0.0 if one == other else self.error(log_alpha, {one: 1, other: -1})
 
     def changes(self, grid: Sequence[float]) -> tuple[int, list[LeaderChange]]:
         """The leader at the first point, and the changes after it. A lead within its error changes nothing."""
-        first = leader = int(self.at(grid[0])[0].argmax())
+        first = leader = int(self.at(grid[0]).argmax())
         changes: list[LeaderChange] = []
         since = grid[0]
         for point in limits.track(grid[1:], "Following the leader"):
-            top = int(self.at(point)[0].argmax())
+            top = int(self.at(point).argmax())
             lead, error = self.lead(point, top, leader)
             if lead > error + TIE:
                 changes += self._between(since, leader, point, top)
@@ -116,10 +127,10 @@ class Curves:
         is_straight = high - low < _NARROW or high <= self.floor or (rise < 8 * error and high - low < 2.5)
         if not is_straight:
             middle = (low + high) / 2
-        elif high > self.floor or max(self.lead(middle, int(self.at(middle)[0].argmax()), below)[0], 0) <= error + TIE:
+        elif high > self.floor or max(self.lead(middle, int(self.at(middle).argmax()), below)[0], 0) <= error + TIE:
             yield LeaderChange(middle, error * (high - low) / rise, self.models[below], self.models[above])
             return
-        top = int(self.at(middle)[0].argmax())
+        top = int(self.at(middle).argmax())
         top = next((end for end in (below, above) if self.lead(middle, top, end)[0] <= TIE * (end != top)), top)
         if top != below:
             yield from self._between(low, below, middle, top)
@@ -172,12 +183,12 @@ class Sensitivity(Reportable):
         lower = []
         if from_zero:
             # Asymptotes that cross have slopes that differ by 1 or more.
-            lower = [curves.floor - float(np.ptp(curves.at(curves.floor)[0])) - 1, curves.floor]
+            lower = [curves.floor - float(np.ptp(curves.at(curves.floor))) - 1, curves.floor]
         first, changes = curves.changes([*lower, *grid])
         return cls(curves, tuple(grid), curves.models[first], tuple(changes))
 
     def _shares(self, log_alpha: float) -> Floats:
-        values = self.curves.at(log_alpha)[0]
+        values = self.curves.at(log_alpha)
         return np.exp(values - np.logaddexp.reduce(values))
 
     def to_frame(self) -> pd.DataFrame:
@@ -197,7 +208,7 @@ class Sensitivity(Reportable):
         import pandas as pd
 
         index = pd.Index([float(rounded_alpha(point)) for point in self.log_alphas], name="alpha")
-        values = np.array([self.curves.at(point)[0] for point in self.log_alphas])
+        values = np.array([self.curves.at(point) for point in self.log_alphas])
         return pd.DataFrame(values, index, list(map(str, self.curves.models)))
 
     def lines(self, *, from_zero: bool = False) -> list[Inline]:
@@ -213,7 +224,7 @@ class Sensitivity(Reportable):
 
     def _row(self, log_alpha: float) -> list[Inline]:
         shares = self._shares(log_alpha)
-        top, second = np.argsort(-self.curves.at(log_alpha)[0], kind="stable")[:2].tolist()
+        top, second = np.argsort(-self.curves.at(log_alpha), kind="stable")[:2].tolist()
         lead, error = self.curves.lead(log_alpha, top, second)
         share = probability(shares[top], shares[top] * (1 - shares[top]) * math.expm1(min(error, 5)))
         models = (named(self.curves.models[position]) for position in (top, second))
@@ -238,8 +249,8 @@ class Sensitivity(Reportable):
             {
                 "alpha": float(rounded_alpha(point)),
                 "log_alpha": point,
-                "log_marginal_likelihoods": self.curves.at(point)[0].tolist(),
-                "errors": [one.estimate(math.inf).error for one in self.curves.at(point)[1]],
+                "log_marginal_likelihoods": self.curves.at(point).tolist(),
+                "errors": [self.curves.error(point, {at: 1}) for at in range(len(self.curves.models))],
                 "posterior_probabilities": self._shares(point).tolist(),
             }
             for point in self.log_alphas
