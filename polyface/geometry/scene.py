@@ -18,6 +18,7 @@ from polyface.notation.names import Name, Notation
 Places = NDArray[np.float64]
 
 VIEW = (25.0, 20.0)
+_LIGHT = np.array([-0.36, 0.48, 0.8])
 _MOST_LABELS = 16
 _MOST_STRETCH = 5
 """Coordinates whose ranges differ by more than this factor are each scaled to fill the picture."""
@@ -79,7 +80,7 @@ def scene_of(
         corners, normal = _in_order(polygon, seen, seen[:count].mean(axis=0))
         faces_us, is_marked = dimension < 3 or normal[2] > 1e-9, set(polygon) <= marked
         if faces_us or (is_marked and len(marked) < count):
-            patches.append(Patch(corners, (1 - abs(normal @ [-0.36, 0.48, 0.8])) if dimension == 3 else 0.3, is_marked))
+            patches.append(Patch(corners, 1 - abs(float(normal @ _LIGHT)) if dimension == 3 else 0.3, is_marked))
         for ends in itertools.pairwise([*corners, corners[0]]):
             edge = min(ends), max(ends)
             is_hidden[edge] = is_hidden.get(edge, True) and not faces_us

@@ -24,6 +24,7 @@ _LISTED_INCIDENCES, _LISTED_DIMENSION = 1024, 5
 """A polytope this small has its simplices listed in less time than the compiled search takes to load."""
 
 _MOST_EXTRA_VERTICES = 12
+_HEIGHT_BOUND = 2**30
 
 
 class Dissection:
@@ -73,13 +74,11 @@ class Dissection:
             return chosen[:0]
         pyramids, is_done = incidences[chosen], np.zeros(len(chosen), dtype=bool)
         pyramids[:, apex] = True
-        heights = np.random.default_rng(0).integers(1, 2**30, most)
-        stacks = [
-            (2, rank + 1, most),
-            (MOST_SIMPLICES + 1, rank + 1, most - rank),
-            (MOST_SIMPLICES + 1, rank + most + 1),
-        ]
-        room = [np.zeros(shape, dtype=np.int64) for shape in (*stacks, (2 * MOST_SIMPLICES, 2), (2, most))]
+        heights = np.random.default_rng(0).integers(1, _HEIGHT_BOUND, most)
+        first = np.zeros((2, rank + 1, most), dtype=np.int64)
+        tableaux = np.zeros((MOST_SIMPLICES + 1, rank + 1, most - rank), dtype=np.int64)
+        labels = np.zeros((MOST_SIMPLICES + 1, rank + most + 1), dtype=np.int64)
+        room = first, tableaux, labels, np.zeros((2 * MOST_SIMPLICES, 2), np.int64), np.zeros((2, most), np.int64)
         start = total = 0
         rays = np.ascontiguousarray(rays, dtype=np.int64)
         with limits.stage("Cutting into simplices", len(chosen)) as advance:

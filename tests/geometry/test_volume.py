@@ -46,6 +46,19 @@ def test_the_lattice_volume_is_that_in_lattice_coordinates(polytope):
     assert polytope.lattice_volume() == polytope.in_lattice_coordinates().lattice_volume()
 
 
+@pytest.mark.parametrize("factor", [1, 3, 50, 2**14])
+@pytest.mark.parametrize("heights", ["random", "tied"])
+def test_pivoting_agrees_with_pulling_also_when_it_gives_up(factor, heights):
+    points = np.random.default_rng(factor).integers(2, size=(20, 6)) * factor
+    with mock.patch.object(volume, "_MOST_EXTRA_VERTICES", 0):
+        pulled = Polytope.from_points(points)
+        expected = pulled.lattice_volume(), pulled.centroid()
+    with mock.patch.object(volume, "_HEIGHT_BOUND", 2 if heights == "tied" else 2**30):
+        pivoted = Polytope.from_points(points)
+        assert (pivoted.lattice_volume(), pivoted.centroid()) == expected
+    assert bool(pivoted._dissection._pivoted_size) == (factor <= 3)
+
+
 def test_the_smallest_cases():
     point, nothing = Polytope.from_points([("1/2", 3)]), Polytope.from_points([], 2)
     assert (point.volume(), point.lattice_volume(), point.centroid()) == (0, 1, (Fraction(1, 2), 3))
