@@ -8,8 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special, stats
 
-from polyface import InputError, Model, Table, limited, log_normalising_constant, strategies
-from polyface.inference.bayes.posteriors import posterior
+from polyface import InputError, LimitError, Model, Table, limited, log_normalising_constant, posterior, strategies
 
 HABERMAN = np.array([[[0, 1], [2, 1]], [[4, 1], [3, 0]]])
 shapes = st.sampled_from([0, 1, 3, 50, 10**5, 10**12])
@@ -107,6 +106,17 @@ def test_zeros_within_a_clique_keep_the_posterior_exact_and_others_are_sampled()
     # Three cells are left for two parameters, so the posterior is Dirichlet's, and the chains must find it.
     cells = posterior([[9, 2], [3, 1]], "[a][b]", alpha=3, unobserved={"a": 0, "b": 0}).cells
     assert [row.mean for row in cells] == pytest.approx([4 / 9, 3 / 9, 2 / 9], abs=0.002)
+
+
+def test_vast_counts_on_a_hidden_facet_are_sampled_truly_or_refused():
+    # The mean of an empty cell settles as the counts grow, so θ_a = log p(100) - log p(000) grows as log N.
+    small, large = (posterior(HABERMAN * scale, ".^2", alpha=8).parameters[0] for scale in (10**4, 10**10))
+    assert large.mean - small.mean == pytest.approx(np.log(10**6), abs=0.05)
+    assert large.sd == pytest.approx(small.sd, abs=0.05)
+    with pytest.raises(LimitError, match="at most"):
+        posterior(HABERMAN * 10**17, ".^2").to_frame()
+    with pytest.raises(LimitError, match="too little weight"):
+        posterior(HABERMAN, "[abc]", alpha=1e-12).draws()
 
 
 def test_a_seed_repeats_and_a_tolerance_out_of_reach_is_said():

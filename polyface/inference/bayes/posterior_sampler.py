@@ -14,6 +14,7 @@ from functools import partial
 import numpy as np
 
 from polyface import limits
+from polyface.errors import LimitError
 from polyface.exact import IntMatrix
 from polyface.inference.bayes.evidence import Evidence
 from polyface.inference.bayes.integration import integrand_kernels
@@ -28,6 +29,8 @@ _LEAST_SWEEPS = 256
 _BLOCK_ENTRIES = 2**19
 _KEPT_ENTRIES = 2**24
 _IMPOSSIBLE = -1e300
+_FAITHFUL = 1e12
+"""Past this total, or this size of a logarithm, rounding would show in the draws."""
 
 
 def margin_numbers(model: Model, cells: IntMatrix, variables: Variables) -> Rows:
@@ -47,6 +50,12 @@ def normalised(logs: Floats, groups: Rows) -> Floats:
     return result
 
 
+def _faithful(logs: Floats) -> Floats:
+    if np.abs(logs).max(initial=0) > _FAITHFUL:
+        raise LimitError("The prior gives some empty cells too little weight for draws in floating point; raise α.")
+    return logs
+
+
 class _DirichletPart:
     def __init__(self, part: Model, separator: Variables, weights: IntMatrix, rng: np.random.Generator) -> None:
         self._part, self._rng, cells = part, rng, part.cell_array()
@@ -62,6 +71,10 @@ class _DirichletPart:
 
 class _SampledPart:
     def __init__(self, part: Model, separator: Variables, integrand: Integrand, rng: np.random.Generator) -> None:
+        if integrand.total > _FAITHFUL:
+            raise LimitError(
+                f"Sampling the posterior of {part} needs α and the counts to sum to {_FAITHFUL:g} at most."
+            )
         self._part, self._separator, self._tree, self._design = part, separator, integrand.tree, integrand.design
         self._chains = Chains(integrand, rng)
         self._to_parameters = self._chains.to_parameters
@@ -74,7 +87,7 @@ class _SampledPart:
             points = np.hstack([self._chains.run(self._thinning)[:, -CHAINS:] for _ in range(sweeps)])
         else:
             points = self._chains.run(sweeps)
-        parameters = self._to_parameters @ points
+        parameters = _faithful(self._to_parameters @ points)
         distinct, places = np.unique(cells, axis=0, return_inverse=True)
         logs = self._part.coordinates.design_rows(distinct)[:, 1:].astype(float) @ parameters
         # The partition function of each cell of the separator is that of the tree with the other cells ruled out.
@@ -114,7 +127,7 @@ class Sampler:
         """A row for each of some cells. With `thinned`, successive draws of a chain are nearly independent."""
         logs = np.zeros((len(cells), sweeps * CHAINS))
         for axes, sampler in self._parts:
-            logs += sampler.draw(cells[:, axes], sweeps, thinned)
+            logs += _faithful(sampler.draw(cells[:, axes], sweeps, thinned))
         return logs
 
 
