@@ -4,7 +4,6 @@ import json
 import math
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable
 from fractions import Fraction
 from pathlib import Path
@@ -179,9 +178,8 @@ def _beside_the_release(source: str | int, release: Path | None) -> Section:
     pythons = {"polyface": sys.executable} | ({"the release": str(release.with_name("python"))} if release else {})
     found = {}
     for name, python in pythons.items():
-        with tempfile.TemporaryDirectory() as elsewhere:  # so that each imports its own package
-            run = subprocess.run([python, "-c", _TIMED], input=counts, stdout=subprocess.PIPE, text=True, cwd=elsewhere)
-        run.check_returncode()
+        # In isolated mode, each imports its own package.
+        run = subprocess.run([python, "-I", "-c", _TIMED], input=counts, stdout=subprocess.PIPE, text=True, check=True)
         found[name] = json.loads(run.stdout)
     (our_cpu, our_wall, ours, our_error), rows = found["polyface"], []
     for name, (cpu, wall, value, error) in found.items():
