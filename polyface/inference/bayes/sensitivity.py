@@ -76,7 +76,7 @@ class Curves:
 
     def needs_sampling(self, alpha: Fraction) -> bool:
         """Whether some model has a part with no closed form and no quadrature."""
-        singles = np.flatnonzero(np.isnan(self.evidence.closed_forms(self._batch, alpha)))
+        singles = np.flatnonzero(np.isnan(self.evidence.closed_forms(self._batch, alpha))).tolist()
         return any(self._sum(alpha, {position: 1}).sampled for position in singles)
 
     def _sum(self, alpha: Fraction, signs: dict[int, int]) -> LogSum:
