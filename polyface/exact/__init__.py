@@ -12,6 +12,7 @@ from polyface.exact.matrices import (
     primitive_rows,
     product,
     rank,
+    row_order,
     sorted_rows,
     to_flint,
 )
@@ -34,6 +35,7 @@ __all__ = [
     "product",
     "rank",
     "rational",
+    "row_order",
     "sorted_rows",
     "to_flint",
 ]

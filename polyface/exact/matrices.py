@@ -23,6 +23,12 @@ INT64_BOUND = 2**62
 _QUICK_RANK, _QUICK_ECHELON = 10**9, 10**8
 """The steps of elimination within which FLINT returns in about a second."""
 
+_PRIME = 2**31 - 1
+_SAMPLED_WIDTH = 40
+_QUICK_PRODUCT = 10**7
+_WIDTH_FOR_FLINT = 12
+"""Below this, converting the entries costs more than FLINT's product saves."""
+
 
 def largest_entry(matrix: IntMatrix) -> int:
     """The largest absolute value, or 0 if there is none."""
@@ -40,6 +46,9 @@ def product(left: IntMatrix, right: IntMatrix) -> IntMatrix:
     bound = max(largest_entry(left), 1) * max(largest_entry(right), 1) * max(left.shape[-1], 1)
     if bound < FLOAT_BOUND:
         return (left.astype(np.float64) @ right.astype(np.float64)).astype(np.int64)
+    if bound >= INT64_BOUND and left.ndim == right.ndim == 2 and min(*left.shape, *right.shape) >= _WIDTH_FOR_FLINT:
+        blocks, factor = np.array_split(left, left.size * right.shape[1] // _QUICK_PRODUCT + 1), to_flint(right)
+        return np.vstack([from_flint(to_flint(block) * factor).astype(object) for block in blocks])
     kind = np.int64 if bound < INT64_BOUND else object
     return left.astype(kind) @ right.astype(kind)
 
@@ -50,14 +59,20 @@ def primitive_rows(matrix: IntMatrix) -> IntMatrix:
     return integer_matrix(matrix // divisors[:, None], matrix.shape[1])
 
 
-def sorted_rows(matrix: IntMatrix) -> IntMatrix:
-    """The rows in lexicographic order."""
+def row_order(matrix: IntMatrix) -> NDArray[np.intp]:
+    """The positions of the rows in lexicographic order."""
     if matrix.dtype == object or not matrix.size:
-        return integer_matrix(sorted(matrix.tolist()), matrix.shape[1])
+        return np.array(sorted(range(len(matrix)), key=matrix.tolist().__getitem__), dtype=np.intp)
     # Rows of big-endian unsigned numbers sort as byte strings, many times faster than by columns.
     shifted = matrix - matrix.min()
     keys = np.ascontiguousarray(shifted, dtype=np.min_scalar_type(shifted.max()).newbyteorder(">"))
-    return matrix[np.argsort(keys.view(f"S{keys.itemsize * keys.shape[1]}").ravel())]
+    return np.argsort(keys.view(f"S{keys.itemsize * keys.shape[1]}").ravel(), kind="stable")
+
+
+def sorted_rows(matrix: IntMatrix) -> IntMatrix:
+    """The rows in lexicographic order."""
+    rows = matrix[row_order(matrix)]
+    return integer_matrix(rows, rows.shape[1]) if rows.dtype == object or not rows.size else rows
 
 
 def to_flint(matrix: IntMatrix) -> flint.fmpz_mat:
@@ -75,9 +90,19 @@ def _eliminated(method: Callable[[IntMatrix], Result], matrix: IntMatrix, quick_
     """Apply one of FLINT's eliminations. It cannot be interrupted, so a large one runs in a child process."""
     limits.checkpoint()
     if len(matrix) > 2 * matrix.shape[1]:
-        matrix = product(matrix.T, matrix)  # a tall matrix's Gram matrix has its kernel, and is much smaller
+        matrix = _with_the_same_kernel(matrix)
     words = 1 + (largest_entry(matrix).bit_length() // 64 if matrix.dtype == object else 0)
     return run_in_child(method, matrix) if matrix.size * min(matrix.shape) * words > quick_steps else method(matrix)
+
+
+def _with_the_same_kernel(tall: IntMatrix) -> IntMatrix:
+    """A square matrix: the identity if some of the rows show that the rank is full, and else the Gram matrix."""
+    count, width = tall.shape
+    if count > 8 * width and width <= _SAMPLED_WIDTH:
+        sample = tall[np.random.default_rng(0).integers(count, size=2 * width + 4)]
+        if flint.nmod_mat(to_flint(sample), _PRIME).rank() == width:
+            return np.eye(width, dtype=np.int64)
+    return product(tall.T, tall)
 
 
 def rank(matrix: IntMatrix) -> int:

@@ -1,6 +1,6 @@
 """Sets of small numbers as rows of 64-bit words, which is how compiled code holds them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +30,16 @@ def from_bitsets(sets: Sequence[int]) -> Words:
 def as_bitsets(sets: Words) -> list[int]:
     """Each row as the bits of a Python integer."""
     return [int.from_bytes(row.tobytes(), "little") for row in sets]
+
+
+def as_keys(sets: Words) -> list[bytes]:
+    """Each row as bytes, which can be hashed."""
+    return sets.view(f"V{8 * sets.shape[1]}").ravel().tolist()
+
+
+def from_keys(keys: Iterable[bytes], degree: int) -> Words:
+    """Sets of numbers below `degree`, given as bytes."""
+    return np.frombuffer(bytearray().join(keys), dtype=np.int64).reshape(-1, (degree + 63) // 64)
 
 
 def sizes(sets: Words) -> NDArray[np.int64]:

@@ -19,7 +19,7 @@ from polyface import exact
 from polyface.errors import LimitError
 from polyface.exact import IntMatrix
 from polyface.geometry import hull
-from polyface.geometry.rows import in_order_of_points, no_rows, unit_row, vanishing, with_maximal_rows
+from polyface.geometry.rows import in_order_of_points, no_rows, unit_row
 
 GENERATORS, CONSTRAINTS = 0, 1
 
@@ -165,7 +165,7 @@ def _both_minimal(given: Description) -> tuple[Description, Description]:
     lines = exact.kernel(on_flat)
     pivots = sorted(set(range(on_flat.shape[1])) - set(_last_columns(lines).tolist()))
     pointed = on_flat[:, pivots] if len(lines) else on_flat
-    found, needed = _double_description(pointed) if pivots else (pointed[:0], [])
+    found, needed = hull.double_description(pointed) if pivots else (pointed[:0], np.arange(0))
     rays = np.zeros((len(found), on_flat.shape[1]), dtype=found.dtype)
     rays[:, pivots] = found
     if flat is not None:
@@ -175,13 +175,6 @@ def _both_minimal(given: Description) -> tuple[Description, Description]:
         inside = exact.product(np.ones(len(rays), dtype=np.int64), rays)
         linear = np.vstack([linear, rows[exact.product(rows, inside) == 0]])
     return Description(rows[needed], linear, True), Description(rays, lines, True)
-
-
-def _double_description(rows: IntMatrix) -> tuple[IntMatrix, list[int]]:
-    rays = hull.extreme_rays(rows)
-    tight = vanishing(rows, rays)
-    proper = np.flatnonzero(~tight.all(axis=1))
-    return rays, proper[with_maximal_rows(tight[proper])].tolist()
 
 
 def _last_columns(rows: IntMatrix) -> IntMatrix:

@@ -221,7 +221,7 @@ def are_non_negative(forms: IntMatrix, points: IntMatrix) -> bool:
 def _zeros_in_blocks(forms: IntMatrix, points: IntMatrix, least: int = 0) -> Iterator[tuple[slice, NDArray[np.bool_]]]:
     """Where the forms vanish. Long values are first taken modulo a prime, and only their zeros are worked out."""
     width = forms.shape[1]
-    if exact.largest_entry(forms) * exact.largest_entry(points) * width < FLOAT_BOUND:
+    if max(exact.largest_entry(forms), 1) * max(exact.largest_entry(points), 1) * width < FLOAT_BOUND:
         columns = points.T.astype(float)
         yield from ((block, forms[block].astype(float) @ columns == 0) for block in _blocks(forms, points))
         return
@@ -255,5 +255,10 @@ def vanishing_sets(forms: IntMatrix, points: IntMatrix) -> list[int]:
 
 def with_maximal_rows(flags: NDArray[np.bool_]) -> list[int]:
     """The positions of the rows whose sets of true columns are maximal, one for each such set."""
-    position = {bits: index for index, bits in enumerate(bitsets.row_bitsets(flags))}
-    return sorted(position[bits] for bits in bitsets.maximal(position))
+    return defining_facets(bitsets.row_bitsets(flags), math.inf)
+
+
+def defining_facets(tight: list[int], ray_count: float) -> list[int]:
+    """Given the set of a cone's rays on which each form is zero, one form for each maximal set short of them all."""
+    position = {rays: index for index, rays in enumerate(tight) if rays.bit_count() < ray_count}
+    return sorted(position[rays] for rays in bitsets.maximal(position))

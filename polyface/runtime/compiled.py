@@ -1,15 +1,21 @@
 """What the compiled kernels share. Importing this imports numba, so do it only when a kernel is needed."""
 
 import contextlib
+import functools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
+from llvmlite import ir
+from numba.core import cgutils
+from numba.core.ccallback import CFunc
 from numba.extending import intrinsic, register_jitable
 
 from polyface.runtime.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_kept_alive: list[Any] = []
 
 
 def kernel(function: Function) -> Function:
@@ -33,6 +39,33 @@ def in_place(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """An `in_place` subroutine so short that a call would cost more than its work."""
     return register_jitable(error_model="numpy", _nrt=False, forceinline=True)(function)
+
+
+@functools.cache
+def entry_point(function: Callable[..., int]) -> int:
+    """Compile a function of 64-bit integers by itself, and return the address that `call` takes.
+
+    A subroutine is optimised again inside each of its callers, which for a large one costs seconds. This is not.
+    """
+    arguments = (numba.int64,) * function.__code__.co_argcount
+    compiled = CFunc(function, (arguments, numba.int64), locals={}, options={"error_model": "numpy", "_nrt": False})
+    with contextlib.suppress(RuntimeError):
+        compiled._cache = KernelCache(function)
+    compiled.compile()
+    _kept_alive.append(compiled)
+    return compiled.address
+
+
+@intrinsic
+def call(_: Any, address: Any, arguments: Any) -> Any:
+    """Call an `entry_point` with a tuple of integers."""
+
+    def build(_context: Any, builder: Any, _signature: Any, given: Any) -> Any:
+        word = ir.IntType(64)
+        function = builder.inttoptr(given[0], ir.FunctionType(word, [word] * len(arguments)).as_pointer())
+        return builder.call(function, cgutils.unpack_tuple(builder, given[1]))
+
+    return numba.int64(numba.int64, numba.types.UniTuple(numba.int64, len(arguments))), build
 
 
 def thread_count() -> int:

@@ -1,6 +1,5 @@
 """One suite for every engine, with cdd as the referee."""
 
-import math
 import subprocess
 import sys
 import threading
@@ -10,16 +9,19 @@ from unittest.mock import patch
 import numpy as np
 import psutil
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from polyface import Model, exact, limited
 from polyface.errors import DeadlineError, InputError, LimitError
 from polyface.geometry import hull
-from polyface.geometry.hull import cdd_engine, direct_engine
+from polyface.geometry.hull import cdd_engine, choice, direct_engine, quickhull_engine, symmetric_engine
+from polyface.geometry.symmetry import Configuration
 from polyface.strategies import models
 
-ENGINES = ["auto", "cdd", "direct", "symmetric"]
+ENGINES = ["auto", "cdd", "direct", "quickhull", "symmetric"]
+COMPILED = ENGINES[2:]
+EDGES = [15, 30, 31, 32, 52, 53, 61, 62, 63, 64, 127, 128, 192, 1100]
 
 
 def all_pairs(count, levels=2):
@@ -37,6 +39,17 @@ def by_cdd(rows):
     return sorted(cdd_engine._extreme_rays(exact.integer_matrix(rows, len(rows[0]))).tolist())
 
 
+def check(rows, engine):
+    """Compare the rays with cdd's, and the irredundant rows with those whose tight rays have the rank of a facet."""
+    with hull.using_engine(engine):
+        found, irredundant = hull.double_description(exact.integer_matrix(rows, len(rows[0])))
+    assert found.tolist() == by_cdd(rows)
+    tight = np.array(rows, dtype=object) @ found.astype(object).T == 0
+    dimension = exact.rank(found)
+    facets = {tuple(on) for on in tight.tolist() if exact.rank(found[np.array(on, dtype=bool)]) == dimension - 1}
+    assert sorted(map(tuple, tight[irredundant].tolist())) == sorted(facets)
+
+
 @st.composite
 def cones(draw, entries):
     """Rows of full rank, which may repeat, vanish, or leave a flat cone or only its apex."""
@@ -50,13 +63,48 @@ def cones(draw, entries):
 @pytest.mark.parametrize("engine", ENGINES)
 @given(rows=cones(st.integers(-1, 1)) | cones(st.integers(-9, 9)))
 def test_any_cone(engine, rows):
-    assert rays(rows, engine) == by_cdd(rows)
+    check(rows, engine)
 
 
 @pytest.mark.parametrize("engine", ENGINES)
 @given(rows=st.sampled_from([8, 14, 20, 31, 61, 70]).flatmap(lambda bits: cones(st.integers(-(2**bits), 2**bits))))
 def test_numbers_near_and_past_64_bits(engine, rows):
-    assert rays(rows, engine) == by_cdd(rows)
+    check(rows, engine)
+
+
+@pytest.mark.parametrize("engine", COMPILED)
+@given(rows=cones(st.integers(-1, 1)), data=st.data())
+def test_degenerate_cones_at_the_edge_of_each_width(engine, rows, data):
+    """A change of coordinates keeps every coincidence, which floating point then cannot see."""
+    width = len(rows[0])
+    edges = st.builds(lambda bits, step: 2**bits + step, st.sampled_from(EDGES), st.integers(-1, 1))
+    entries = data.draw(st.lists(edges | st.integers(-1, 1), min_size=width**2, max_size=width**2))
+    shear = np.triu(np.array(entries, dtype=object).reshape(width, width), 1) + np.eye(width, dtype=int)
+    check((np.array(rows, dtype=object) @ shear).tolist(), engine)
+
+
+@pytest.mark.parametrize("engine", COMPILED)
+@given(width=st.integers(3, 5), reach=st.sampled_from([1, 2, 4, 10**6]), seed=st.integers(0, 99))
+@settings(max_examples=12)
+def test_many_points_of_which_most_are_inside(engine, width, reach, seed):
+    points = np.random.default_rng(seed).integers(-reach, reach + 1, size=(200 // width, width))
+    points[:, 0] = 1
+    check(points.tolist(), engine)
+
+
+def test_quickhull_notices_a_collision_of_hashes():
+    method = quickhull_engine.Quickhull(np.array([[t**k for k in range(5)] for t in range(12)]))
+    method._points["key"] = 2
+    list(method.steps())
+    assert not method.is_complete
+
+
+def test_the_default_picks_quickhull_for_scattered_points_and_it_agrees():
+    rows = np.random.default_rng(0).integers(-(10**9), 10**9, size=(20_000, 4))
+    rows[:, 0] = 1
+    winner = choice.solve(Configuration(exact.sorted_rows(rows)), "auto", True, None, None)
+    assert isinstance(winner, quickhull_engine.Quickhull)
+    assert winner.rays().tolist() == rays(rows.tolist(), "direct")
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -70,7 +118,8 @@ def test_any_model_in_any_order(engine, model):
 @pytest.mark.parametrize("engine", ENGINES)
 def test_sets_of_several_words(engine):
     chain = Model("[ab][bc][cd][de][ef][fg][gh]").polytope
-    assert rays(chain.vertex_rows.tolist(), engine) == chain.facets().rows.tolist()
+    if engine != "quickhull":  # It would triangulate facets of 192 vertices.
+        assert rays(chain.vertex_rows.tolist(), engine) == chain.facets().rows.tolist()
     polygon = [(1, x, x * x) for x in range(150)]
     assert rays(polygon, engine) == by_cdd(polygon)
 
@@ -81,17 +130,11 @@ def test_sets_of_several_words(engine):
     | models(min_variables=3, max_cells=27).map(lambda m: m.polytope.vertex_rows.tolist())
 )
 def test_the_tree_the_threads_and_pauses_inside_a_query(threads, rows):
-    tiny = {"_LEAF": 1, "_QUERIES_FOR_A_TREE": 1, "_PAIRS_FOR_THREADS": 500, "_EDGES_A_SLICE": 2, "_SLICE": 50}
-    with patch.multiple(direct_engine, **tiny):
+    tiny = {"_LEAF": 1, "_QUERIES_FOR_A_TREE": 1, "_PAIRS_FOR_A_TREE": 12, "_PAIRS_FOR_THREADS": 500}
+    with patch.multiple(direct_engine, **tiny, _EDGES_A_SLICE=2, SLICE=50, next_stop=lambda work: work + 50):
         method = direct_engine.DoubleDescription(np.array(rows), threads=threads)
-        method.finishes_within(math.inf)
-    assert sorted(method.rays.tolist()) == by_cdd(rows)
-
-
-def test_overflow_is_detected_and_not_merely_avoided():
-    curve = np.array([[t**power for power in range(5)] for t in range(0, 9000, 1000)])
-    with pytest.raises(OverflowError):
-        direct_engine.DoubleDescription(curve + np.eye(9, 5, dtype=int)).finishes_within(math.inf)
+        list(method.steps())
+    assert method.rays().tolist() == by_cdd(rows)
 
 
 @pytest.mark.parametrize(("count", "width"), [(2, 2), (7, 3), (7, 4), (8, 5), (9, 6)])
@@ -132,6 +175,12 @@ def test_too_many_facets_are_refused_with_advice(variables):
 def test_the_limit_on_facets(engine):
     with limited(facets=50), pytest.raises(LimitError, match="facets"):
         all_pairs(4).polytope.facets(engine)
+
+
+def test_the_limit_on_facets_holds_when_the_early_stop_ends_the_search():
+    slow = patch.object(symmetric_engine, "_head_start", return_value=-(10**9))
+    with slow, limited(facets=50), pytest.raises(LimitError, match="facets"):
+        all_pairs(4).polytope.facets("symmetric")
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -5,6 +5,7 @@ import math
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import combinations, product
+from random import Random
 from unittest.mock import patch
 
 import numpy as np
@@ -16,7 +17,6 @@ from polyface import Model, exact, limited
 from polyface.errors import InputError
 from polyface.geometry import hull
 from polyface.geometry.hull import cdd_engine, early_stop, flips, symmetric_engine
-from polyface.geometry.hull.direct_engine import DoubleDescription
 from polyface.geometry.hull.known_rays import KnownRays
 from polyface.geometry.symmetry import Configuration
 from polyface.runtime.executors import open_executor
@@ -48,7 +48,19 @@ def symmetric_rows(draw):
     return np.ascontiguousarray(rows[:, exact.pivot_columns(rows)])
 
 
-inputs = symmetric_rows() | nondecomposable_models(max_cells=27).map(lambda model: np.array(model.polytope.vertex_rows))
+def stretched(rows, bits):
+    """The same cone in other coordinates, in which the numbers are wide."""
+    shear = np.triu(np.full((rows.shape[1],) * 2, 2**bits - 1, dtype=object), 1) + np.eye(rows.shape[1], dtype=int)
+    scales = np.abs(rows).sum(axis=1, keepdims=True).astype(object) ** bits  # the same within each orbit
+    return exact.integer_matrix(rows @ shear * scales, rows.shape[1])
+
+
+wide_rows = st.builds(stretched, symmetric_rows(), st.sampled_from([10, 31, 64]))
+inputs = (
+    symmetric_rows()
+    | wide_rows
+    | nondecomposable_models(max_cells=27).map(lambda model: np.array(model.polytope.vertex_rows))
+)
 
 
 def by_cdd(rows):
@@ -59,12 +71,12 @@ def by_cdd(rows):
 def recursing(spare=2):
     """Recurse on every ray that has a few tight rows to spare, and never stop early."""
 
-    def would_pass(method, budget):
-        return method.rows_left > spare and budget < math.inf
+    def edges_within(corner, budget, real=flips._edges_within):
+        return real(corner, math.inf) if len(corner.rows) - corner.rows.shape[1] <= spare else None
 
     with (
-        patch.object(DoubleDescription, "would_pass", would_pass),
-        patch.multiple(symmetric_engine, _USEFUL_ORDER=2, _PROOF_SECONDS=math.inf),
+        patch.object(flips, "_edges_within", edges_within),
+        patch.multiple(symmetric_engine, USEFUL_ORDER=2, _PROOF_SECONDS=math.inf),
         hull.using_engine("symmetric"),
     ):
         yield
@@ -78,20 +90,21 @@ def test_recursion_and_the_bank(rows):
 
 
 def explore(known, key):
-    found, _ = flips.explore(known.cone.rows, known.canonicaliser, (key, math.inf))
+    _, found, _ = flips.explore(known.cone.rows, known.canonicaliser, (key, math.inf))
     known.add(found)
     known.mark_explored(key)
 
 
 @settings(max_examples=120)
-@given(inputs, st.randoms(use_true_random=False), st.sampled_from([1, 256]))
-def test_the_early_stop_finds_what_is_missing_before_it_calls_a_list_complete(rows, random, witnesses):
+@given(inputs, st.integers().map(Random), st.sampled_from([1, 256]), st.sampled_from([1, 3]))
+def test_the_early_stop_finds_what_is_missing_before_it_calls_a_list_complete(rows, random, witnesses, count):
     expected = by_cdd(rows)
     assume(len(expected))
     known = KnownRays(Configuration(rows))
     known.add_rays(expected[[random.randrange(len(expected))]])
-    proof = early_stop.EarlyStop(known)
-    with patch.object(early_stop, "_WITNESSES_AN_ORBIT", witnesses):
+    eager = {"_FIRST_WITNESSES": witnesses, "_SECONDS_ALONE": 0, "_DEPTH_TOGETHER": 0}
+    with ThreadPoolExecutor(count) as threads, patch.multiple(early_stop, **eager):
+        proof = early_stop.EarlyStop(known, threads, count)
         while known.waiting and not known.complete:
             for _ in proof.attempt():
                 if known.waiting and random.random() > 0.95:
@@ -103,7 +116,7 @@ def test_the_early_stop_finds_what_is_missing_before_it_calls_a_list_complete(ro
 def test_the_early_stop_notices_any_one_missing_orbit(rows):
     cone = Configuration(np.array(rows))
     whole = symmetric_engine.decompose(cone, listing=False)
-    neighbours = {key: flips.explore(cone.rows, whole.canonicaliser, (key, math.inf))[0] for key in whole.sizes}
+    neighbours = {key: flips.explore(cone.rows, whole.canonicaliser, (key, math.inf))[1] for key in whole.sizes}
     for hidden in list(whole.sizes)[:8]:
         known = KnownRays(cone)
         known.add({key: size for key, size in whole.sizes.items() if key != hidden})
@@ -125,7 +138,7 @@ def orbit_of(ray, rows, generators):
     return seen
 
 
-@pytest.mark.parametrize("engine", ["auto", "cdd", "direct", "symmetric"])
+@pytest.mark.parametrize("engine", ["auto", "cdd", "direct", "quickhull", "symmetric"])
 @settings(max_examples=20)
 @given(rows=symmetric_rows(), count=st.integers(0, 2))
 def test_orbits_under_any_subgroup(engine, rows, count):
@@ -198,8 +211,8 @@ def test_a_search_that_is_interrupted_again_and_again_resumes_to_the_same_end(tm
 @pytest.mark.parametrize(
     ("change", "complaint"),
     [
-        (lambda text: text[:-5], "not a checkpoint"),
-        (lambda _: "[]", "not a checkpoint"),
+        (lambda text: text[:-5], "damaged"),
+        (lambda _: "[]", "other kind of file"),
         (lambda text: text.replace('"version":1', '"version":2'), "version 2"),
         (lambda text: text.replace('"complete":true', '"complete":false'), "was changed"),
     ],

@@ -10,8 +10,9 @@ from sympy import combinatorics
 
 from polyface import Model, exact
 from polyface.errors import ProofError
+from polyface.exact import words
 from polyface.geometry.symmetry import Configuration, PermutationGroup
-from polyface.geometry.symmetry.canonical import Canonicaliser, as_vectors
+from polyface.geometry.symmetry.canonical import Canonicaliser
 from polyface.geometry.symmetry.groups import orbit_labels
 from polyface.geometry.symmetry.images import orbit
 from polyface.strategies import models
@@ -29,6 +30,10 @@ def configurations(draw):
 
 def is_linear(rows, images):
     return exact.rank(np.hstack([rows, images])) == rows.shape[1]
+
+
+def as_sets(vectors):
+    return words.packed(np.array(list(vectors)) != 0)
 
 
 def brute_orbit(vector, generators):
@@ -58,9 +63,9 @@ def test_canonical_images_and_listing_with_no_help_from_colours(generators, data
     group = PermutationGroup.generated_by(generators, degree)
     vector = np.array(data.draw(st.lists(st.sampled_from([0, 300]), min_size=degree, max_size=degree)))
     images = brute_orbit(vector.tolist(), generators)
-    ((key, size),) = Canonicaliser(group, np.ones((degree, degree), np.uint32)).orbits(np.array(list(images))).items()
+    ((key, size),) = Canonicaliser(group, np.ones((degree, degree), np.uint32)).orbits(as_sets(images)).items()
     assert size == len(images)
-    assert tuple(as_vectors([key], degree)[0]) in images
+    assert key in words.as_keys(as_sets(images))
     assert sorted(map(tuple, orbit(group, vector, size).tolist())) == sorted(images)
 
 
@@ -70,7 +75,7 @@ def test_canonical_images_of_sets_of_cells(model, data):
     vector = np.zeros(len(cone.rows), dtype=np.int64)
     vector[data.draw(st.lists(st.integers(0, len(vector) - 1), max_size=4))] = 1
     images = brute_orbit(vector.tolist(), [generator.tolist() for generator in cone.group.generators])
-    assert list(Canonicaliser(cone.group, cone.pair_colours).orbits(np.array(list(images))).values()) == [len(images)]
+    assert list(Canonicaliser(cone.group, cone.pair_colours).orbits(as_sets(images)).values()) == [len(images)]
     assert cone.stabiliser(vector > 0).order * len(images) == cone.group.order
 
 

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, get_args, runtime_checkable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from polyface import exact
 from polyface.errors import InputError, unknown_name
 from polyface.exact import IntMatrix
 from polyface.geometry.hull import cdd_engine
-from polyface.geometry.hull.ray_orbits import RayOrbit, as_symmetries, partition
+from polyface.geometry.hull.orbits_of_rays import RayOrbit, as_symmetries, partition
+from polyface.geometry.rows import defining_facets, vanishing_sets
 from polyface.geometry.symmetry import Configuration, PermutationGroup
 from polyface.runtime.files import PathLike
 
@@ -22,11 +24,26 @@ if TYPE_CHECKING:
 
     from polyface.geometry.hull.known_rays import KnownRays
 
-__all__ = ["Engine", "RayOrbit", "extreme_rays", "ray_orbits", "using_engine"]
+__all__ = ["BothDescriptions", "Engine", "RayOrbit", "double_description", "extreme_rays", "ray_orbits", "using_engine"]
 
-Engine = Literal["auto", "cdd", "direct", "symmetric"]
+Engine = Literal["auto", "cdd", "direct", "quickhull", "symmetric"]
 
 _engine: ContextVar[Engine] = ContextVar("polyface.engine", default="auto")
+
+
+class BothDescriptions(NamedTuple):
+    """A cone's sorted primitive extreme rays, and the sorted positions of one row for each of its facets."""
+
+    rays: IntMatrix
+    irredundant: NDArray[np.intp]
+
+
+@runtime_checkable
+class _Listed(Protocol):
+    """What an engine gives that lists every ray."""
+
+    def rays(self) -> IntMatrix: ...
+    def irredundant(self) -> NDArray[np.intp]: ...
 
 
 @contextmanager
@@ -49,13 +66,38 @@ def extreme_rays(rows: IntMatrix) -> IntMatrix:
     >>> extreme_rays(np.array([[1, 0, 0], [1, 2, 0], [1, 0, 2], [1, 1, 1]])).tolist()
     [[0, 0, 1], [0, 1, 0], [2, -1, -1]]
     """
-    found = _solve(_cone(rows), _engine.get(), listing=True)
-    return exact.sorted_rows(found) if isinstance(found, np.ndarray) else found.all_rays()
+    return _rays(_solve(_cone(rows)[0], _engine.get(), listing=True))
+
+
+def double_description(rows: IntMatrix) -> BothDescriptions:
+    """The extreme rays of the cone {y : rows @ y >= 0}, and which rows define its facets.
+
+    Parameters
+    ----------
+    rows
+        Integer rows of full column rank. If they are homogenised points, the rays are the facets of their convex
+        hull, and the irredundant rows are its vertices.
+
+    Returns
+    -------
+    BothDescriptions
+        A row that is tight on every ray defines no facet. Of several rows that define the same, any one is named.
+
+    Examples
+    --------
+    >>> double_description(np.array([[1, 0, 0], [1, 2, 0], [1, 1, 1], [1, 0, 2]])).irredundant.tolist()
+    [0, 1, 3]
+    """
+    cone, positions = _cone(rows)
+    rays = _rays(found := _solve(cone, _engine.get(), listing=True))
+    if isinstance(found, _Listed):
+        return BothDescriptions(rays, np.sort(positions[found.irredundant()]))
+    return BothDescriptions(rays, np.sort(positions[defining_facets(vanishing_sets(cone.rows, rays), len(rays))]))
 
 
 def ray_orbits(
     rows: IntMatrix,
-    generators: Sequence[Sequence[int]],
+    generators: Sequence[Sequence[int]] | None = None,
     *,
     checkpoint: PathLike | None = None,
     executor: Executor | None = None,
@@ -66,6 +108,7 @@ def ray_orbits(
     ----------
     generators
         Permutations of the rows that linear maps bring about. The orbits are those of the group they generate.
+        By default, it is the group of all such permutations.
     checkpoint
         A file in which the search saves its state, and from which it resumes.
     executor
@@ -79,26 +122,31 @@ def ray_orbits(
     """
     engine = _engine.get()
     if checkpoint is not None or executor is not None:
-        if engine in ("cdd", "direct"):
+        if engine not in ("auto", "symmetric"):
             raise InputError(f"The {engine} engine can neither save a checkpoint nor use workers; symmetric can.")
         engine = "symmetric"
-    cone = _cone(rows)
-    symmetries = as_symmetries(generators, rows, cone)
+    cone = _cone(rows)[0]
+    symmetries = cone.group.generators if generators is None else as_symmetries(generators, rows, cone)
     found = _solve(cone, engine, listing=False, checkpoint=checkpoint, executor=executor)
-    if isinstance(found, np.ndarray):
-        orbits = partition(exact.sorted_rows(found), cone.rows, symmetries)
+    if isinstance(found, np.ndarray | _Listed):
+        orbits = partition(_rays(found), cone.rows, symmetries)
     else:
-        parts = found.split(PermutationGroup.generated_by(symmetries, len(cone.rows), cone.basis))
-        orbits = list(map(RayOrbit, map(tuple, found.rays(found.slacks(parts)).tolist()), parts.values()))
+        group = (
+            cone.group if generators is None else PermutationGroup.generated_by(symmetries, len(cone.rows), cone.basis)
+        )
+        parts = found.split(group)
+        orbits = list(map(RayOrbit, map(tuple, found.rays(parts).tolist()), parts.values()))
     return sorted(orbits, key=lambda orbit: (orbit.size, orbit.ray))
 
 
-def _cone(rows: IntMatrix) -> Configuration:
-    """The distinct rows, sorted, so that nothing depends on the order they came in."""
-    rows = exact.sorted_rows(exact.integer_matrix(rows, rows.shape[1]))
+def _cone(rows: IntMatrix) -> tuple[Configuration, NDArray[np.intp]]:
+    """The distinct rows, sorted so that nothing depends on the order they came in; and where each one was."""
+    rows = exact.integer_matrix(rows, rows.shape[1])
     if exact.rank(rows) < rows.shape[1]:
         raise InputError("The rows do not have full column rank: their cone holds a line, and has no extreme ray.")
-    return Configuration(np.delete(rows, np.flatnonzero((rows[1:] == rows[:-1]).all(axis=1)), axis=0))
+    rows = rows[order := exact.row_order(rows)]
+    repeats = np.flatnonzero((rows[1:] == rows[:-1]).all(axis=1)) + 1
+    return Configuration(np.delete(rows, repeats, axis=0)), np.delete(order, repeats)
 
 
 def _solve(
@@ -107,14 +155,19 @@ def _solve(
     listing: bool,
     checkpoint: PathLike | None = None,
     executor: Executor | None = None,
-) -> IntMatrix | KnownRays:
+) -> IntMatrix | _Listed | KnownRays:
     """The rays, or their orbits under all the linear symmetries, whichever the engine gives."""
     rows = cone.rows
     if not rows.size:
         return rows[:0]
-    if engine != "cdd" and rows.dtype != object and not (engine == "auto" and cdd_engine.is_small(rows)):
-        from polyface.geometry.hull import choice  # This imports numba, which takes longer than a small hull.
+    if engine == "cdd" or (engine == "auto" and cdd_engine.is_small(rows)):
+        return cdd_engine.extreme_rays(rows)
+    from polyface.geometry.hull import choice  # This imports numba, which takes longer than a small hull.
 
-        with suppress(OverflowError):
-            return choice.solve(cone, engine, listing, checkpoint, executor)
-    return cdd_engine.extreme_rays(rows)
+    return choice.solve(cone, engine, listing, checkpoint, executor)
+
+
+def _rays(found: IntMatrix | _Listed | KnownRays) -> IntMatrix:
+    if isinstance(found, np.ndarray):
+        return exact.sorted_rows(found)
+    return found.rays() if isinstance(found, _Listed) else found.all_rays()

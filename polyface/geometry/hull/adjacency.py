@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from polyface.geometry.hull.elimination import Integers
-from polyface.runtime.compiled import kernel, popcount, subroutine
+from polyface.exact.words import Words
+from polyface.runtime.compiled import in_place, inlined, kernel, popcount
 
 FIRST, END, SKIP = range(3)
 """A node's columns: its range of rays, and the next node that is not below it. Nodes are stored in preorder."""
@@ -22,8 +22,8 @@ _CACHED = 1024
 _LOW_HALF = 2**32 - 1
 
 
-@subroutine
-def _balanced_bit(sets: Integers, first: int, end: int, words: int, tally: Integers) -> int:
+@in_place
+def _balanced_bit(sets: Words, first: int, end: int, words: int, tally: Words) -> int:
     """The row that comes nearest to halving a sample of the sets, or -1 if they all agree."""
     for bit in range(64 * words):
         tally[bit] = 0
@@ -42,7 +42,7 @@ def _balanced_bit(sets: Integers, first: int, end: int, words: int, tally: Integ
 
 
 @kernel
-def grow_tree(sets: Integers, order: Integers, leaf: int, nodes: Integers, unions: Integers, tally: Integers) -> int:
+def grow_tree(sets: Words, order: Words, leaf: int, nodes: Words, unions: Words, tally: Words) -> int:
     """Reorder `sets` and `order` alike, fill `nodes` and `unions`, and return the number of nodes."""
     words = len(sets)
     # The ranges that wait for a node are stacked at the far end of `nodes`.
@@ -81,22 +81,22 @@ def grow_tree(sets: Integers, order: Integers, leaf: int, nodes: Integers, union
     return count
 
 
-@subroutine
+@inlined
 def _near_in_leaf(
-    sets: Integers, ray: int, needed: int, first: int, end: int, found: Integers, count: int, shared: Integers
+    sets: Words, ray: int, used: Words, needed: int, first: int, end: int, found: Words, count: int, shared: Words
 ) -> int:
     """Append the rays that share `needed` rows with this one, as (shared << 32 | ray), and return the new count.
 
     The loops are in the plain form, with unsigned indices, that the compiler turns into vector instructions.
     """
     start, size = np.uint64(first), np.uint64(end - first)
+    word, bits = used[0], sets[used[0], ray]
     for k in range(size):
-        shared[k] = popcount(sets[0, ray] & sets[0, start + k])
-    for word in range(1, len(sets)):
-        bits = sets[word, ray]
-        if bits:
-            for k in range(size):
-                shared[k] += popcount(bits & sets[word, start + k])
+        shared[k] = popcount(bits & sets[word, start + k])
+    for position in range(1, len(used)):
+        word, bits = used[position], sets[used[position], ray]
+        for k in range(size):
+            shared[k] += popcount(bits & sets[word, start + k])
     for block in range(0, end - first, 64):
         hits: Any = 0
         for k in range(np.uint64(min(64, end - first - block))):
@@ -108,29 +108,36 @@ def _near_in_leaf(
     return count
 
 
-@subroutine
+@in_place
 def _near(
-    sets: Integers, ray: int, needed: int, nodes: Integers, unions: Integers, found: Integers, spare: Integers
+    sets: Words, ray: int, used: Words, needed: int, nodes: Words, unions: Words, found: Words, spare: Words
 ) -> tuple[int, int]:
     """List the rays of the tree that share `needed` rows with this one. Return their number, and the work done."""
     count = work = node = 0
     while node < len(nodes):
-        shared = 0
-        for word in range(len(sets)):
-            shared += popcount(sets[word, ray] & unions[node, word])
+        shared = 0 if node else needed
+        for position in range(len(used) if node else 0):
+            shared += popcount(sets[used[position], ray] & unions[node, used[position]])
         work += 4
         if shared >= needed and nodes[node, SKIP] == node + 1:
             for first in range(nodes[node, FIRST], nodes[node, END], _CACHED):
                 end = min(first + _CACHED, nodes[node, END])
-                count = _near_in_leaf(sets, ray, needed, first, end, found, count, spare)
+                count = _near_in_leaf(sets, ray, used, needed, first, end, found, count, spare)
             work += (nodes[node, END] - nodes[node, FIRST]) // 3
         node = node + 1 if shared >= needed else nodes[node, SKIP]
-    return count, work * len(sets)
+    return count, work * len(used)
 
 
-@subroutine
-def _sort_by_shared(found: Integers, count: int, needed: int, most: int, ranked: Integers, tally: Integers) -> None:
-    """A counting sort, with the rays that share most first."""
+@in_place
+def _sort_by_shared(found: Words, count: int, needed: int, most: int, ranked: Words, tally: Words) -> None:
+    """Put the rays that share most first: by insertion if they are few, and else by counting."""
+    if count * count < 8 * (most - needed):
+        for k in range(count):
+            rank = k
+            while rank and ranked[rank - 1] < found[k]:
+                ranked[rank], rank = ranked[rank - 1], rank - 1
+            ranked[rank] = found[k]
+        return
     for rank in range(most - needed + 2):
         tally[rank] = 0
     for k in range(count):
@@ -143,51 +150,52 @@ def _sort_by_shared(found: Integers, count: int, needed: int, most: int, ranked:
         tally[rank] += 1
 
 
-@subroutine
-def _size(sets: Integers, ray: int) -> int:
-    size = 0
-    for word in range(len(sets)):
-        size += popcount(sets[word, ray])
-    return size
-
-
-@subroutine
-def _first_cover(sets: Integers, ray: int, other: int, head: int, rivals: Integers, heads: Integers, count: int) -> int:
+@inlined
+def _first_cover(
+    sets: Words, ray: int, used: Words, other: int, head: int, rivals: Words, heads: Words, count: int
+) -> int:
     """The position of the first rival that is tight on all the rows that two rays share, or else `count`."""
     for position in range(count):
         if head & ~heads[position] == 0:
-            word = 1
-            while word < len(sets) and sets[word, ray] & sets[word, other] & ~sets[word, rivals[position]] == 0:
-                word += 1
-            if word == len(sets):
+            k, rival = len(used) - 1, rivals[position]
+            while k and sets[used[k], ray] & sets[used[k], other] & ~sets[used[k], rival] == 0:
+                k -= 1
+            if not k:
                 return position
     return count
 
 
 @kernel
 def crossing_edges(
-    sets: Integers,
+    sets: Words,
     dimension: int,
-    values: Integers,
-    queries: Integers,
-    nodes: Integers,
-    unions: Integers,
-    scratch: Integers,
-    edges: Integers,
+    sides: Words,
+    queries: Words,
+    nodes: Words,
+    unions: Words,
+    scratch: Words,
+    edges: Words,
     budget: int,
 ) -> tuple[int, int, int]:
-    """List the edges from the rays in `queries` to rays whose values have the other sign.
+    """List the edges from the rays in `queries` to rays on the other side of a row.
 
-    Stops when the budget or `edges` runs out, and notes in the upper half of the open query how far it got.
-    Returns the numbers of queries done and of edges, and the work.
+    `sides` holds each ray's number of tight rows, plus one, times the sign of its value. The search stops when the
+    budget or `edges` runs out, and notes in the upper half of the open query how far it got. It returns the numbers
+    of queries done and of edges, and the work.
     """
     found, ranked, heads = scratch[0], scratch[1], scratch[2]
     needed, count, work = dimension - 2, 0, 0
     for done in range(len(queries)):
         ray, resume = queries[done] & _LOW_HALF, queries[done] >> 32
-        near, effort = _near(sets, ray, needed, nodes, unions, found, ranked)
-        work += effort + 12 * near
-        previous = _size(sets, ray)
+        # Only the words in which the ray has a tight row matter, and of thousands those may be few.
+        scratch[3, 0] = words = 0
+        for word in range(len(sets)):
+            if sets[word, ray]:
+                scratch[3, words], words = word, words + 1
+        used = scratch[3][: max(words, 1)]
+        near, effort = _near(sets, ray, used, needed, nodes, unions, found, ranked)
+        work += effort + 12 * near + len(sets)
+        previous = abs(sides[ray]) - 1
         _sort_by_shared(found, near, needed, previous, ranked, heads)
         # If a ray is no neighbour, another shares strictly more rows. `found` and `heads` list those that may.
         rivals = larger = 0
@@ -195,14 +203,14 @@ def crossing_edges(
             shared, other = ranked[k] >> 32, ranked[k] & _LOW_HALF
             if shared < previous:
                 larger, previous = rivals, shared
-            head = sets[0, ray] & sets[0, other]
-            if (values[other] < 0 if values[ray] > 0 else values[other] > 0) and k >= resume:
+            head = sets[used[0], ray] & sets[used[0], other]
+            if sides[other] * sides[ray] < 0 and k >= resume:
                 if count == len(edges) or (work > budget + 20 * near and k > resume):
                     queries[done] = k << 32 | ray
                     return done, count, work
                 # The rows of a simple ray are independent, so any d - 2 of them make an edge.
-                tested = 0 if _size(sets, other) == dimension - 1 else larger
-                position = _first_cover(sets, ray, other, head, found, heads, tested)
+                tested = 0 if abs(sides[other]) == dimension else larger
+                position = _first_cover(sets, ray, used, other, head, found, heads, tested)
                 work += position
                 if position < tested:
                     continue

@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from polyface import exact
 from polyface.errors import InputError
-from polyface.geometry.hull.elimination import Integers
-from polyface.geometry.hull.known_rays import KnownRays
+from polyface.exact import IntMatrix, bitsets
+from polyface.geometry.hull.known_rays import KnownRays, Proved
 from polyface.geometry.symmetry import Configuration
 from polyface.geometry.symmetry.groups import Permutation
-from polyface.runtime import files
+from polyface.runtime import files, versioned
 from polyface.runtime.files import PathLike
 
 _FORMAT = "polyface hull checkpoint"
@@ -43,8 +44,8 @@ class Bank:
 
     @property
     def numbers_held(self) -> int:
-        """The size of all the orbits' keys."""
-        return sum(len(known.sizes) * len(known.cone.rows) for known in self._entries)
+        """The memory of all the orbits, in words."""
+        return sum(len(known.sizes) * known.words_an_orbit for known in self._entries)
 
     def save_if_due(self) -> None:
         if time.monotonic() >= self._next_save:
@@ -69,24 +70,34 @@ class Bank:
         if cones[0]["rows"] != self.top.cone.rows.tolist():
             raise InputError(f"The checkpoint {str(self._file)!r} belongs to another polytope. Name a new file.")
         for position, stored in enumerate(cones):
-            known = self._added(Configuration(np.array(stored["rows"]))) if position else self.top
-            known.add_rays(_matrix(stored["explored"], known))
+            known = self._added(Configuration(_matrix(stored["rows"], stored))) if position else self.top
+            known.add_rays(_matrix(stored["explored"], stored))
             for key in known.sizes:
                 known.mark_explored(key)
-            known.add_rays(_matrix(stored["waiting"], known))
+            known.add_rays(_matrix(stored["waiting"], stored))
             known.complete = stored["complete"]
+            if proved := stored.get("proved"):
+                size = known.sets([]).shape[1] * 8
+                settled = {
+                    bitsets.bitset(proved["tight"] + rows).to_bytes(size, "little") for rows in proved["settled"]
+                }
+                known.proved = Proved(proved["tight"], proved["target"], settled)
 
 
 def _stored(known: KnownRays) -> dict[str, Any]:
     stored: dict[str, Any] = {"rows": known.cone.rows.tolist(), "complete": known.complete}
     stored["explored"], stored["waiting"] = [], []
-    for key, ray in zip(known.sizes, known.rays(known.slacks(known.sizes)).tolist(), strict=True):
+    for key, ray in zip(known.sizes, known.rays(known.sizes).tolist(), strict=True):
         stored["waiting" if known.is_waiting(key) else "explored"].append(ray)
+    if not known.complete and (proved := known.proved) != Proved():
+        others = ~bitsets.bitset(proved.tight)
+        settled = [list(bitsets.members(int.from_bytes(key, "little") & others)) for key in list(proved.settled)]
+        stored["proved"] = {"tight": proved.tight, "target": proved.target, "settled": settled}
     return stored
 
 
-def _matrix(rays: list[list[int]], known: KnownRays) -> Integers:
-    return np.array(rays, dtype=np.int64).reshape(-1, known.cone.rows.shape[1])
+def _matrix(rows: list[list[int]], stored: dict[str, Any]) -> IntMatrix:
+    return exact.integer_matrix(rows, len(stored["rows"][0]))
 
 
 def _digest(cones: object) -> str:
@@ -94,17 +105,8 @@ def _digest(cones: object) -> str:
 
 
 def _read(file: PathLike) -> list[dict[str, Any]]:
-    name = repr(os.fspath(file))
-    try:
-        content = json.loads(Path(file).read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read the checkpoint {name}: {error.strerror}.") from None
-    except (ValueError, RecursionError):
-        content = None
-    if not isinstance(content, dict) or content.get("format") != _FORMAT:
-        raise InputError(f"{name} is not a checkpoint of a hull. Name a new file.")
-    if content.get("version") != _VERSION:
-        raise InputError(f"The checkpoint {name} has version {content.get('version')!r}, not {_VERSION}.")
+    name, content = repr(os.fspath(file)), versioned.read(file, "checkpoint")
+    versioned.require_known(content, f"The checkpoint {name}", {_FORMAT: _VERSION})
     if content.get("sha256") != _digest(content.get("cones")):
         raise InputError(f"The checkpoint {name} was changed after it was written. Name a new file.")
     return content["cones"]

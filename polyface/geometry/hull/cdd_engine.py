@@ -5,10 +5,10 @@ import resource
 
 import cdd
 import cdd.gmp
+import numpy as np
 
 from polyface import exact, limits
 from polyface.exact import IntMatrix
-from polyface.geometry.hull.row_order import insertion_order
 from polyface.runtime import isolation
 
 _QUICK = 10**6
@@ -52,8 +52,18 @@ def _within_memory(rows: IntMatrix) -> IntMatrix:
 def _extreme_rays(rows: IntMatrix) -> IntMatrix:
     # The first column is cdd's constant term. Of its answer, a row that starts with 1 is the apex, given only when
     # there is no ray; and rays come as fractions at any scale. A pointed cone has no `lin_set`.
-    ordered = [[0, *row] for row in insertion_order(rows).tolist()]
+    ordered = [[0, *row] for row in _insertion_order(rows).tolist()]
     matrix = cdd.gmp.matrix_from_array(ordered, rep_type=cdd.RepType.INEQUALITY)
     generators = cdd.gmp.copy_generators(cdd.gmp.polyhedron_from_matrix(matrix, cdd.RowOrderType.MIN_INDEX)).array
     limits.require("facets", len(generators), "The hull")
     return exact.integer_matrix([exact.primitive(row[1:]) for row in generators if not row[0]], rows.shape[1])
+
+
+def _insertion_order(rows: IntMatrix) -> IntMatrix:
+    """Points of a grid stay sorted: each cone on the way is then put together from a few faces, and has few rays.
+
+    Many scattered points are shuffled, so that most of the inner ones come too late to cut anything off.
+    """
+    count, width = rows.shape
+    scattered = count > 10 * width and len(np.unique(rows)) > 4 * width
+    return np.random.default_rng(0).permutation(rows) if scattered else rows

@@ -1,62 +1,136 @@
-"""The choice between the two compiled engines, from the rows alone."""
+"""The choice among the compiled engines, from the rows alone and from how the double description fares on them."""
+
+from __future__ import annotations
 
 import math
 from concurrent.futures import Executor
 from contextlib import suppress
+from typing import TypeVar
 
 from polyface import exact, limits
 from polyface.errors import LimitError
+from polyface.exact import IntMatrix
 from polyface.geometry.hull.direct_engine import DoubleDescription
-from polyface.geometry.hull.elimination import Integers, small
 from polyface.geometry.hull.known_rays import KnownRays
-from polyface.geometry.hull.row_order import insertion_order
-from polyface.geometry.hull.symmetric_engine import decompose, direct_budget
+from polyface.geometry.hull.quickhull_engine import Quickhull
+from polyface.geometry.hull.symmetric_engine import USEFUL_ORDER, decompose, direct_budget
 from polyface.geometry.symmetry import Configuration
 from polyface.runtime.compiled import thread_count
 from polyface.runtime.files import PathLike
 
+Method = TypeVar("Method", DoubleDescription, Quickhull)
+
 _FACE_ROWS = 256
+_WORTH_A_RIVAL = 10**7
+_SAMPLED_RAYS = 512
+_SHARE_IF_FAVOURED, _SHARE_IF_SCATTERED = 8, 1 / 8
 
 
 def solve(
     cone: Configuration, engine: str, listing: bool, checkpoint: PathLike | None, executor: Executor | None
-) -> Integers | KnownRays:
-    """The extreme rays, or their orbits under all the linear symmetries. Raises `OverflowError` if `direct` does."""
-    if listing and engine != "direct" and len(cone.rows) > 2 * _FACE_ROWS and (face := _small_face(cone.rows)):
+) -> DoubleDescription | Quickhull | KnownRays:
+    """A method that has found all the extreme rays, or their orbits under all the linear symmetries."""
+    rows = cone.rows
+    if listing and engine in ("auto", "symmetric") and len(rows) > 2 * _FACE_ROWS and (face := _small_face(rows)):
         # A polytope has at least as many facets as any face of it, and a small face shows too many far sooner.
-        with suppress(OverflowError):
-            solve(face, "auto", listing, None, None)
-    direct = DoubleDescription(insertion_order(cone.rows), threads=thread_count())
-    if engine == "symmetric" or (engine == "auto" and _symmetry_pays(cone, direct)):
+        solve(face, "auto", listing, None, None)
+    if engine == "quickhull" and rows.shape[1] > 2 and _finished(quickhull := Quickhull(rows)).is_complete:
+        return quickhull
+    direct = DoubleDescription(rows, threads=thread_count())
+    if engine == "auto" and (winner := _Race(cone, direct, listing).winner()):
+        return winner
+    if engine in ("auto", "symmetric") and rows.shape[1] > 1:
+        # A single canonical image or run of the simplex method may prove hopeless.
         with suppress(OverflowError):
             return decompose(cone, listing=listing, checkpoint=checkpoint, executor=executor)
-    direct.finishes_within(math.inf)
-    return direct.rays
+    return _finished(direct)
 
 
-def _symmetry_pays(cone: Configuration, direct: DoubleDescription) -> bool:
-    """Run the double description for about as long as a search for symmetries would take, and then look for them.
+def _finished(method: Method) -> Method:
+    with limits.stage("Hull", left := method.rows_left) as advance:
+        for _ in method.steps():
+            advance(left - (left := method.rows_left))
+    return method
 
-    The larger the group turns out to be, the sooner it is given up. Orbits may fit a limit that its rays pass.
-    """
-    size, width = cone.rows.shape
-    # Two cuts of a simplicial cone cost little, while its group is huge and slow to find.
-    if size - width <= 2 or 4 * size**2 > limits.current().entries:
-        return False
-    with suppress(LimitError):
-        if direct.finishes_within(direct_budget(size, math.inf)):
+
+class _Race:
+    """The double description leads. Quickhull runs beside it for a share of the work that is forecast."""
+
+    def __init__(self, cone: Configuration, direct: DoubleDescription, listing: bool) -> None:
+        self._cone, self._direct, self._listing = cone, direct, listing
+        count, width = cone.rows.shape
+        # Two cuts of a simplicial cone cost little, while its group is huge and slow to find.
+        self._may_use_symmetry = count - width > 2 and 4 * count**2 <= limits.current().entries
+        self._may_use_quickhull = width > 2
+        self._is_scattered = exact.largest_entry(cone.rows[:: count // 64 + 1]) > 2
+        self._quickhull: Quickhull | None = None
+
+    def winner(self) -> DoubleDescription | Quickhull | None:
+        """The method that finishes, or None to use symmetry. Orbits may fit a limit that their rays pass."""
+        direct = self._direct
+        try:
+            with limits.stage("Hull", left := direct.rows_left) as advance:
+                for _ in direct.steps():
+                    advance(left - (left := direct.rows_left))
+                    share = self._share()
+                    if share == _SHARE_IF_FAVOURED and not self._listing and self._has_symmetry():
+                        return None
+                    if share and self._quickhull_finishes(share):
+                        return self._quickhull
+                    if self._symmetry_pays():
+                        return None
+        except LimitError:
+            if self._has_symmetry():
+                return None
+            raise
+        return direct
+
+    def _has_symmetry(self) -> bool:
+        return self._may_use_symmetry and self._cone.group.order >= USEFUL_ORDER
+
+    def _symmetry_pays(self) -> bool:
+        """Look for symmetries only after about as much work as that takes. The larger the group, the sooner it pays."""
+        count, would_pass = len(self._cone.rows), self._direct.would_pass
+        is_due = self._may_use_symmetry and would_pass(direct_budget(count, math.inf))
+        return is_due and would_pass(direct_budget(count, self._cone.group.order))
+
+    def _share(self) -> float:
+        """Quickhull's work is in proportion to its simplices, of which a ray with spare tight rows has many."""
+        direct, width = self._direct, self._cone.rows.shape[1]
+        work, made = direct.forecast()
+        if not self._may_use_quickhull or work < _WORTH_A_RIVAL:
+            return 0
+        spare = direct.spare_rows[:: direct.count // _SAMPLED_RAYS + 1]
+        simplices = float(((1 + spare) ** min(width / 4, 2)).mean())
+        a_ray = 40 * width * simplices + direct.work_a_ray
+        if simplices < 16 and (direct.made + made) * a_ray < work:
+            return _SHARE_IF_FAVOURED
+        return _SHARE_IF_SCATTERED * self._is_scattered
+
+    def _quickhull_finishes(self, share: float) -> bool:
+        budget = share * (self._direct.work + self._direct.forecast()[0])
+        quickhull = self._quickhull = self._quickhull or Quickhull(self._cone.rows)
+        if quickhull.work >= budget:
             return False
-    budget = direct_budget(size, cone.group.order)
-    with suppress(LimitError):
-        return budget < math.inf and not direct.finishes_within(budget)
-    return True
+        try:
+            for _ in quickhull.steps():
+                limits.checkpoint()
+                if quickhull.work >= budget:
+                    return False
+        except LimitError:
+            # Where it is favoured, the double description would come to the same limit, only much later.
+            if share == _SHARE_IF_FAVOURED and quickhull.simplex_count < 16 * quickhull.count:
+                raise
+        if not quickhull.is_complete:
+            self._may_use_quickhull, self._quickhull = False, None
+        return quickhull.is_complete
 
 
-def _small_face(rows: Integers) -> Configuration | None:
+def _small_face(rows: IntMatrix) -> Configuration | None:
     """The rows on which the first few non-negative columns vanish, if they come to be few."""
     for column in range(rows.shape[1]):
         if rows[:, column].min() == 0:
             rows = rows[rows[:, column] == 0]
         if len(rows) <= _FACE_ROWS:
-            return Configuration(small(rows[:, exact.pivot_columns(rows)])) if rows.any() else None
+            return Configuration(rows[:, exact.pivot_columns(rows)]) if rows.any() else None
     return None

@@ -1,4 +1,4 @@
-"""The double description method in 64-bit integers: start from a simplicial cone, and cut it by one row at a time."""
+"""The double description method: start from a simplicial cone, and cut it by one row at a time."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -8,176 +8,197 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyface import limits
-from polyface.geometry.hull import adjacency
-from polyface.geometry.hull.elimination import Integers, combine, dot, dual_basis, largest_safe_entry
-from polyface.runtime.compiled import kernel
-
-_SLICE = 10**7
-"""The work between two returns to Python. A unit is about one comparison of two words, a nanosecond or so."""
+from polyface.exact import IntMatrix, bitsets, wide, words
+from polyface.exact.wide import Arithmetic
+from polyface.exact.words import Words
+from polyface.geometry.hull import adjacency, cuts
+from polyface.geometry.hull.elimination import (
+    DONE,
+    NEEDS_ROOM,
+    PAUSED,
+    SLICE,
+    TOO_NARROW,
+    dual_basis,
+    longer,
+    next_stop,
+    require_room,
+)
+from polyface.geometry.rows import defining_facets
 
 _EDGES_A_SLICE = 4096
 _LEAF = 512
+_PAIRS_FOR_A_TREE = 10**6
 _QUERIES_FOR_A_TREE = 100
 _PAIRS_FOR_THREADS = 2 * 10**8
 
 
 class DoubleDescription:
-    """The extreme rays of a pointed cone, found in short steps so that the caller can pause or give up.
+    """The extreme rays of a pointed cone, found in short steps so that the caller can pause or give up."""
 
-    Raises `OverflowError` as soon as a number might not fit.
-    """
-
-    def __init__(self, rows: Integers, *, threads: int = 1) -> None:
+    def __init__(self, rows: IntMatrix, *, threads: int = 1) -> None:
         self._threads = threads
-        self._safe = largest_safe_entry(rows)
-        self._rays, basis = dual_basis(rows, self._safe)
-        self._pending = np.delete(rows, basis, axis=0)
-        # Only the rows that cut something off get a bit in the sets.
-        self.count = self._bits = self._dimension = rows.shape[1]
-        tight = np.zeros((self.count, 64 * _words(self._bits)), dtype=bool)
-        tight[:, : self.count] = ~np.eye(self.count, dtype=bool)
-        self._sets = np.packbits(tight, axis=1, bitorder="little").view("<i8").T.copy()
-        self.rows_left = len(self._pending)
-        self.work = self._work_of_last_row = 0
+        self._row_count, width = rows.shape
+        self.arithmetic = Arithmetic(rows)
+        self._rays, basis = dual_basis(self.arithmetic, np.arange(len(rows)))
+        # Only the rows that cut something off get a bit in the sets. Those of the basis will not do so again.
+        self._sets = words.packed(~np.eye(width, dtype=bool)).T.copy()
+        self._lists = np.zeros((cuts.SCRATCH + 4, len(rows) + 4), dtype=np.int64)
+        self._lists[cuts.TIGHT, :width], self._lists[cuts.CUTTERS, :width] = width - 1, basis
+        self._edges = np.empty((_EDGES_A_SLICE, 2), dtype=np.int64)
+        self._state = np.zeros(1, dtype=cuts.STATE)[0]
+        self._state["count"] = self._state["bits"] = width
+        self._marks = [(0, 0, 0)] * 2
 
     @property
-    def rays(self) -> Integers:
-        """The primitive extreme rays of the cone of the rows taken so far."""
+    def count(self) -> int:
+        """The number of extreme rays so far."""
+        return int(self._state["count"])
+
+    @property
+    def work(self) -> int:
+        """The work so far, in about nanoseconds."""
+        return int(self._state["work"])
+
+    @property
+    def made(self) -> int:
+        """The number of rays that the cuts have made, whether or not they are still there."""
+        return int(self._state["made"])
+
+    @property
+    def work_a_ray(self) -> int:
+        """The work of the arithmetic that makes one ray, at the present width."""
+        return wide.cost(self._rays, self.arithmetic.registers)
+
+    @property
+    def rows_left(self) -> int:
+        """The number of rows that are not yet taken."""
+        return self._row_count - int(self._state["row"])
+
+    @property
+    def vectors(self) -> Words:
+        """The primitive extreme rays so far, as `arithmetic` holds them."""
         return self._rays[: self.count]
+
+    @property
+    def spare_rows(self) -> Words:
+        """For each ray, how many more rows are tight on it than must be."""
+        return self._lists[cuts.TIGHT, : self.count] - (self.arithmetic.dimension - 1)
+
+    def rays(self) -> IntMatrix:
+        """The sorted primitive extreme rays."""
+        return self.arithmetic.sorted(self.vectors)
+
+    def irredundant(self) -> NDArray[np.intp]:
+        """One row for each facet of the cone."""
+        bits = int(self._state["bits"])
+        tight: list[int] = []
+        for block in np.array_split(self._sets[:, : self.count], min(len(self._sets), self._sets.size // 2**14 + 1)):
+            limits.checkpoint()
+            tight += bitsets.row_bitsets(words.unpacked(block.T.copy()).T)
+        return self._lists[cuts.CUTTERS, defining_facets(tight[:bits], self.count)]
 
     def steps(self) -> Iterator[None]:
         """Take the remaining rows, yielding often."""
-        while self.rows_left:
-            values, before = np.empty(self.count, dtype=np.int64), self.work
-            taken, negative, positive = _next_cut(self._pending[-self.rows_left :], self.rays, values, _SLICE)
-            self.work += taken * self.rays.size
-            if negative:
-                queries = values < 0 if negative <= positive else values > 0
-                edges, total = [np.empty((0, 2), dtype=np.int64)], self.count - negative
-                for found in self._crossing_edges(values, queries):
-                    edges.append(found)
-                    total += len(found)
-                    self._require(total)
-                    yield
-                self._cut(values, np.concatenate(edges))
-            self.rows_left -= taken
-            self._work_of_last_row = (self.work - before) // taken
-            yield
+        arithmetic, state, leaf = self.arithmetic, self._state, np.array([[0, 0, 1]])
+        while True:
+            stop = next_stop(self.work)
+            tables = self._sets, self._lists, self._edges, leaf
+            status = cuts.advance(
+                arithmetic.rows, self._rays, arithmetic.registers, *tables, state, stop, _PAIRS_FOR_A_TREE
+            )
+            self._require_room()
+            if status == DONE:
+                return
+            if status in (PAUSED, cuts.LARGE) and state["row"] > self._marks[1][0]:
+                self._marks = [self._marks[1], (int(state["row"]), self.work, int(state["made"]))]
+            if status == TOO_NARROW:
+                self._rays = arithmetic.widened(self._rays, self.count + int(state["solved"]) + 1)
+            elif status == NEEDS_ROOM:
+                self._make_room()
+            elif status == cuts.LARGE:
+                yield from self._search_large_cut()
+            else:
+                yield
+
+    def forecast(self) -> tuple[float, float]:
+        """The work and the new rays that are still to come, if the rows that are left are like the last few."""
+        (rows_before, work_before, made_before), (rows, work, made) = self._marks
+        share = self.rows_left / max(rows - rows_before, 1)
+        return share * (work - work_before), share * (made - made_before)
 
     def would_pass(self, budget: float) -> bool:
-        """Whether the work is unfinished and looks set to pass a budget. Rows seldom get much cheaper.
+        """Whether the work is unfinished and looks set to pass a budget.
 
-        With at most twice as many rays as rows no other method could do better, whatever the budget.
+        With at most twice as many rays as rows, symmetry could do no better, whatever the budget.
         """
-        worth_asking = self.rows_left > 0 and self.count > 2 * (len(self._pending) + self._dimension)
-        return worth_asking and self.work + self.rows_left * self._work_of_last_row // 2 > budget
+        return self.rows_left > 0 and self.count > 2 * self._row_count and self.work + self.forecast()[0] / 2 > budget
 
-    def finishes_within(self, budget: float) -> bool:
-        """Take rows until none is left or the budget looks too small. A later call goes on from there."""
-        with limits.stage("Hull", left := self.rows_left) as advance:
-            for _ in self.steps():
-                advance(left - self.rows_left)
-                left = self.rows_left
-                if self.would_pass(budget):
-                    return False
-        return True
+    def _require_room(self) -> None:
+        state = self._state
+        count = self.count + (0 if state["phase"] == cuts.SORTING else int(state["edges"] - state["negative"]))
+        # Wide rays may be copied at any time, and take still more room as Python's integers.
+        require_room(count, count * (self._rays.shape[1] * (1 if self.arithmetic.is_narrow else 3) + len(self._sets)))
 
-    def _require(self, count: int) -> None:
-        limits.require("facets", count, "A step of the hull", "For a model, --orbits may need far less.")
-        limits.require("entries", count * (self._dimension + len(self._sets)), "A step of the hull")
-
-    def _crossing_edges(self, values: Integers, queries: NDArray[np.bool_]) -> Iterator[Integers]:
-        """The pairs of adjacent rays on opposite sides, in batches; `queries` marks one side."""
-        asked = int(np.count_nonzero(queries))
-        sets, order, nodes, unions = _tree(self._sets, self.count, asked)
-        search = partial(self._search, sets, values[order], nodes, unions)
-        waiting = [np.flatnonzero(queries[order])]
-        if self._threads == 1 or asked * self.count < _PAIRS_FOR_THREADS:
-            while len(waiting[0]):
-                edges, waiting[0], work = search(waiting[0])
-                self.work += work
-                yield order[edges]
+    def _make_room(self) -> None:
+        state = self._state
+        if state["edges"] == len(self._edges):
+            self._edges = longer(self._edges, len(self._edges))
+        if state["phase"] != cuts.CUTTING:
             return
-        waiting = np.array_split(waiting[0], 8 * self._threads)
-        with ThreadPoolExecutor(self._threads) as pool:
+        if (needed := self.count + int(state["edges"])) > len(self._rays):
+            self._rays = longer(self.vectors, needed)
+        size = len(self._sets) + (len(self._sets) // 4 + 1) * (state["bits"] == 64 * len(self._sets))
+        self._sets = _enlarged(self._sets, size, len(self._rays))
+        self._lists = _enlarged(self._lists, len(self._lists), max(len(self._rays), self._lists.shape[1]))
+
+    def _search_large_cut(self) -> Iterator[None]:
+        """Find the edges that cross a row. If the caller gives up midway, the search starts again next time."""
+        state, count = self._state, self.count
+        is_query = np.zeros(count, dtype=bool)
+        is_query[self._lists[cuts.QUERIES, : state["queries"]]] = True
+        sets, order, nodes, unions = _tree(self._sets[: (state["bits"] + 63) // 64], count, int(state["queries"]))
+        search = partial(self._search, sets, self._lists[cuts.SIDES, order], nodes, unions)
+        threads = self._threads if state["queries"] * count >= _PAIRS_FOR_THREADS else 1
+        waiting = np.array_split(np.flatnonzero(is_query[order]), 8 * threads if threads > 1 else 1)
+        state["edges"], found = 0, []
+        with ThreadPoolExecutor(threads) as pool:
             while waiting:
-                results = list(pool.map(search, waiting))
+                results = list(pool.map(search, waiting) if threads > 1 else map(search, waiting))
                 waiting = [rest for _, rest, _ in results if len(rest)]
-                self.work += sum(work for _, _, work in results)
-                yield order[np.concatenate([edges for edges, _, _ in results])]
+                found += [edges for edges, _, _ in results]
+                state["work"] += sum(work for _, _, work in results)
+                state["edges"] += sum(len(edges) for edges, _, _ in results)
+                self._require_room()
+                yield
+        self._edges = order[np.concatenate([*found, np.zeros((_EDGES_A_SLICE, 2), dtype=np.int64)])]
+        state["asked"] = state["queries"]
 
     def _search(
-        self, sets: Integers, values: Integers, nodes: Integers, unions: Integers, queries: Integers
-    ) -> tuple[Integers, Integers, int]:
+        self, sets: Words, sides: Words, nodes: Words, unions: Words, queries: Words
+    ) -> tuple[Words, Words, int]:
         """One slice of the search: some edges, the queries that are left, and the work done."""
-        scratch = np.empty((3, max(self.count, self._bits + 4)), dtype=np.int64)
+        scratch = np.empty((4, self._lists.shape[1]), dtype=np.int64)
         edges = np.empty((_EDGES_A_SLICE, 2), dtype=np.int64)
         done, count, work = adjacency.crossing_edges(
-            sets, self._dimension, values, queries, nodes, unions, scratch, edges, _SLICE
+            sets, self.arithmetic.dimension, sides, queries, nodes, unions, scratch, edges, SLICE
         )
         return edges[:count].copy(), queries[done:], work
 
-    def _cut(self, values: Integers, edges: Integers) -> None:
-        room, words = self.count + len(edges), _words(self._bits + 1)
-        if room > len(self._rays) or words > len(self._sets):
-            rays, sets = self.rays, self._sets[:, : self.count]
-            self._rays = np.empty((2 * room, self._dimension), dtype=np.int64)
-            self._sets = np.zeros((words, 2 * room), dtype=np.int64)
-            self._rays[: self.count], self._sets[: len(sets), : self.count] = rays, sets
-        self.count = _replace_negative_rays(self._rays, self._sets, values, edges, self._bits, self._safe)
-        self._bits += 1
-        self.work += 4 * len(edges) * self._dimension
+
+def _enlarged(table: Words, rows: int, columns: int) -> Words:
+    if table.shape == (rows, columns):
+        return table
+    larger = np.zeros((rows, columns), dtype=np.int64)
+    larger[: len(table), : table.shape[1]] = table
+    return larger
 
 
-def _words(bits: int) -> int:
-    return (bits + 63) // 64
-
-
-def _tree(sets: Integers, count: int, queries: int) -> tuple[Integers, Integers, Integers, Integers]:
+def _tree(sets: Words, count: int, queries: int) -> tuple[Words, Words, Words, Words]:
     """The sets in the tree's order, that order, the nodes and their unions. A few queries get a single leaf."""
-    order, words = np.arange(count), len(sets)
+    order, size = np.arange(count), len(sets)
     if queries < _QUERIES_FOR_A_TREE or count < 4 * _LEAF:
-        return sets, order, np.array([[0, count, 1]]), np.full((1, words), -1)
+        return sets, order, np.array([[0, count, 1]]), np.full((1, size), -1)
     sets, room = sets[:, :count].copy(), 8 * count // _LEAF + 8
-    nodes, unions = np.empty((room, 3), dtype=np.int64), np.empty((room, words), dtype=np.int64)
-    size = adjacency.grow_tree(sets, order, _LEAF, nodes, unions, np.empty(64 * words, dtype=np.int64))
-    return sets, order, nodes[:size], unions
-
-
-@kernel
-def _next_cut(rows: Integers, rays: Integers, values: Integers, budget: int) -> tuple[int, int, int]:
-    """Take rows until one is negative on a ray. Return the rows taken, and the rays on each side of the last."""
-    for row in range(len(rows)):
-        negative = positive = 0
-        for ray in range(len(rays)):
-            values[ray] = value = dot(rows, row, rays, ray)
-            negative += value < 0
-            positive += value > 0
-        if negative or row * rays.size > budget:
-            return row + 1, negative, positive
-    return len(rows), 0, 0
-
-
-@kernel
-def _replace_negative_rays(
-    rays: Integers, sets: Integers, values: Integers, edges: Integers, bit: int, safe: int
-) -> int:
-    """Add a ray where each edge crosses the row, drop the rays beyond it, and return the new count."""
-    count, mask = len(values), 1 << (bit & 63)
-    for edge in range(len(edges)):
-        one, other = edges[edge, 0], edges[edge, 1]
-        combine(rays, count, abs(values[other]), rays, one, abs(values[one]), rays, other, safe)
-        for word in range(len(sets)):
-            sets[word, count] = sets[word, one] & sets[word, other]
-        sets[bit >> 6, count] |= mask
-        count += 1
-    for ray in range(len(values) - 1, -1, -1):
-        if values[ray] == 0:
-            sets[bit >> 6, ray] |= mask
-        elif values[ray] < 0:
-            count -= 1
-            for j in range(rays.shape[1]):
-                rays[ray, j] = rays[count, j]
-            for word in range(len(sets)):
-                sets[word, ray] = sets[word, count]
-    return count
+    nodes, unions = np.empty((room, 3), dtype=np.int64), np.empty((room, size), dtype=np.int64)
+    used = adjacency.grow_tree(sets, order, _LEAF, nodes, unions, np.empty(64 * size, dtype=np.int64))
+    return sets, order, nodes[:used], unions

@@ -1,225 +1,259 @@
 """A proof that no ray is missing, without exploring the orbits that still wait.
 
 An unknown ray is slack on some row, the *target*. The search narrows down the rows on which it could be tight, and
-gathers the *forbidden* ones, on which it cannot be. docs/engines.md proves the rules:
+gathers the *forbidden* ones, on which it cannot be. docs/methods/hulls.md proves the rules:
 
 - **Stop.** The rays of a face that are slack on one row form a connected graph. If none of them waits and one is
   explored, all are known, and so is every other ray of the face.
 - **Branch.** An unknown ray is tight on some row on which a waiting ray is slack. Try each such row, and then
   forbid it.
 - **Symmetry.** What holds for some tight rows and a target holds for their images.
+
+Each thread searches the whole tree. They share what is settled, and keep out of each other's branches while they can.
 """
 
 from __future__ import annotations
 
+import time
 from collections.abc import Generator, Iterator
+from concurrent.futures import Executor, wait
 from dataclasses import dataclass, field
-from itertools import islice
+from heapq import nlargest
 
 import numpy as np
-from numpy.typing import NDArray
 
 from polyface.errors import ProofError
+from polyface.exact import words
+from polyface.exact.wide import Arithmetic
+from polyface.exact.words import Words
 from polyface.geometry.hull import lookahead
-from polyface.geometry.hull.elimination import Integers, largest_safe_entry
-from polyface.geometry.hull.known_rays import KnownRays
-from polyface.geometry.hull.simplex import some_ray
+from polyface.geometry.hull.elimination import PAUSED, TOO_NARROW
+from polyface.geometry.hull.known_rays import KnownRays, Proved, incidence
+from polyface.geometry.hull.lookahead import ALL, FACE, FORBIDDEN, LOADED
+from polyface.geometry.hull.simplex import HOPELESS, some_ray
 from polyface.geometry.symmetry.canonical import Canonicaliser
 from polyface.geometry.symmetry.groups import Level, orbit_labels
 from polyface.geometry.symmetry.images import orbit
 
-Flags = NDArray[np.bool_]
+Steps = Generator[None, None, None]
 
 _WITNESS_ORBITS = 16
-_WITNESSES_AN_ORBIT = 256
-_WITNESSES_SCANNED = 1024
+_FIRST_WITNESSES = 256
+_MOST_WITNESS_ENTRIES = 2**25
+_SECONDS_A_WITNESS_ENTRY = 4e-9
+_SECONDS_ALONE = 0.02
+_LONGEST_TURN = 0.1
+_DEPTH_TOGETHER = 2
+_RAYS_A_SLICE = 64
 
 
 class _NewOrbitError(Exception):
-    """The search met a ray that was unknown, so its list of waiting rays is out of date."""
+    """The search met orbits that were unknown, so its list of waiting rays is out of date."""
 
 
 @dataclass(frozen=True)
 class _Face:
-    """Tight rows, with the slack rows of all the waiting rays and of some explored rays that lie there."""
+    """Tight rows, with the slack rows of all the waiting rays and of some explored rays that lie there.
+
+    `path` has the canonical image of the tight rows at each branch on the way here.
+    """
 
     tight: list[int]
-    waiting: Integers
-    explored: Integers
+    waiting: Words
+    witnesses: Words
+    path: tuple[bytes, ...] = ()
 
-    def narrowed(self, rows: list[int]) -> _Face:
-        waiting, explored = self.waiting, self.explored
-        for row in rows:
-            waiting, explored = (sets[sets[:, row >> 6] >> (row & 63) & 1 == 0] for sets in (waiting, explored))
-        return _Face(self.tight + rows, waiting, explored)
+    def narrowed(self, row: int, *image: bytes) -> _Face:
+        return _Face(
+            [*self.tight, row], _tight_on(self.waiting, row), _tight_on(self.witnesses, row), self.path + image
+        )
 
 
 @dataclass
 class _Target:
-    """What is proved about the unknown rays that are slack on one row, and so about the rows of its orbit."""
+    """One row, and what is known of the unknown rays that are slack on it."""
 
     level: Level
     canonicaliser: Canonicaliser
-    implied: Integers
+    implied: Words
     """Row r holds the rows that are forbidden wherever r is."""
-    settled: set[bytes] = field(default_factory=set)
-    """Canonical sets of tight rows that no such ray has."""
+    settled: set[bytes]
+    busy: set[bytes] = field(default_factory=set)
 
 
 class EarlyStop:
-    """Attempts to prove one list of orbits complete. What an attempt has proved is kept for the next."""
+    """Attempts to prove one list of orbits complete, in `count` of these `threads`. What is proved goes to the list."""
 
-    def __init__(self, known: KnownRays) -> None:
+    def __init__(self, known: KnownRays, threads: Executor | None = None, count: int = 1) -> None:
         self._known = known
+        self._threads, self._count = threads, count
         self._degree = len(known.cone.rows)
-        self._safe = largest_safe_entry(known.cone.rows)
-        self._orbits: dict[bytes, Integers] = {}
-        self._orbit_count = 0
-        self._finished_rows: list[int] = []
+        self._listed: dict[bytes, Words] = {}
         self._target: _Target | None = None
+        self._seconds = 0.0
 
-    def attempt(self) -> Generator[None, None, None]:
+    def attempt(self) -> Steps:
         """Work in short steps, until the list is marked complete or has gained an orbit."""
         known = self._known
-        self._orbit_count = len(known.sizes)
-        keys = [key for alike in known.waiting.values() for key in alike]
-        self._orbits = {key: self._orbits[key] if key in self._orbits else self._listed(key) for key in keys}
-        everything = _Face([], np.vstack(list(self._orbits.values())), self._witnesses())
+        keys = frozenset(known.sizes)
+        waiting = [key for alike in known.waiting.values() for key in alike]
+        explored = nlargest(_WITNESS_ORBITS, keys.difference(waiting), key=lambda key: (incidence(key), key))
+        self._listed = {key: self._listed[key] for key in waiting + explored if key in self._listed}
         try:
-            # An unknown ray is tight on each orbit of rows that is done.
-            while len(self._finished_rows) < self._degree:
-                face = everything.narrowed(self._finished_rows)
-                if not len(face.waiting) and len(face.explored):
+            while len(known.proved.tight) < self._degree:
+                # Witnesses save far more than they cost, so the search starts again with more as they are earned.
+                wanted = self._witnesses_earned()
+                face = _Face([], self._slack_sets(waiting, np.inf), self._slack_sets(explored, wanted))
+                for row in known.proved.tight:
+                    face = face.narrowed(row)
+                if not len(face.waiting) and len(face.witnesses):
                     break
                 target = self._target = self._target or self._next_target(face)
-                yield from self._settle(face, self._implied_by([target.level.point], target), target)
-                self._finished_rows += target.level.transversal[:, target.level.point].tolist()
-                self._target = None
-        except _NewOrbitError:
+                if (yield from self._search(face, target, keys, wanted)):
+                    orbit_of_target = target.level.transversal[:, target.level.point].tolist()
+                    known.proved, self._target = Proved(known.proved.tight + orbit_of_target), None
+        except _NewOrbitError as error:
+            known.add(*error.args)
             return
-        if len(known.sizes) > self._orbit_count:
+        if len(known.sizes) > len(keys):
             raise ProofError("A list of orbits was proved complete, and yet another orbit was found meanwhile.")
         known.complete = True
 
-    def _listed(self, key: bytes) -> Integers:
-        slack = self._known.slacks([key])[0] != 0
-        return _packed(orbit(self._known.cone.group, slack, self._known.sizes[key]))
+    def _witnesses_earned(self) -> int:
+        """How many rays to take from each explored orbit, so that listing them takes a small share of the time."""
+        affordable = min(self._seconds / _SECONDS_A_WITNESS_ENTRY / _WITNESS_ORBITS, _MOST_WITNESS_ENTRIES)
+        count = _FIRST_WITNESSES
+        while 4 * count * self._degree <= affordable:
+            count *= 4
+        return count
 
-    def _witnesses(self) -> Integers:
-        """Random rays of explored orbits. Small orbits tend to have many tight rows, and so to serve many faces."""
+    def _slack_sets(self, keys: list[bytes], most: float) -> Words:
+        """The slack rows of the rays of some orbits, or of that many from each."""
         known = self._known
-        explored = (key for key in sorted(known.sizes, key=known.sizes.__getitem__) if not known.is_waiting(key))
-        slack = known.slacks(islice(explored, _WITNESS_ORBITS)) != 0
-        elements = known.cone.group.random_elements(_WITNESSES_AN_ORBIT, np.random.default_rng(0))
-        return _packed(slack[:, elements].reshape(-1, self._degree))
+        for key in keys:
+            if len(self._listed.get(key, ())) < (size := int(min(known.sizes[key], most))):
+                self._listed[key] = words.packed(orbit(known.cone.group, ~known.tight([key])[0], size))
+        return np.vstack([known.sets([]), *map(self._listed.__getitem__, keys)])
 
     def _next_target(self, face: _Face) -> _Target:
-        """A row with few waiting rays in the way and a large orbit."""
-        cone = self._known.cone
-        labels = orbit_labels(cone.group.generators, self._degree)
-        cost = (self._unpacked(face.waiting).sum(axis=0) + 1) / np.bincount(labels)[labels]
-        cost[self._finished_rows] = np.inf
-        row = int(cost.argmin())
-        level = Level.of(row, cone.group.generators, self._degree)
-        group = cone.group if len(level.transversal) == 1 else cone.stabiliser(np.arange(self._degree) == row)
-        return _Target(level, Canonicaliser(group, cone.pair_colours), _packed(np.eye(self._degree, dtype=bool)))
+        """A row with few waiting rays in the way and a large orbit, unless a checkpoint has named one."""
+        cone, proved, degree = self._known.cone, self._known.proved, self._degree
+        if proved.target is None:
+            labels = orbit_labels(cone.group.generators, degree)
+            cost = (words.unpacked(face.waiting)[:, :degree].sum(axis=0) + 1) / np.bincount(labels)[labels]
+            cost[proved.tight] = np.inf
+            proved.target = int(cost.argmin())
+        level = Level.of(proved.target, cone.group.generators, degree)
+        group = cone.group if len(level.transversal) == 1 else cone.stabiliser(np.arange(degree) == level.point)
+        canonicaliser = Canonicaliser(group, cone.pair_colours)
+        proved.settled = set(canonicaliser.images(self._known.sets(proved.settled)))
+        return _Target(level, canonicaliser, words.packed(np.eye(degree, dtype=bool)), proved.settled)
 
-    def _settle(self, face: _Face, forbidden: Flags, target: _Target) -> Iterator[None]:
-        """Show that no unknown ray is tight on the face's rows and slack on the forbidden ones."""
-        yield
-        slack = self._unpacked(face.waiting)
-        load = slack.sum(axis=0, dtype=np.int32)
-        forbidden = forbidden.copy()
-        images: dict[int, bytes] = {}
-        while not (unblocked := forbidden & (load == 0)).any():
-            options = np.bitwise_count((face.waiting & ~_packed(forbidden[None, :])).view(np.uint64)).sum(axis=1)
-            if not options.min():
-                return
-            free = np.flatnonzero(~forbidden & (load > 0))
-            done = yield from self._settled_at_once(face, forbidden, free, target)
-            if not done:
-                images = images or self._images(face, free, target)
-                done = [row for row in free.tolist() if images[row] in target.settled]
-            if not done:
-                row = _branch(slack, load, options, forbidden)
-                yield from self._settle(face.narrowed([row]), forbidden, target)
-                target.settled.add(images[row])
-                done = [other for other in free.tolist() if images[other] == images[row]]
-            self._forbid(done, forbidden, target, everywhere=len(face.tight) == len(self._finished_rows))
-        # No waiting ray is slack on this row, so all such rays are known if any one is.
-        if (ray := some_ray(self._known.cone.rows, face.tight, int(unblocked.argmax()))) is not None:
-            self._expect_known(ray[None, :])
-
-    def _settled_at_once(
-        self, face: _Face, forbidden: Flags, candidates: Integers, target: _Target
-    ) -> Generator[None, None, list[int]]:
-        """The candidates that can be forbidden without any branching."""
-        rows = self._known.cone.rows
-        width = rows.shape[1]
-        tight, sets = np.array([*face.tight, 0]), np.repeat(_packed(forbidden[None, :]), 3, axis=0)
-        verdicts, rays = np.empty_like(candidates), np.empty((len(candidates), width), dtype=np.int64)
-        scratch, vectors = np.empty((2, self._degree), dtype=np.int64), np.empty((width, width), dtype=np.int64)
-        explored, done = face.explored[:_WITNESSES_SCANNED], 0
-        while done < len(candidates):
-            done += lookahead.judge_rows(
-                rows,
-                tight,
-                candidates[done:],
-                face.waiting,
-                explored,
-                target.implied,
-                sets,
-                verdicts[done:],
-                rays[done:],
-                scratch,
-                vectors,
-                self._safe,
-            )
+    def _search(
+        self, face: _Face, target: _Target, keys: frozenset[bytes], witnesses: int
+    ) -> Generator[None, None, bool]:
+        """Run the searches in turns. Return True once one has ended, or False if more witnesses are due."""
+        target.busy = set()
+        forbidden = target.implied[target.level.point]
+        searches = [_Search(self._known, keys, target).settle(face, forbidden) for _ in range(self._count)]
+        while self._witnesses_earned() == witnesses:
             yield
-        if (verdicts == lookahead.HAS_RAY).any():
-            self._expect_known(rays[verdicts == lookahead.HAS_RAY])
-        return candidates[verdicts != lookahead.OPEN].tolist()
+            start, seconds = time.perf_counter(), min(self._seconds / 8, _LONGEST_TURN)
+            others = searches[1:] if self._threads and self._seconds >= _SECONDS_ALONE else []
+            turns = [self._threads.submit(_ends_within, search, seconds) for search in others if self._threads]
+            try:
+                has_ended = _ends_within(searches[0], seconds)
+            finally:
+                wait(turns := [turn for turn in turns if not turn.cancel()])
+                self._seconds += time.perf_counter() - start
+            if any([has_ended, *(turn.result() for turn in turns)]):
+                return True
+        return False
 
-    def _expect_known(self, rays: Integers) -> None:
-        """Give up unless the rays were known when this attempt began; exploring may have added orbits since."""
-        self._known.add_rays(rays)
-        if len(self._known.sizes) > self._orbit_count:
-            raise _NewOrbitError
 
-    def _images(self, face: _Face, rows: Integers, target: _Target) -> dict[int, bytes]:
-        """For each row, the canonical image of the tight rows together with it."""
-        sets = np.zeros((len(rows), self._degree), dtype=np.int64)
-        sets[:, face.tight] = sets[np.arange(len(rows)), rows] = 1
-        return {row: image[::8] for row, image in zip(rows.tolist(), target.canonicaliser.images(sets), strict=True)}
+class _Search:
+    """One thread's search for an unknown ray that is slack on the target. `keys` are the known orbits."""
 
-    def _forbid(self, rows: list[int], forbidden: Flags, target: _Target, everywhere: bool) -> None:
-        """Forbid rows and all that they imply. If that needs no tight rows, it holds for each image of the target."""
-        level = target.level
-        forbidden[rows] = True
-        while True:
-            if everywhere:
-                target.implied[level.transversal[:, level.point]] |= _packed(forbidden[level.inverses])
-            closure = self._implied_by(forbidden, target)
-            if not (closure & ~forbidden).any():
+    def __init__(self, known: KnownRays, keys: frozenset[bytes], target: _Target) -> None:
+        self._canonicaliser, self._keys, self._target = known.canonicaliser, keys, target
+        self._arithmetic = Arithmetic(known.cone.rows)
+        self._degree, width = known.cone.rows.shape
+        self._all = words.packed(np.ones((1, self._degree), dtype=bool))
+        self._units = words.packed(np.eye(self._degree, dtype=bool))
+        self._basis = np.empty(width, dtype=np.int64)
+        self._found = np.empty((_RAYS_A_SLICE, self._all.size), dtype=np.int64)
+
+    def settle(self, face: _Face, forbidden: Words) -> Iterator[None]:
+        """Show that no unknown ray is tight on the face's rows and slack on the forbidden ones."""
+        target, sets = self._target, np.zeros((lookahead.SETS, len(forbidden)), dtype=np.int64)
+        sets[FORBIDDEN], sets[ALL] = forbidden, self._all
+        sets[FACE], sets[LOADED] = np.bitwise_or.reduce(self._units[face.tight]), np.bitwise_or.reduce(face.waiting)
+        clear, scores = np.empty_like(self._units), np.empty(self._degree, dtype=np.int64)
+        images: dict[int, bytes] = {}
+        # Another thread may settle this face, or one around it, at any time.
+        while target.settled.isdisjoint(face.path):
+            status = self._judge(face, sets, clear, scores)
+            yield
+            if status == lookahead.SETTLED:
                 return
-            forbidden |= closure
+            if status == lookahead.UNLOADED:
+                # No waiting ray is slack on this row, so all such rays are known if any one is.
+                if (
+                    ray := some_ray(self._arithmetic, face.tight, _members(sets[FORBIDDEN] & ~sets[LOADED])[0])
+                ) is not None:
+                    self._expect_known(ray)
+                return
+            if status != lookahead.BRANCH or (not face.path and self._spread(sets[FORBIDDEN])):
+                continue
+            free = _members(sets[LOADED] & ~sets[FORBIDDEN])
+            images = images or dict(zip(free, target.canonicaliser.images(self._units[free] | sets[FACE]), strict=True))
+            if target.settled.isdisjoint(map(images.__getitem__, free)):
+                row = int(scores.argmax())
+                if images[row] in target.busy and len(face.path) >= _DEPTH_TOGETHER:
+                    choices = np.flatnonzero(scores).tolist()
+                    row = max(choices, key=lambda row: (images[row] not in target.busy, scores[row]))
+                target.busy.add(images[row])
+                yield from self.settle(face.narrowed(row, images[row]), sets[FORBIDDEN])
+                target.settled.add(images[row])
+            sets[FORBIDDEN] |= np.bitwise_or.reduce(self._units[[row for row in free if images[row] in target.settled]])
 
-    def _implied_by(self, rows: list[int] | Flags, target: _Target) -> Flags:
-        return self._unpacked(np.bitwise_or.reduce(target.implied[rows], keepdims=True))[0].view(bool)
+    def _judge(self, face: _Face, sets: Words, clear: Words, scores: Words) -> int:
+        arithmetic, vectors = self._arithmetic, self._arithmetic.empty(len(self._basis))
+        simplex, rays = (arithmetic.rows, vectors, arithmetic.registers, self._basis), (face.waiting, face.witnesses)
+        status, count = lookahead.judge(*simplex, sets, clear, *rays, self._target.implied, self._found, scores)
+        if status == HOPELESS:
+            raise OverflowError
+        if count:
+            self._expect_known(self._found[:count])
+        if status == TOO_NARROW:
+            arithmetic.widened(vectors, 0)
+            return PAUSED
+        return status
 
-    def _unpacked(self, sets: Integers) -> NDArray[np.uint8]:
-        return np.unpackbits(sets.view(np.uint8), axis=1, count=self._degree, bitorder="little")
+    def _expect_known(self, rays: Words) -> None:
+        """Give up unless the rays were known when this attempt began; exploring may have added orbits since."""
+        if not self._keys.issuperset(orbits := self._canonicaliser.orbits(rays)):
+            raise _NewOrbitError(orbits)
+
+    def _spread(self, forbidden: Words) -> bool:
+        """What is forbidden before any branch holds for each image of the target. Return whether that is news."""
+        level, implied = self._target.level, self._target.implied
+        images = words.packed(words.unpacked(forbidden[None, :])[0][level.inverses])
+        rows = level.transversal[:, level.point]
+        is_news = (images & ~implied[rows]).any()
+        implied[rows] |= images
+        return bool(is_news)
 
 
-def _branch(slack: NDArray[np.uint8], load: Integers, options: Integers, forbidden: Flags) -> int:
-    """Head for a forbidden row that no waiting ray is slack on: hit the tightest ray in the way, and many others."""
-    rows = np.flatnonzero(forbidden)
-    in_the_way = np.flatnonzero(slack[:, rows[load[rows].argmin()]])
-    choices = np.flatnonzero(slack[in_the_way[options[in_the_way].argmin()]] & ~forbidden)
-    return int(choices[slack[in_the_way].sum(axis=0, dtype=np.int32)[choices].argmax()])
+def _ends_within(search: Iterator[None], seconds: float) -> bool:
+    deadline = time.perf_counter() + seconds
+    return all(time.perf_counter() < deadline for _ in search)
 
 
-def _packed(flags: Flags) -> Integers:
-    words = np.zeros((len(flags), (flags.shape[1] + 63) // 64), dtype=np.int64)
-    words.view(np.uint8)[:, : (flags.shape[1] + 7) // 8] = np.packbits(flags, axis=1, bitorder="little")
-    return words
+def _members(bits: Words) -> list[int]:
+    return np.flatnonzero(words.unpacked(bits[None, :])).tolist()
+
+
+def _tight_on(rays: Words, row: int) -> Words:
+    kept = np.empty_like(rays)
+    return kept[: lookahead.keep_tight(rays, row, kept)]

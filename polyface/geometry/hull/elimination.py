@@ -1,108 +1,151 @@
-"""Compiled integer elimination. Every product is bounded before it is trusted, or `OverflowError` is raised."""
+"""What the compiled engines share: elimination on vectors of any width, and arrays that grow within the limits."""
 
-import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from polyface import limits
-from polyface.exact import IntMatrix
-from polyface.runtime.compiled import kernel, subroutine
+from polyface.exact import IntMatrix, wide
+from polyface.exact.wide import Arithmetic
+from polyface.exact.words import Words
+from polyface.runtime.compiled import in_place, kernel
 
-Integers = NDArray[np.int64]
+SLICE = 10**7
+"""The work between two returns to Python. A unit is about one comparison of two words, a nanosecond or so."""
 
-_BOUND = 2.0**62
+DEPENDENT, TOO_NARROW = -1, -2
+PAUSED, DONE, NEEDS_ROOM = range(3)
+"""Why a kernel has returned, unless it is that the vectors are TOO_NARROW."""
 
-
-@kernel
-def largest_safe_entry(rows: Integers) -> int:
-    """How large a vector's entries may be, if its product with every row is to fit in 64 bits."""
-    norm = 1.0
-    for i in range(len(rows)):
-        total = 0.0
-        for j in range(rows.shape[1]):
-            total += abs(float(rows[i, j]))
-        norm = max(norm, total)
-    return int(_BOUND / norm)
+_FIRST_ROOM = 251
+_FIRST_SLICE = 3 * 10**5
 
 
-@subroutine
-def dot(left: Integers, i: int, right: Integers, k: int) -> int:
-    """Row i of one matrix times row k of another."""
-    total = 0
-    for j in range(left.shape[1]):
-        total += left[i, j] * right[k, j]
-    return total
+@in_place
+def pivot(vectors: Words, count: int, chosen: int, rows: Words, row: int, registers: Words) -> bool:
+    """Make the chosen vector positive on the row, and add multiples of it to the rest of `count` until they vanish.
 
-
-@subroutine
-def combine(out: Integers, at: int, a: int, left: Integers, i: int, b: int, right: Integers, k: int, safe: int) -> None:
-    """Make out[at] the primitive multiple of a·left[i] + b·right[k], whose entries must not pass `safe`."""
-    largest_left = largest_right = largest = 0
-    for j in range(out.shape[1]):
-        x, y = left[i, j], right[k, j]
-        out[at, j] = entry = a * x + b * y
-        largest_left, largest_right = max(largest_left, abs(x)), max(largest_right, abs(y))
-        largest = max(largest, abs(entry))
-    divisor = largest
-    for j in range(out.shape[1]):
-        if divisor <= 1:
-            break
-        divisor = math.gcd(divisor, out[at, j])
-    if divisor > 1:
-        largest //= divisor
-        for j in range(out.shape[1]):
-            out[at, j] //= divisor
-    if abs(float(a)) * largest_left + abs(float(b)) * largest_right > _BOUND or largest > safe:
-        raise OverflowError
-
-
-@subroutine
-def pivot(vectors: Integers, count: int, chosen: int, rows: Integers, row: int, safe: int) -> None:
-    """Make the chosen vector positive on the row, and add multiples of it to the rest of `count` until they vanish."""
-    height = dot(rows, row, vectors, chosen)
-    if height < 0:
-        height = -height
-        for j in range(vectors.shape[1]):
-            vectors[chosen, j] = -vectors[chosen, j]
-    for other in range(count):
-        value = dot(rows, row, vectors, other)
-        if value and other != chosen:
-            combine(vectors, other, height, vectors, other, -value, vectors, chosen, safe)
-
-
-@subroutine
-def extend_basis(vectors: Integers, count: int, basis: Integers, rows: Integers, row: int, safe: int) -> int:
-    """If the row is independent of the basis, pivot on it and return its place there; else return -1."""
+    Returns False if they must be widened first.
+    """
+    if wide.value(rows, row, vectors, chosen, registers) < 0:
+        wide.negate(vectors, chosen, registers)
     for k in range(count):
-        if basis[k] < 0 and dot(rows, row, vectors, k):
-            pivot(vectors, count, k, rows, row, safe)
+        moves = k != chosen and wide.value(rows, row, vectors, k, registers) != 0
+        if moves and not wide.eliminate(vectors, k, k, chosen, rows, row, registers):
+            return False
+    return True
+
+
+@in_place
+def extend_basis(vectors: Words, count: int, basis: Words, rows: Words, row: int, registers: Words) -> int:
+    """Pivot on a row and return its place in the basis; or else DEPENDENT, or TOO_NARROW."""
+    for k in range(count):
+        if basis[k] < 0 and wide.value(rows, row, vectors, k, registers):
+            if not pivot(vectors, count, k, rows, row, registers):
+                return TOO_NARROW
             basis[k] = row
             return k
-    return -1
+    return DEPENDENT
 
 
 @kernel
-def _extend_by_all(vectors: Integers, basis: Integers, rows: Integers, start: int, stop: int, safe: int) -> None:
-    for row in range(start, stop):
-        extend_basis(vectors, len(vectors), basis, rows, row, safe)
+def _extend_by_all(vectors: Words, basis: Words, rows: Words, chosen: Words, registers: Words) -> tuple[int, bool]:
+    """Take the chosen rows for one slice of work. Return how many, and whether the vectors were wide enough."""
+    work = 0
+    for done in range(len(chosen)):
+        place = extend_basis(vectors, len(vectors), basis, rows, chosen[done], registers)
+        if place == TOO_NARROW:
+            return done, False
+        work += vectors.size if place == DEPENDENT else len(vectors) * wide.cost(vectors, registers)
+        if work > SLICE:
+            return done + 1, True
+    return len(chosen), True
 
 
-def dual_basis(rows: Integers, safe: int) -> tuple[Integers, Integers]:
-    """Vectors, and the first independent rows.
+def dual_basis(arithmetic: Arithmetic, chosen: Words) -> tuple[Words, Words]:
+    """Vectors, and the first independent ones among the chosen rows.
 
-    Vector k is positive on row basis[k] and zero on the rest of the basis; or basis[k] is -1, and it is zero on all.
+    Vector k is positive on row basis[k] and zero on the rest of the basis; or basis[k] is -1, and it is zero on all
+    the chosen rows.
     """
-    vectors, basis = np.eye(rows.shape[1], dtype=np.int64), np.full(rows.shape[1], -1)
-    step = 10**8 // (vectors.size + 1) + 1
-    for start in range(0, len(rows), step):
+    vectors = arithmetic.packed(np.eye(arithmetic.dimension, dtype=np.int64))
+    basis = np.full(len(vectors), -1)
+    while len(chosen) and basis.min(initial=0) < 0:
         limits.checkpoint()
-        _extend_by_all(vectors, basis, rows, start, min(start + step, len(rows)), safe)
+        done, fits = _extend_by_all(vectors, basis, arithmetic.rows, chosen, arithmetic.registers)
+        vectors, chosen = vectors if fits else arithmetic.widened(vectors), chosen[done:]
     return vectors, basis
 
 
-def small(matrix: IntMatrix) -> Integers:
-    """The matrix itself, provided that the kernels can take it."""
-    if matrix.dtype == object:
-        raise OverflowError
-    return np.ascontiguousarray(matrix)
+@in_place
+def solve_equations(vectors: Words, basis: Words, rows: Words, sets: Words, k: int, registers: Words) -> int:
+    """Fill the first vectors with a basis of the solutions of the rows in set k. Return their number, or TOO_NARROW."""
+    count = len(vectors)
+    for place in range(count):
+        basis[place] = -1
+        wide.set_unit(vectors, place, place, registers)
+    for row in range(len(rows)):
+        if sets[k, row >> 6] >> (row & 63) & 1:
+            place = extend_basis(vectors, count, basis, rows, row, registers)
+            if place == TOO_NARROW:
+                return TOO_NARROW
+            if place >= 0:
+                count, basis[place] = count - 1, -1
+                wide.copy(vectors, place, vectors, count)
+    return count
+
+
+@kernel
+def _find_rays(
+    rays: Words, sets: Words, vectors: Words, basis: Words, rows: Words, registers: Words
+) -> tuple[int, bool]:
+    """Find rays for one slice of work. Return how many, and whether the vectors were wide enough."""
+    for k in range(len(sets)):
+        if solve_equations(vectors, basis, rows, sets, k, registers) == TOO_NARROW:
+            return k, False
+        row = 0
+        while sets[k, row >> 6] >> (row & 63) & 1:
+            row += 1
+        if wide.value(rows, row, vectors, 0, registers) < 0:
+            wide.negate(vectors, 0, registers)
+        wide.copy(rays, k, vectors, 0)
+        if k * len(vectors) ** 2 * wide.cost(vectors, registers) > SLICE:
+            return k + 1, True
+    return len(sets), True
+
+
+def rays_tight_on(rows: IntMatrix, sets: Words) -> IntMatrix:
+    """The primitive extreme rays of a pointed cone that have these sets of tight rows."""
+    arithmetic, basis = Arithmetic(rows), np.empty(rows.shape[1], dtype=np.int64)
+    rays, done = arithmetic.empty(len(sets)), 0
+    while done < len(sets):
+        limits.checkpoint()
+        vectors = arithmetic.empty(len(basis))
+        found, fits = _find_rays(rays[done:], sets[done:], vectors, basis, arithmetic.rows, arithmetic.registers)
+        done += found
+        rays = rays if fits else arithmetic.widened(rays, done)
+    return arithmetic.unpacked(rays)
+
+
+def next_stop(work: int) -> int:
+    """When a method should next return to Python. The first slices are short, so that a poor choice wastes little."""
+    return work + min(_FIRST_SLICE + work // 2, SLICE)
+
+
+def require_room(rays: int, words: int, counted: bool = True) -> None:
+    """Refuse a step that holds too many rays, if they are `counted`, or too many 64-bit words for them."""
+    limits.require("facets", rays * counted, "A step of the hull", "Their orbits alone may need far less.")
+    limits.require("entries", words, f"A step of the hull, with {rays:,} facets or vertices so far,")
+
+
+def longer(array: NDArray[Any], needed: int) -> NDArray[Any]:
+    """The same array followed by zeros, with room for well over the rows that are needed."""
+    result = np.zeros((3 * needed // 2 + _FIRST_ROOM, *array.shape[1:]), dtype=array.dtype)
+    result[: len(array)] = array
+    return result
+
+
+def record(names: str, kind: type, floats: str = "") -> np.dtype[Any]:
+    """A structure with these fields, which a kernel reads and writes as attributes."""
+    return np.dtype([*((name, kind) for name in names.split()), *((name, float) for name in floats.split())])

@@ -1,136 +1,138 @@
 """The neighbours of one extreme ray.
 
-A ray is held as its *slack*: the primitive vector of the rows' values on it, which a symmetry merely permutes. Its
-edges are the extreme rays of a smaller cone, that of its tight rows modulo the ray itself. For a polytope's facet
-these are its ridges, and following one to the next ray is a flip.
+A ray is known by its set of tight rows, which a symmetry merely permutes. Its edges are the extreme rays of a smaller
+cone, that of its tight rows modulo the ray itself. For a polytope's facet these are its ridges, and following one to
+the next ray is a flip.
 """
 
 from __future__ import annotations
 
-import math
 import time
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from polyface import exact, limits
 from polyface.errors import LimitError
+from polyface.exact import IntMatrix, wide, words
+from polyface.exact.wide import Arithmetic
+from polyface.exact.words import Words
 from polyface.geometry.hull.direct_engine import DoubleDescription
-from polyface.geometry.hull.elimination import Integers, dual_basis, largest_safe_entry, small
-from polyface.geometry.symmetry.canonical import Canonicaliser, as_vectors
+from polyface.geometry.hull.elimination import SLICE, dual_basis, rays_tight_on
+from polyface.geometry.symmetry.canonical import Canonicaliser
 from polyface.runtime.compiled import kernel
 
-_LARGEST_SLACK = 2**30
-_BLOCK_ENTRIES = 2**18
 _SAMPLE = 64
 _SECONDS_A_UNIT_OF_WORK = 3e-9
 
 
-@dataclass(frozen=True, eq=False)
-class Corner:
-    """A cone seen from one of its extreme rays.
+class Core(NamedTuple):
+    """A corner's tight rows but for the apexes, which are those that are independent of all the others.
 
-    A tight row that is independent of all the other tight rows is the apex of a pyramid, and has one edge of its own.
-    Apexes are set aside, since they would only swell the group: any permutation of them is a symmetry.
-
-    Attributes
-    ----------
-    rows
-        All the rows, in coordinates in which those of the core have full rank.
-    core
-        Which rows are tight and no apex.
-    apex_edges
-        The values of the rows along each apex's edge.
+    An apex of a pyramid has one edge of its own. Apexes are set aside, since they would only swell the group: any
+    permutation of them is a symmetry.
     """
 
-    slack: Integers
-    rows: Integers
-    core: NDArray[np.bool_]
-    apex_edges: Integers
-
-    @classmethod
-    def of(cls, rows: Integers, slack: Integers) -> Corner:
-        tight = slack == 0
-        vectors, basis = dual_basis(rows[tight], largest_safe_entry(rows))
-        values = small(exact.product(vectors[basis >= 0], rows.T))
-        alone = np.count_nonzero(values[:, tight], axis=1) == 1
-        return cls(slack, values[~alone].T.copy(), tight & ~values[alone].any(axis=0), values[alone])
-
-    @property
-    def core_rows(self) -> Integers:
-        """The rows of the cone whose extreme rays are the other edges."""
-        return self.rows[self.core]
-
-    def neighbours(self, edges: Integers, canonicaliser: Canonicaliser) -> dict[bytes, int]:
-        """The orbits of the rays at the far ends of these edges, and of the apexes' edges."""
-        found: dict[bytes, int] = {}
-        step = _BLOCK_ENTRIES // len(self.rows) + 1
-        blocks = (exact.product(edges[start : start + step], self.rows.T) for start in range(0, len(edges), step))
-        for values in chain([self.apex_edges.copy()], blocks):
-            _flip(slacks := _bounded(values), _bounded(self.slack))
-            found |= canonicaliser.orbits(slacks)
-        return found
+    positions: NDArray[np.intp]
+    """Where these rows are among all the rows."""
+    rows: IntMatrix
+    """The same rows, in coordinates in which they have full rank."""
+    axes: IntMatrix
+    """Those coordinates' unit vectors, in the corner's coordinates."""
+    apex_edges: IntMatrix
 
 
-def slacks_of(rows: Integers, rays: Integers) -> Integers:
-    """The slack of each ray."""
-    return _bounded(exact.primitive_rows(exact.product(rays, rows.T)))
+class Corner:
+    """A cone seen from one extreme ray. `rows` are the tight ones, without a column in which the ray is not 0."""
+
+    def __init__(self, rows: IntMatrix, key: bytes) -> None:
+        self._all_rows = rows
+        self._set = words.from_keys([key], len(rows))
+        self._ray = rays_tight_on(rows, self._set)
+        self.is_tight = words.unpacked(self._set)[0, : len(rows)]
+        self._kept = np.arange(rows.shape[1]) != np.flatnonzero(self._ray)[0]
+        self.rows = rows[self.is_tight][:, self._kept]
+
+    def core(self) -> Core:
+        arithmetic = Arithmetic(self.rows)
+        vectors = arithmetic.unpacked(dual_basis(arithmetic, np.arange(len(self.rows)))[0])
+        values = exact.product(self.rows, vectors.T)
+        alone = np.count_nonzero(values, axis=0) == 1
+        inside = ~values[:, alone].any(axis=1)
+        rows = exact.integer_matrix(values[inside][:, ~alone], int(np.count_nonzero(~alone)))
+        return Core(np.flatnonzero(self.is_tight)[inside], rows, vectors[~alone], vectors[alone])
+
+    def neighbours(self, canonicaliser: Canonicaliser, edges: IntMatrix) -> dict[bytes, int]:
+        """The orbits of the rays at the far ends of these edges."""
+        lifted = np.zeros((len(edges), len(self._kept)), dtype=edges.dtype)
+        lifted[:, self._kept] = edges
+        arithmetic = Arithmetic(self._all_rows)
+        vectors = arithmetic.packed(np.vstack([self._ray, lifted]))
+        sets, done = np.empty((len(edges), self._set.shape[1]), dtype=np.int64), 0
+        while done < len(sets):
+            limits.checkpoint()
+            done, fits = _flip(arithmetic.rows, vectors, arithmetic.registers, self._set[0], sets, done)
+            vectors = vectors if fits else arithmetic.widened(vectors)
+        return canonicaliser.orbits(sets)
 
 
 def explore(
-    rows: Integers, canonicaliser: Canonicaliser, task: tuple[bytes, float]
-) -> tuple[dict[bytes, int] | None, float]:
-    """Given an orbit's key and a budget of work, the orbits next to it or else None; and the seconds spent."""
+    rows: IntMatrix, canonicaliser: Canonicaliser, task: tuple[bytes, float]
+) -> tuple[bytes, dict[bytes, int] | None, float]:
+    """Given an orbit's key and a budget of work: the key, the orbits next to it or else None, and the seconds spent."""
     (key, budget), start = task, time.thread_time()
-    corner = Corner.of(rows, as_vectors([key], len(rows))[0])
+    corner = Corner(rows, key)
     edges = _edges_within(corner, budget)
-    if edges is None or _seconds_to_follow(corner, edges, canonicaliser) > _SECONDS_A_UNIT_OF_WORK * budget:
-        return None, time.thread_time() - start
-    return corner.neighbours(edges, canonicaliser), time.thread_time() - start
+    found = None if edges is None else _neighbours_within(corner, canonicaliser, edges, budget)
+    return key, found, time.thread_time() - start
 
 
-def _edges_within(corner: Corner, budget: float) -> Integers | None:
-    method = DoubleDescription(corner.core_rows)
+def _edges_within(corner: Corner, budget: float) -> IntMatrix | None:
+    method = DoubleDescription(corner.rows)
     with suppress(LimitError):
         for _ in method.steps():
             limits.checkpoint()
             if method.would_pass(budget):
                 return None
-        return method.rays
+        return method.arithmetic.unpacked(method.vectors)
     return None
 
 
-def _seconds_to_follow(corner: Corner, edges: Integers, canonicaliser: Canonicaliser) -> float:
-    """An estimate. Under a huge group the canonical images cost more than the edges, and recursion needs few."""
+def _neighbours_within(
+    corner: Corner, canonicaliser: Canonicaliser, edges: IntMatrix, budget: float
+) -> dict[bytes, int] | None:
+    """Under a huge group the canonical images cost more than the edges, and recursion needs few. So time a sample."""
     if len(edges) <= 4 * _SAMPLE:
-        return 0
+        return corner.neighbours(canonicaliser, edges)
     start = time.thread_time()
-    corner.neighbours(edges[:_SAMPLE], canonicaliser)
-    return (time.thread_time() - start) * len(edges) / (_SAMPLE + len(corner.apex_edges))
-
-
-def _bounded(slacks: Integers) -> Integers:
-    if exact.largest_entry(slacks) > _LARGEST_SLACK:
-        raise OverflowError
-    return small(slacks)
+    found = corner.neighbours(canonicaliser, edges[:_SAMPLE])
+    if (time.thread_time() - start) * len(edges) / _SAMPLE > _SECONDS_A_UNIT_OF_WORK * budget:
+        return None
+    return found | corner.neighbours(canonicaliser, edges[_SAMPLE:])
 
 
 @kernel
-def _flip(edges: Integers, slack: Integers) -> None:
-    """From each edge's values, take away as much of the slack as leaves them all non-negative."""
-    for edge in range(len(edges)):
-        numerator, denominator = 1, 0
-        for row in range(len(slack)):
-            if slack[row] and edges[edge, row] * denominator < numerator * slack[row]:
-                numerator, denominator = edges[edge, row], slack[row]
-        divisor = 0
-        for row in range(len(slack)):
-            edges[edge, row] = denominator * edges[edge, row] - numerator * slack[row]
-            if divisor != 1:
-                divisor = math.gcd(divisor, edges[edge, row])
-        if divisor > 1:
-            for row in range(len(slack)):
-                edges[edge, row] //= divisor
+def _flip(rows: Words, vectors: Words, registers: Words, tight: Words, sets: Words, start: int) -> tuple[int, bool]:
+    """Add to each edge the least multiple of the ray, vector 0, that makes it feasible, and note its tight rows.
+
+    This is one slice of work. Returns the number of edges that are done, and whether the vectors were wide enough.
+    """
+    for edge in range(start, len(sets)):
+        if (edge - start) * rows.size > SLICE:
+            return edge, True
+        has_moved = False
+        for row in range(len(rows)):
+            if not row & 63:
+                sets[edge, row >> 6] = 0
+            height = wide.value(rows, row, vectors, edge + 1, registers)
+            if (height < 0 or not has_moved) and not tight[row >> 6] >> (row & 63) & 1:
+                if not wide.eliminate(vectors, edge + 1, edge + 1, 0, rows, row, registers):
+                    return edge, False
+                # More of the ray lifts the edge off each earlier row, unless the ray itself is tight on that.
+                for word in range((row >> 6) + 1):
+                    sets[edge, word] &= tight[word]
+                height, has_moved = 0.0, True
+            sets[edge, row >> 6] |= np.int64(height == 0) << (row & 63)
+    return len(sets), True

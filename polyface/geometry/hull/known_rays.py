@@ -4,24 +4,40 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from polyface import exact, limits
-from polyface.geometry.hull.elimination import Integers, small
-from polyface.geometry.hull.flips import slacks_of
+from polyface.exact import IntMatrix, words
+from polyface.exact.words import Words
+from polyface.geometry.hull.elimination import rays_tight_on
+from polyface.geometry.rows import vanishing
 from polyface.geometry.symmetry import Configuration, PermutationGroup
-from polyface.geometry.symmetry.canonical import Canonicaliser, as_vectors
+from polyface.geometry.symmetry.canonical import Canonicaliser
 from polyface.geometry.symmetry.images import orbit
 
 _BLOCK_ENTRIES = 2**16
 _PARTS_A_TURN = 32
 
 
+@dataclass
+class Proved:
+    """What the early stop has proved of the unknown rays. It stays true as more orbits become known."""
+
+    tight: list[int] = field(default_factory=list)
+    """Whole orbits of rows on which every unknown ray is tight."""
+    target: int | None = None
+    """The row whose orbit is to join them next."""
+    settled: set[bytes] = field(default_factory=set)
+    """Sets of rows, such that no unknown ray is tight on all of one and slack on the target."""
+
+
 class KnownRays:
-    """Orbits under all the linear symmetries of the rows. An orbit's key is its canonical slack, as bytes.
+    """Orbits under all the linear symmetries of the rows. An orbit's key is its canonical set of tight rows, as bytes.
 
     An orbit is *explored* once all the neighbours of its rays are known, and *waiting* until then.
 
@@ -42,6 +58,7 @@ class KnownRays:
         self.sizes: dict[bytes, int] = {}
         self.waiting: dict[int, dict[bytes, None]] = {}
         self.too_hard: set[bytes] = set()
+        self.proved = Proved()
         self.ray_count = self.waiting_ray_count = self.explored_count = 0
         self.complete = False
 
@@ -49,21 +66,28 @@ class KnownRays:
     def canonicaliser(self) -> Canonicaliser:
         return Canonicaliser(self.cone.group, self.cone.pair_colours)
 
-    def slacks(self, keys: Iterable[bytes]) -> Integers:
-        return as_vectors(list(keys), len(self.cone.rows))
+    def sets(self, keys: Iterable[bytes]) -> Words:
+        return words.from_keys(keys, len(self.cone.rows))
 
-    def rays(self, slacks: Integers) -> Integers:
-        """The primitive rays that have these slacks."""
-        return small(self.cone.vectors_with(slacks[:, self.cone.basis]))
+    def tight(self, keys: Iterable[bytes]) -> NDArray[np.bool_]:
+        """For each key, whether each row is tight."""
+        return words.unpacked(self.sets(keys))[:, : len(self.cone.rows)]
 
-    def all_rays(self) -> Integers:
+    def rays(self, keys: Iterable[bytes]) -> IntMatrix:
+        """The primitive ray of each key."""
+        return rays_tight_on(self.cone.rows, self.sets(keys))
+
+    def all_rays(self) -> IntMatrix:
         """Every ray of every orbit, sorted."""
-        blocks = [np.empty((0, self.cone.rows.shape[1]), dtype=np.int16)]
-        for slack, size in zip(self.slacks(self.sizes), self.sizes.values(), strict=True):
-            values = orbit(self.cone.group, slack, size)[:, self.cone.basis]
-            for block in np.array_split(values, values.size // _BLOCK_ENTRIES + 1):
+        cone = self.cone
+        blocks = [np.empty((0, cone.rows.shape[1]), dtype=np.int16)]
+        for ray, size in zip(self.rays(self.sizes), self.sizes.values(), strict=True):
+            # The rows' values may be of any width, so their ranks are permuted in their place.
+            values, ranks = np.unique(exact.product(cone.rows, ray), return_inverse=True)
+            images = orbit(cone.group, ranks, size)[:, cone.basis]
+            for block in np.array_split(images, images.size // _BLOCK_ENTRIES + 1):
                 limits.checkpoint()
-                rays = self.cone.vectors_with(block.astype(np.int64))
+                rays = cone.vectors_with(values[block])
                 # Sorting is bound by memory, so it is several times faster on narrow numbers.
                 blocks.append(rays.astype(np.int16) if exact.largest_entry(rays) < 2**14 else rays)
         return exact.integer_matrix(exact.sorted_rows(np.vstack(blocks)), blocks[0].shape[1])
@@ -76,9 +100,9 @@ class KnownRays:
             self.ray_count += orbits[key]
             self.waiting_ray_count += orbits[key]
 
-    def add_rays(self, rays: Integers) -> None:
+    def add_rays(self, rays: IntMatrix) -> None:
         """Take note of the orbits of some extreme rays."""
-        self.add(self.canonicaliser.orbits(slacks_of(self.cone.rows, rays)))
+        self.add(self.canonicaliser.orbits(words.packed(vanishing(rays, self.cone.rows))))
 
     def is_waiting(self, key: bytes) -> bool:
         return key in self.waiting.get(incidence(key), ())
@@ -105,12 +129,12 @@ class KnownRays:
         random = np.random.default_rng(0)
         generators = np.array(group.generators)
         parts: dict[bytes, int] = {}
-        for slack, missing in zip(self.slacks(self.sizes), self.sizes.values(), strict=True):
-            images, queue = slack[None, :], deque[bytes]()
+        for key, missing in self.sizes.items():
+            images, queue = self.sets([key]), deque[bytes]()
             while True:
                 new = {key: size for key, size in canonicaliser.orbits(images).items() if key not in parts}
                 parts |= new
-                limits.require("entries", len(parts) * degree, "The list of orbits")
+                limits.require("entries", len(parts) * self.words_an_orbit, "The list of orbits")
                 if not (missing := missing - sum(new.values())):
                     break
                 # New parts go first, and each goes to the back once it has had a turn.
@@ -118,11 +142,16 @@ class KnownRays:
                 turn = list(islice(queue, _PARTS_A_TURN))
                 queue.rotate(-len(turn))
                 steps = np.take_along_axis(subgroup.random_elements(len(generators), random), generators, axis=1)
-                images = self.slacks(turn)[:, steps].reshape(-1, degree)
+                images = words.packed(self.tight(turn)[:, steps].reshape(-1, degree))
         return parts
+
+    @property
+    def words_an_orbit(self) -> int:
+        """The memory that goes with one orbit: its key, its ray as Python's integers, and its place in tables."""
+        count, width = self.cone.rows.shape
+        return count // 64 + 3 * width + 40
 
 
 def incidence(key: bytes) -> int:
     """The number of tight rows."""
-    slack = np.frombuffer(key, dtype=np.int64)
-    return len(slack) - int(np.count_nonzero(slack))
+    return int.from_bytes(key).bit_count()

@@ -9,20 +9,23 @@ take turns.
 from __future__ import annotations
 
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from itertools import islice
+from typing import Any, TypeVar
 
 import numpy as np
 
-from polyface import limits
+from polyface import exact, limits
+from polyface.exact import IntMatrix, words
+from polyface.exact.wide import Arithmetic
 from polyface.geometry.hull import flips
 from polyface.geometry.hull.bank import Bank
 from polyface.geometry.hull.direct_engine import DoubleDescription
-from polyface.geometry.hull.early_stop import EarlyStop
-from polyface.geometry.hull.elimination import Integers, small
+from polyface.geometry.hull.early_stop import EarlyStop, Steps
+from polyface.geometry.hull.elimination import rays_tight_on
 from polyface.geometry.hull.known_rays import KnownRays, incidence
 from polyface.geometry.hull.simplex import some_ray
 from polyface.geometry.symmetry import Configuration, PermutationGroup
@@ -30,10 +33,11 @@ from polyface.runtime import executors
 from polyface.runtime.compiled import thread_count
 from polyface.runtime.files import PathLike
 
-Steps = Generator[None, None, None]
+Result = TypeVar("Result")
 
 _BATCH = 64
-_USEFUL_ORDER = 8
+_EDGES_A_TASK = 1024
+USEFUL_ORDER = 8
 _LONGEST_TASK = 3 * 10**8  # A running task cannot be stopped, so it must end within about a second.
 _SECONDS_FOR_THREADS = 0.01
 _WAITING_ENTRIES = 5 * 10**7
@@ -47,7 +51,7 @@ def direct_budget(rows: int, order: float) -> float:
     The terms, fitted on models' polytopes, are the fixed cost of using symmetry, the cost of finding it, and what a
     small group fails to save.
     """
-    return np.inf if order < _USEFUL_ORDER else 2e7 + 100 * rows**2 + 2e10 / min(order, 10**6) ** 1.5
+    return np.inf if order < USEFUL_ORDER else 2e7 + 100 * rows**2 + 2e10 / min(order, 10**6) ** 1.5
 
 
 def decompose(
@@ -81,12 +85,13 @@ class _Decomposition:
         """Complete a list of orbits. If the caller gives up midway, a later call goes on from there."""
         if not known.sizes:
             _find_a_start(known)
-        early_stop = EarlyStop(known)
+        early_stop = EarlyStop(known, self._threads, thread_count())
         while known.waiting and not known.complete:
             self._check_size(known)
             batch = list(islice(known.waiting[min(known.waiting)], _BATCH))
             with closing(self._explore(known, batch)) as exploring, closing(early_stop.attempt()) as proving:
                 yield from _take_turns(exploring, proving, _head_start(known))
+        self._check_size(known)
         known.complete = True
 
     def _check_size(self, known: KnownRays) -> None:
@@ -106,9 +111,8 @@ class _Decomposition:
         tasks = [(key, min(direct_budget(incidence(key), order // known.sizes[key]), _LONGEST_TASK)) for key in untried]
         explore = partial(flips.explore, known.cone.rows, known.canonicaliser)
         executor = self._executor or (self._threads if self._last_task_seconds > _SECONDS_FOR_THREADS else None)
-        results = executors.completed(executor, explore, tasks) if executor else ((t, explore(t)) for t in tasks)
-        with closing(results):
-            for (key, _), (found, self._last_task_seconds) in results:
+        with closing(_results(executor, explore, tasks)) as outcomes:
+            for key, found, self._last_task_seconds in outcomes:
                 if found is None:
                     known.too_hard.add(key)
                 else:
@@ -118,45 +122,60 @@ class _Decomposition:
                         return
                 yield
         if not untried:
-            corner = flips.Corner.of(known.cone.rows, known.slacks(batch[:1])[0])
-            edges = yield from self._edges(known.cone, corner)
-            known.add(corner.neighbours(edges, known.canonicaliser))
+            corner = flips.Corner(known.cone.rows, batch[0])
+            core = corner.core()
+            edges = exact.product((yield from self._edges(known.cone, corner, core)), core.axes)
+            follow = partial(corner.neighbours, known.canonicaliser)
+            blocks = np.array_split(np.vstack([core.apex_edges, edges]), len(edges) // _EDGES_A_TASK + 1)
+            with closing(_results(self._threads if len(blocks) > 1 else None, follow, blocks)) as results:
+                for found in results:
+                    known.add(found)
             known.mark_explored(batch[0])
 
-    def _edges(self, cone: Configuration, corner: flips.Corner) -> Generator[None, None, Integers]:
-        """At least one of a ray's edges from each orbit under the ray's stabiliser."""
-        inner, matching = self._bank.entry(Configuration(corner.core_rows))
-        if inner.cone.group.order < _USEFUL_ORDER:
-            method = DoubleDescription(corner.core_rows, threads=thread_count())
+    def _edges(self, cone: Configuration, corner: flips.Corner, core: flips.Core) -> Generator[None, None, IntMatrix]:
+        """At least one of the core's edges from each orbit under the ray's stabiliser."""
+        inner, matching = self._bank.entry(Configuration(core.rows))
+        if inner.cone.group.order < USEFUL_ORDER:
+            method = DoubleDescription(core.rows, threads=thread_count())
             yield from method.steps()
-            return method.rays
+            return method.arithmetic.unpacked(method.vectors)
         yield from self.solve(inner)
         # The inner cone may have symmetries that the outer one lacks, so its orbits may fall apart.
-        rows = np.flatnonzero(corner.core)[matching]
+        rows = core.positions[matching]
         position = np.empty(len(cone.rows), dtype=np.int32)
         position[rows] = np.arange(len(rows))
-        generators = [position[generator[rows]] for generator in cone.stabiliser(corner.slack == 0).generators]
+        generators = [position[generator[rows]] for generator in cone.stabiliser(corner.is_tight).generators]
         parts = inner.split(PermutationGroup.generated_by(generators, len(rows), inner.cone.basis))
-        matched = Configuration(corner.rows[rows])
-        return small(matched.vectors_with(inner.slacks(parts)[:, matched.basis]))
+        return rays_tight_on(core.rows[matching], inner.sets(parts))
+
+
+def _results(
+    executor: Executor | None, function: Callable[[Any], Result], items: list[Any]
+) -> Generator[Result, None, None]:
+    """The function's values in any order, from an executor or else one by one."""
+    if executor is None:
+        yield from map(function, items)
+        return
+    with closing(executors.completed(executor, function, items)) as results:
+        yield from (result for _, result in results)
 
 
 def _find_a_start(known: KnownRays) -> None:
     """Find some rays, unless the cone is only its apex. The first tend to be degenerate, so steer away from each."""
-    rows, random = known.cone.rows, np.random.default_rng(0)
-    for target in range(len(rows)):
+    (count, width), arithmetic, random = known.cone.rows.shape, Arithmetic(known.cone.rows), np.random.default_rng(0)
+    for target in range(count):
         limits.checkpoint()
-        if (ray := some_ray(rows, [], target)) is not None:
+        if (ray := some_ray(arithmetic, [], target)) is not None:
             break
     else:
         return
     tight: list[int] = []
-    for _ in range(rows.shape[1]):
-        known.add_rays(ray[None, :])
-        if min(known.waiting) < rows.shape[1] + 6:
+    for _ in range(width):
+        known.add(known.canonicaliser.orbits(ray))
+        if min(known.waiting) < width + 6:
             return
-        row = int(random.choice(np.flatnonzero(rows @ ray)))
-        if (deeper := some_ray(rows, [*tight, row], target)) is not None:
+        row = int(random.choice(np.flatnonzero(~words.unpacked(ray)[0, :count])))
+        if (deeper := some_ray(arithmetic, [*tight, row], target)) is not None:
             ray, tight = deeper, [*tight, row]
 
 

@@ -1,28 +1,27 @@
-"""One chosen image for each orbit of vectors, and the orbit's size.
+"""One chosen image for each orbit of sets of points, and the orbit's size.
 
-A vector is known here by its zeros: two that have the same zeros must be equal, as the slacks of extreme rays are.
-Each point gets a colour from its pairs with those zeros. The chosen image is the one whose colours are least, first
-on the base and then on all the points, and a search down the stabiliser chain finds it. For vectors that their zeros
-do not determine, the colour of a point is the rank of its value.
+Each point gets a colour from its pairs with the set's members. The chosen image is the one whose colours are least,
+first on the base and then on all the points, and a search down the stabiliser chain finds it. The same search serves
+any vector, with the rank of a point's value as its colour.
 """
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from polyface import limits
+from polyface.exact import words
+from polyface.exact.words import Words
 from polyface.geometry.symmetry.groups import PermutationGroup, Permutations, Vectors, orbit_labels
 from polyface.geometry.symmetry.linear import Colours, mixed
-from polyface.runtime.compiled import kernel, subroutine
+from polyface.runtime.compiled import in_place, inlined, kernel
 
 Points = NDArray[np.int32]
 
 _SLICE = 3 * 10**7
 _HOPELESS = 10**9
-_BLOCK_ENTRIES = 2**20
 _wide: Any = np.int64  # numba would turn a mix of signed and unsigned words into a float
 _LOW_HALF = 2**32 - 1
 _NO_COLOURS = np.empty((0, 0), dtype=np.uint32)
@@ -30,7 +29,7 @@ _CHOICE, _BEST_POINT, _RANK = range(3)
 
 
 class Canonicaliser:
-    """Canonical images under a group that keeps `pair_colours`. An image is given as the bytes of its int64 entries.
+    """Canonical images under a group that keeps `pair_colours`. The image of a set is the bytes of its words.
 
     Without `pair_colours`, only `least_elements` and `stabiliser` can be used.
     """
@@ -49,30 +48,29 @@ class Canonicaliser:
             labels = orbit_labels(level.generators, group.degree)
             self._weights[depth] = mixed(labels.astype(np.uint32)) | 1
 
-    def orbits(self, vectors: Vectors) -> dict[bytes, int]:
-        """The image and the size of each orbit that the vectors meet."""
-        found: dict[bytes, int] = {}
-        for images, factors in self._slices(vectors):
-            for image, position in dict(zip(images, range(len(images)), strict=True)).items():
-                if image not in found:
-                    found[image] = self.order // math.prod(factors[position].tolist())
-        return found
+    def orbits(self, sets: Words) -> dict[bytes, int]:
+        """The image and the size of each orbit that the sets meet."""
+        images = sets.copy()
+        factors = self._replace(images)
+        positions = dict(zip(words.as_keys(images), range(len(sets)), strict=True))
+        stabilisers = factors[list(positions.values())].tolist()
+        return {image: self.order // math.prod(parts) for image, parts in zip(positions, stabilisers, strict=True)}
 
-    def images(self, vectors: Vectors) -> list[bytes]:
-        """The image of each vector."""
-        return [image for images, _ in self._slices(vectors) for image in images]
+    def images(self, sets: Words) -> list[bytes]:
+        """The image of each set."""
+        self._replace(images := sets.copy())
+        return words.as_keys(images)
 
     def least_elements(self, vectors: NDArray[Any]) -> Vectors:
         """For each of any vectors x, an element p such that ``x[p]`` is the same throughout the orbit of x."""
-        points = np.broadcast_to(np.arange(vectors.shape[1]), vectors.shape)
-        slices = self._slices(points, _value_colours(vectors))
-        return as_vectors([element for elements, _ in slices for element in elements], vectors.shape[1])
+        self._replace(elements := np.empty(vectors.shape, dtype=np.int64), _value_colours(vectors))
+        return elements
 
     def stabiliser(self, vector: NDArray[Any]) -> PermutationGroup:
         """The elements that fix any vector. Random ones are collected until they generate a group of its order."""
         degree, random = len(vector), np.random.default_rng(0)
-        images, factors = next(self._slices(np.arange(degree)[None, :], _value_colours(vector[None, :])))
-        back, base = np.argsort(as_vectors(images, degree)[0]), [level.point for level in self._group.levels]
+        factors = self._replace(least := np.empty((1, degree), dtype=np.int64), _value_colours(vector[None, :]))
+        back, base = np.argsort(least[0]), [level.point for level in self._group.levels]
         found = PermutationGroup(degree, [], [])
         while found.order < math.prod(factors[0].tolist()):
             moves = self._group.random_elements(2, random)
@@ -80,24 +78,23 @@ class Canonicaliser:
             found = PermutationGroup.generated_by([*found.generators, *fixing], degree, base)
         return found
 
-    def _slices(self, vectors: Vectors, given: Colours = _NO_COLOURS) -> Iterator[tuple[list[bytes], Vectors]]:
-        depth, degree = len(self._starts) - 1, vectors.shape[1]
-        colours, path = np.empty(degree, dtype=np.uint32), np.empty((3, depth), dtype=np.int64)
-        products = np.tile(np.arange(degree, dtype=np.int32), (depth + 2, 1))
-        while len(vectors):
+    def _replace(self, items: Words, given: Colours = _NO_COLOURS) -> Vectors:
+        """Replace sets by their images, or with `given` colours write the elements that make those least.
+
+        Returns for each some numbers whose product is the order of its stabiliser.
+        """
+        depth, degree = self._weights.shape
+        chain = self._elements, self._targets, self._starts, self._weights
+        colours, path = np.empty((depth + 2, degree), dtype=np.uint32), np.empty((3, depth), dtype=np.int64)
+        scratch = colours, np.empty((depth + 3, degree), dtype=np.int32), path
+        factors, done = np.empty((len(items), depth), dtype=np.int64), 0
+        while done < len(items):
             limits.checkpoint()
-            images = np.array(vectors[: _BLOCK_ENTRIES // degree + 1], dtype=np.int64, order="C")
-            factors = np.empty((len(images), depth), dtype=np.int64)
-            chain = self._elements, self._targets, self._starts, self._weights
-            scratch = colours, products, path, images[0].copy()
-            done = _canonicalise(images, factors, given, self._pair_colours, *chain, *scratch)
-            yield images[:done].view(f"V{8 * degree}").ravel().tolist(), factors
-            vectors, given = vectors[done:], given[done:]
-
-
-def as_vectors(images: list[bytes], degree: int) -> Vectors:
-    """Canonical images as the rows of a matrix."""
-    return np.frombuffer(bytearray().join(images), dtype=np.int64).reshape(len(images), degree)
+            count = _canonicalise(items[done:], factors[done:], given[done:], self._pair_colours, *chain, *scratch)
+            if not count:
+                raise OverflowError
+            done += count
+        return factors
 
 
 def _value_colours(vectors: NDArray[Any]) -> Colours:
@@ -109,55 +106,58 @@ def _value_colours(vectors: NDArray[Any]) -> Colours:
     return mixed(ranks)
 
 
-@subroutine
-def _colour(vectors: Vectors, index: int, pair_colours: Colours, colours: Colours) -> None:
-    """Sum over the zeros or over the rest, whichever are fewer. The top bit says which of the two a point is."""
-    degree, zeros = len(colours), 0
+@inlined
+def _colour(sets: Words, index: int, pair_colours: Colours, colours: Colours) -> int:
+    """Sum over the members or over the rest, whichever are fewer, and return 1 for the members.
+
+    The top bit of a colour is set for the points of the other kind.
+    """
+    degree, size = colours.shape[1], 0
     for point in range(degree):
-        colours[point] = 0
-        zeros += vectors[index, point] == 0
+        colours[0, point] = 0
+        size += sets[index, point >> 6] >> (point & 63) & 1
     for other in range(degree):
-        if (vectors[index, other] == 0) == (2 * zeros < degree):
+        if sets[index, other >> 6] >> (other & 63) & 1 == (2 * size < degree):
             for point in range(degree):
-                colours[point] += pair_colours[other, point]
+                colours[0, point] += pair_colours[other, point]
     for point in range(degree):
-        hashed = np.uint32((colours[point] ^ colours[point] >> 15) * 0x2C1B3C6D)
-        common = (vectors[index, point] == 0) != (2 * zeros < degree)
-        colours[point] = (hashed ^ hashed << 13 & 0xFFFFFFFF) >> 1 | np.int64(common) << 31
+        hashed = np.uint32((colours[0, point] ^ colours[0, point] >> 15) * 0x2C1B3C6D)
+        colours[0, point] = (hashed ^ hashed << 13 & 0xFFFFFFFF) >> 1 | (2 * size < degree) << 31
+    for point in range(degree):
+        colours[0, point] ^= (sets[index, point >> 6] >> (point & 63) & 1) << 31
+    return _wide(2 * size < degree)
 
 
-@subroutine
-def _rank(
-    colours: Colours, products: Permutations, level: int, targets: Points, starts: Vectors, weights: Colours
-) -> int:
+@inlined
+def _rank(colours: Colours, level: int, targets: Points, starts: Vectors, weights: Colours) -> int:
     """A number that alike nodes share: a hash of all the colours, and in its low half the least colour on offer."""
     total, least = 0, _LOW_HALF
-    for point in range(len(colours)):
-        total += _wide(colours[np.uint32(products[level, point])]) * _wide(weights[level, point])
+    for point in range(colours.shape[1]):
+        total += _wide(colours[level, point]) * _wide(weights[level, point])
     for element in range(starts[level], starts[level + 1]):
-        least = min(least, _wide(colours[np.uint32(products[level, np.uint32(targets[element])])]))
+        least = min(least, _wide(colours[level, np.uint32(targets[element])]))
     return total >> 32 << 32 | least
 
 
-@subroutine
-def _compare(colours: Colours, products: Permutations) -> int:
+@inlined
+def _compare(colours: Colours) -> int:
     """The sign of the leaf's colours against the best leaf's."""
-    for point in range(len(colours)):
-        here, best = colours[products[-2, point]], colours[products[-1, point]]
-        if here != best:
-            return -1 if here < best else 1
+    for point in range(colours.shape[1]):
+        if colours[-2, point] != colours[-1, point]:
+            return -1 if colours[-2, point] < colours[-1, point] else 1
     return 0
 
 
-@subroutine
-def _root(parents: Vectors, point: int) -> int:
-    while parents[point] != point:
-        parents[point] = parents[parents[point]]
-        point = parents[point]
+@inlined
+def _root(products: Permutations, point: int) -> int:
+    parents = len(products) - 1
+    while products[parents, point] != point:
+        products[parents, point] = products[parents, products[parents, point]]
+        point = products[parents, point]
     return point
 
 
-@subroutine
+@in_place
 def _search(
     colours: Colours,
     elements: Permutations,
@@ -166,58 +166,61 @@ def _search(
     weights: Colours,
     products: Permutations,
     path: Vectors,
-    parents: Vectors,
     factors: Vectors,
 ) -> int:
-    """Leave the best element in the last row of `products`, and return the work done.
+    """Leave the best element in the last row but one of `products`, and return the work done.
 
-    Row l of `products` is the product of the choices above level l. A leaf that equals the best one reveals a
-    symmetry of the vector, whose cycles are joined in the forest `parents`. Choices that leave the best path for a
-    point joined to its own are skipped, and counted in `factors`, whose product is then the stabiliser's order.
+    Row l of `products` is the product of the choices above level l, and row l of `colours` is the first row permuted
+    by it. A leaf that equals the best one reveals a symmetry of the colours, whose cycles are joined in a forest, the
+    last row of `products`. Choices that leave the best path for a point joined to its own are skipped, and counted in
+    `factors`, whose product is then the stabiliser's order.
     """
-    depth, degree = len(factors), len(colours)
+    depth, degree = len(factors), colours.shape[1]
+    best, parents = depth + 1, depth + 2
     level = work = 0
     known = fork = 0  # The levels of the best path that are known, leaf included; and those that this path shares.
     descending = True
-    while level >= 0:
+    while level >= 0 and work <= _HOPELESS:
         work += degree
-        if work > _HOPELESS:
-            raise OverflowError
-        if level == depth:
-            sign = _compare(colours, products) if known > depth else -1
-            level, descending = level - 1, False
-            if sign < 0:
-                known, fork = depth + 1, depth
-                for point in range(degree):
-                    products[-1, point], parents[point] = products[depth, point], point
-                for above in range(depth):
-                    factors[above] = 1
-                    path[_BEST_POINT, above] = products[above, targets[path[_CHOICE, above]]]
-            elif sign == 0:
-                for point in range(degree):
-                    parents[_root(parents, products[depth, point])] = _root(parents, products[-1, point])
-                level = fork
-                factors[level] += 1
-            continue
-        if descending:
-            rank = _rank(colours, products, level, targets, starts, weights)
+        if descending and level < depth:
+            rank = _rank(colours, level, targets, starts, weights)
             if level < known and rank > path[_RANK, level]:
                 level, descending = level - 1, False
                 continue
             if level >= known or rank < path[_RANK, level]:
                 path[_RANK, level], known = rank, level + 1
             path[_CHOICE, level] = starts[level] - 1
+        sign = _compare(colours) if level == depth and known > depth else -1
+        # Most nodes are dropped for their colours alone, so the product is made only now.
+        for point in range(degree if descending and level and sign <= 0 else 0):
+            products[level, point] = products[level - 1, np.uint32(elements[path[_CHOICE, level - 1], point])]
+        if level == depth:
+            level, descending = level - 1, False
+            if sign < 0:
+                known, fork = depth + 1, depth
+                for point in range(degree):
+                    products[best, point], products[parents, point] = products[depth, point], point
+                    colours[best, point] = colours[depth, point]
+                for above in range(depth):
+                    factors[above] = 1
+                    path[_BEST_POINT, above] = products[above, targets[path[_CHOICE, above]]]
+            elif sign == 0:
+                for point in range(degree):
+                    products[parents, _root(products, products[depth, point])] = _root(products, products[best, point])
+                level = fork
+                factors[level] += 1
+            continue
         fork, descending = min(fork, level), False
         for element in range(path[_CHOICE, level] + 1, starts[level + 1]):
-            target = products[level, np.uint32(targets[element])]
-            if colours[np.uint32(target)] != path[_RANK, level] & _LOW_HALF:
+            if colours[level, np.uint32(targets[element])] != path[_RANK, level] & _LOW_HALF:
                 continue
-            if known > depth and level == fork and _root(parents, target) == _root(parents, path[_BEST_POINT, level]):
+            target, on_best_path = products[level, targets[element]], known > depth and level == fork
+            if on_best_path and _root(products, target) == _root(products, path[_BEST_POINT, level]):
                 factors[level] += 1
                 continue
             path[_CHOICE, level], descending = element, True
             for point in range(degree):
-                products[level + 1, point] = products[level, np.uint32(elements[element, point])]
+                colours[level + 1, point] = colours[level, np.uint32(elements[element, point])]
             break
         level += 1 if descending else -1
     return work
@@ -225,7 +228,7 @@ def _search(
 
 @kernel
 def _canonicalise(
-    vectors: Vectors,
+    items: Words,
     factors: Vectors,
     given: Colours,
     pair_colours: Colours,
@@ -236,23 +239,29 @@ def _canonicalise(
     colours: Colours,
     products: Permutations,
     path: Vectors,
-    spare: Vectors,
 ) -> int:
-    """Replace vectors by their images for one slice of work, and return how many. Colours may be `given`."""
-    work = 0
-    for index in range(len(vectors)):
+    """Do one slice of `Canonicaliser._replace`, and return how many items that was, or 0 if a search is hopeless."""
+    work, degree, is_sparse = 0, colours.shape[1], 0
+    for point in range(degree):
+        products[0, point] = point
+    for index in range(len(items)):
         if work > _SLICE:
             return index
         if len(given):
-            for point in range(len(colours)):
-                colours[point] = given[index, point]
+            for point in range(degree):
+                colours[0, point] = given[index, point]
         else:
-            _colour(vectors, index, pair_colours, colours)
-        work += pair_colours.size // 16 + _search(
-            colours, elements, targets, starts, weights, products, path, spare, factors[index]
-        )
-        for point in range(len(spare)):
-            spare[point] = vectors[index, np.uint32(products[-1, point])]
-        for point in range(len(spare)):
-            vectors[index, point] = spare[point]
-    return len(vectors)
+            is_sparse = _colour(items, index, pair_colours, colours)
+        effort = _search(colours, elements, targets, starts, weights, products, path, factors[index])
+        if effort > _HOPELESS:
+            return 0
+        work += pair_colours.size // 16 + effort
+        for place in range(items.shape[1]):
+            if len(given):
+                items[index, place] = products[-2, place]
+                continue
+            members = 0
+            for point in range(64 * place, min(64 * place + 64, degree)):
+                members |= (_wide(colours[-1, point]) >> 31 ^ is_sparse) << (point & 63)
+            items[index, place] = members
+    return len(items)

@@ -15,9 +15,10 @@ _IDLE_PASSES = 200
 
 
 def orbit(group: PermutationGroup, vector: NDArray[Any], size: int) -> NDArray[Any]:
-    """The distinct images of a non-negative vector, in the narrowest type that holds them. `size` is their number.
+    """The distinct images of a non-negative vector, in the narrowest type that holds them.
 
-    The list is closed under one random element after another, which takes far fewer passes than the generators do.
+    `size` is their number, or less if only that many are wanted. The list is closed under one random element after
+    another, which takes far fewer passes than the generators do.
     """
     limits.require("entries", size * group.degree // 8, "Listing an orbit")
     random = np.random.default_rng(0)

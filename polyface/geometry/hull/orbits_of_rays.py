@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from polyface import exact, limits
+from polyface import limits
 from polyface.errors import InputError
 from polyface.exact import IntMatrix
+from polyface.geometry.rows import vanishing
 from polyface.geometry.symmetry import Configuration
 from polyface.geometry.symmetry.groups import Permutation, orbit_labels
-
-_BLOCK_ENTRIES = 2**22
 
 
 class RayOrbit(NamedTuple):
@@ -38,13 +37,11 @@ def as_symmetries(generators: Sequence[Sequence[int]], rows: IntMatrix, cone: Co
     return symmetries
 
 
-def partition(rays: IntMatrix, rows: IntMatrix, symmetries: list[Permutation]) -> list[RayOrbit]:
+def partition(rays: IntMatrix, rows: IntMatrix, symmetries: Sequence[Permutation]) -> list[RayOrbit]:
     """The orbits of a full list of rays, each of which is known by its tight rows."""
     if not len(rays):
         return []
-    limits.require("entries", len(rays) * len(rows) // 8, "The table of incidences")
-    step = _BLOCK_ENTRIES // len(rows) + 1
-    tight = np.vstack([exact.product(rays[start : start + step], rows.T) == 0 for start in range(0, len(rays), step)])
+    tight = vanishing(rays, rows)
 
     def ranking(symmetry: Permutation | slice) -> Permutation:
         limits.checkpoint()

@@ -1,0 +1,202 @@
+"""Integer vectors of any width in compiled code, with the few operations that elimination needs.
+
+A kernel takes some fixed `rows`, an array of `vectors` and the `registers`, all from one `Arithmetic`, and works on
+them through `value`, `eliminate` and a few more. So it is written once, and compiled once, for every width.
+
+Vectors start *narrow*: plain 64-bit integers, so small that no product with a row overflows. A *wide* vector of d
+entries is d floats, which are the entries to a common scale; then d signed numbers of limbs; then the limbs, with the
+same room for each entry. When `eliminate` reports that room is short, the caller widens the array and repeats that
+one step.
+"""
+
+import weakref
+from typing import Any
+
+import numpy as np
+
+from polyface import exact
+from polyface.exact import IntMatrix, gmp, machine
+from polyface.exact.machine import DIMENSION, ELIMINATE, ENTRIES, KEPT, ROOM, ROW_ROOM, SAFE, VALUE
+from polyface.exact.words import Words
+from polyface.runtime.compiled import call, entry_point, inlined
+
+_int64: Any = np.int64
+_float64: Any = np.float64
+
+
+class Arithmetic:
+    """Integer rows as kernels take them, and the width of the vectors that go with them. Use one in each thread.
+
+    Examples
+    --------
+    >>> arithmetic = Arithmetic(np.array([[1, 2], [3, 4]]))
+    >>> vectors = arithmetic.packed(np.array([[-(10**30), 1]]))
+    >>> arithmetic.unpacked(arithmetic.widened(vectors)).tolist()
+    [[-1000000000000000000000000000000, 1]]
+    """
+
+    def __init__(self, rows: IntMatrix) -> None:
+        self.dimension = dimension = rows.shape[1]
+        self.rows = self._given = np.require(rows, requirements=["C", "W"])
+        self.registers = np.zeros(ENTRIES // 8 + 2 * dimension * gmp.MPZ_WORDS, dtype=np.int64)
+        self.registers[DIMENSION] = dimension
+        self._limbs = 0
+        if rows.dtype != object:
+            self.registers[SAFE] = exact.INT64_BOUND / np.abs(rows).sum(axis=1, dtype=float).max(initial=1)
+        if self.registers[SAFE]:
+            self.registers[ELIMINATE] = entry_point(machine.eliminate_narrow)
+        else:
+            self._widen_to(1)
+
+    @property
+    def is_narrow(self) -> bool:
+        """Whether rows and vectors are plain matrices of 64-bit integers."""
+        return not self._limbs
+
+    def empty(self, count: int) -> Words:
+        """Room for some vectors."""
+        return np.empty((count, self.dimension * (self._limbs + 2 if self._limbs else 1)), dtype=np.int64)
+
+    def packed(self, matrix: IntMatrix) -> Words:
+        """The rows of a matrix as vectors. This may raise the width, and then earlier vectors are out of date."""
+        largest = exact.largest_entry(matrix)
+        if self.is_narrow and largest <= self.registers[SAFE]:
+            return np.array(matrix, dtype=np.int64, order="C")
+        self._widen_to(max(self._limbs, _limbs_of(largest)))
+        return _wide(matrix, self._limbs)
+
+    def widened(self, vectors: Words, used: int | None = None) -> Words:
+        """Raise the width, and return the vectors in it. Only the first `used` are kept, in an array as long."""
+        before, kept = self._limbs, vectors[:used]
+        self._widen_to(before + 1 + before // 3)
+        wider = self.empty(len(vectors))
+        if before:
+            old, new = (_parts(array, self.dimension) for array in (kept, wider[:used]))
+            new[0][:], new[1][:], new[2][:, :, :before], new[2][:, :, before:] = *old, 0
+        else:
+            wider[:used] = _wide(kept, self._limbs)
+        return wider
+
+    def unpacked(self, vectors: Words) -> IntMatrix:
+        """The vectors as the rows of a matrix."""
+        if self.is_narrow:
+            return vectors
+        _, sizes, limbs = _parts(vectors, self.dimension)
+        used = max(exact.largest_entry(sizes), 1)
+        if used == 1 and limbs[:, :, 0].view(np.uint64).max(initial=0) < exact.INT64_BOUND:
+            return limbs[:, :, 0] * sizes
+        digits = np.ascontiguousarray(limbs[:, :, used - 1 :: -1], dtype=">i8").view(f"V{8 * used}")[:, :, 0]
+        matrix = np.frompyfunc(int.from_bytes, 1, 1)(digits)
+        return np.negative(matrix, out=matrix, where=sizes < 0)
+
+    def sorted(self, vectors: Words) -> IntMatrix:
+        """The vectors as the rows of a matrix, in lexicographic order."""
+        if self.is_narrow or not len(vectors):
+            return exact.sorted_rows(self.unpacked(vectors))
+        # Sorting Python's integers is slow. Each entry becomes bytes that compare as it does: a sign, then the limbs.
+        _, sizes, limbs = _parts(vectors, self.dimension)
+        keys = np.empty((*sizes.shape, 1 + 8 * self._limbs), dtype=np.uint8)
+        keys[:, :, 0] = sizes >= 0
+        keys[:, :, 1:] = (limbs ^ sizes[:, :, None] >> 63).view(np.uint8)[:, :, ::-1]
+        strings = keys.reshape(len(keys), -1).view(f"S{keys[0].size}").ravel()
+        return self.unpacked(vectors[np.argsort(strings)])
+
+    def _widen_to(self, limbs: int) -> None:
+        if self.is_narrow:
+            start = self.registers.ctypes.data
+            addresses = range(start + KEPT, start + self.registers.nbytes, 8 * gmp.MPZ_WORDS)
+            gmp.initialise(addresses)
+            weakref.finalize(self, lambda _alive: gmp.release(addresses), self.registers).atexit = False
+            self.rows = _wide(self._given, _limbs_of(exact.largest_entry(self._given)))
+            self.registers[SAFE], self.registers[ROW_ROOM] = 0, self.rows.shape[1] // self.dimension - 2
+            self.registers[[VALUE, ELIMINATE]] = entry_point(machine.wide_value), entry_point(machine.eliminate_wide)
+        self._limbs = self.registers[ROOM] = limbs
+
+
+def _limbs_of(number: int) -> int:
+    return max(number.bit_length() + 63, 64) // 64
+
+
+def _parts(vectors: Words, dimension: int) -> tuple[Words, Words, Words]:
+    """Views of the floats, the sizes and the limbs."""
+    limbs = vectors[:, 2 * dimension :].reshape(len(vectors), dimension, vectors.shape[1] // dimension - 2)
+    return vectors[:, :dimension], vectors[:, dimension : 2 * dimension], limbs
+
+
+def _wide(matrix: IntMatrix, room: int) -> Words:
+    vectors = np.zeros((len(matrix), matrix.shape[1] * (room + 2)), dtype=np.int64)
+    _, sizes, limbs = _parts(vectors, matrix.shape[1])
+    if matrix.dtype == object:
+        digits = b"".join([abs(entry).to_bytes(8 * room, "little") for entry in matrix.ravel().tolist()])
+        limbs[:] = np.frombuffer(digits, dtype="<i8").reshape(limbs.shape)
+    else:
+        limbs[:, :, 0] = np.abs(matrix)
+    for limb in range(room):
+        sizes[limbs[:, :, limb] != 0] = limb + 1
+    np.negative(sizes, out=sizes, where=matrix < 0)
+    machine.approximate_all(vectors.ctypes.data, len(vectors), room, matrix.shape[1])
+    return vectors
+
+
+@inlined
+def _address(array: Words, k: int) -> int:
+    return _int64(array.ctypes.data) + 8 * k * array.shape[1]
+
+
+@inlined
+def value(rows: Words, row: int, vectors: Words, k: int, registers: Words) -> float:
+    """A row times vector k. The sign is exact; the size is rough, and to a scale that depends on both."""
+    if not registers[SAFE]:
+        bits = call(registers[VALUE], (_address(rows, row), _address(vectors, k), _int64(registers.ctypes.data)))
+        return _int64(bits).view(np.float64)
+    total = 0
+    for j in range(rows.shape[1]):
+        total += rows[row, j] * vectors[k, j]
+    return float(total)
+
+
+@inlined
+def eliminate(vectors: Words, at: int, kept: int, other: int, rows: Words, row: int, registers: Words) -> bool:
+    """Make vector `at` the primitive one that vanishes on the row, of the form a·kept + b·other with a > 0.
+
+    The two must be independent, and `other` must not vanish on the row. `at` may be `kept`. Returns False if the
+    vectors must be widened, after which the same call gives the result.
+    """
+    first, stride = _address(vectors, 0), 8 * vectors.shape[1]
+    operands = first + at * stride, first + kept * stride, first + other * stride
+    return call(registers[ELIMINATE], (*operands, _address(rows, row), _int64(registers.ctypes.data))) != 0
+
+
+@inlined
+def cost(vectors: Words, registers: Words) -> int:
+    """About how many nanoseconds `eliminate` takes."""
+    return vectors.shape[1] * (5 if registers[SAFE] else 32 + registers[ROOM])
+
+
+@inlined
+def negate(vectors: Words, k: int, registers: Words) -> None:
+    """Turn vector k around."""
+    floats = 0 if registers[SAFE] else registers[DIMENSION]
+    for j in range(floats):
+        vectors[k, j] ^= -(2**63)
+    for j in range(floats, floats + registers[DIMENSION]):
+        vectors[k, j] = -vectors[k, j]
+
+
+@inlined
+def set_unit(vectors: Words, k: int, axis: int, registers: Words) -> None:
+    """Make vector k the unit vector along an axis."""
+    dimension = registers[DIMENSION]
+    for j in range(vectors.shape[1]):
+        vectors[k, j] = 0
+    vectors[k, axis] = 1
+    if not registers[SAFE]:
+        vectors[k, axis] = _float64(1).view(np.int64)
+        vectors[k, dimension + axis] = vectors[k, 2 * dimension + axis * registers[ROOM]] = 1
+
+
+@inlined
+def copy(target: Words, at: int, source: Words, k: int) -> None:
+    """Make a vector of one array equal to a vector of another, or of the same."""
+    for j in range(target.shape[1]):
+        target[at, j] = source[k, j]
