@@ -21,6 +21,7 @@ def characteristic(
     source: polytope_inputs.SourceArgument,
     reading: inputs.Reading,
     levels: inputs.LevelsOption = None,
+    structural_zeros: inputs.ZerosOption = None,
     at: Annotated[str | None, typer.Option("--at", metavar="TABLE", help="Take m = t/N of this table.")] = None,
     point: Annotated[
         str | None, typer.Option("--point", metavar="1/2,1/3", help="The point m. Default: the mean of the vertices.")
@@ -51,7 +52,7 @@ def characteristic(
         if first is not None and second is not None:
             raise InputError(f"Give {names}, not both.")
     tables = [table for table in (at, towards) if table is not None]
-    polytope, echo, keys, means = _read(source, tables, levels, reading, coordinates)
+    polytope, echo, keys, means = _read(source, tables, levels, reading, coordinates, structural_zeros)
     m = means[at] if at is not None else _point(point)
     y = means[towards] if towards is not None else _point(towards_point)
     found = characteristic_function(polytope).evaluate(m, towards=y, form=form, expand=expand)
@@ -60,15 +61,21 @@ def characteristic(
 
 
 def _read(
-    source: str, tables: list[str], levels: list[str] | None, reading: inputs.Reading, coordinates: str | None
+    source: str,
+    tables: list[str],
+    levels: list[str] | None,
+    reading: inputs.Reading,
+    coordinates: str | None,
+    zeros: list[str] | None,
 ) -> tuple[Polytope, str, dict[str, object], dict[str, Point]]:
     """The polytope, what was read, the JSON keys that say so, and each table's t/N."""
     if not tables:
-        polytope, _, echo = polytope_inputs.read_source(source, levels, reading.encoding, coordinates)
+        polytope, _, echo = polytope_inputs.read_source(source, levels, reading.encoding, coordinates, zeros)
         return polytope.as_polytope(), echo, {"notes": []}, {}
     if polytope_inputs.read_if_file(source, None, reading.encoding, coordinates):
         raise InputError("A table goes with a model. For a polytope file, use --point or --towards-point.")
     first, (model,) = inputs.read_table_and_models(tables[0], [source], levels, reading)
+    model = inputs.with_zeros(model, zeros)
     read = {tables[0]: first} | {name: inputs.read_table(name, [source], levels, reading) for name in tables[1:]}
     echo = "\n".join([inputs.echo(model), *(line for table in read.values() for line in table.summary())])
     keys = first.summary_json() | {"notes": [note for table in read.values() for note in table.notes]}

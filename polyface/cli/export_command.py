@@ -12,6 +12,7 @@ def export(
     context: typer.Context,
     source: polytope_inputs.SourceArgument,
     levels: inputs.LevelsOption = None,
+    structural_zeros: inputs.ZerosOption = None,
     to: polytope_inputs.ToOption = None,
     coordinates: polytope_inputs.CoordinatesOption = None,
     encoding: polytope_inputs.EncodingOption = None,
@@ -20,10 +21,10 @@ def export(
     chosen = polytope_inputs.file_type(to, context)
     if chosen is None:
         raise InputError("Say what to write: --to ine, ext, in, poi or ieq, or an --output with such a suffix.")
-    if read := polytope_inputs.read_if_file(source, levels, encoding, coordinates):
+    if read := polytope_inputs.read_if_file(source, levels, encoding, coordinates, structural_zeros):
         keys = {"type": chosen, "coordinates": [name.text for name in read.polytope.coordinate_names()]}
         return polytope_inputs.file_answer(read.polytope, read.notes, chosen, lambda: keys)
-    model = inputs.read_model(source, levels)
+    model = inputs.with_zeros(inputs.read_model(source, levels), structural_zeros)
     return polytope_inputs.file_answer(
         model.polytope, (), chosen, lambda: {"type": chosen, "coordinates": model.coordinates.labels()}
     )

@@ -25,6 +25,7 @@ LayoutOption = Annotated[
 def facets(
     source: inputs.ModelArgument,
     levels: inputs.LevelsOption = None,
+    structural_zeros: inputs.ZerosOption = None,
     orbits: Annotated[bool, typer.Option("--orbits", help="One facet from each orbit, with its size.")] = False,
     vary: Annotated[
         str | None, typer.Option("--vary", metavar="VARIABLE", help="Find the orbits through this variable's family.")
@@ -44,7 +45,7 @@ def facets(
         raise InputError("--grouped arranges the full list of facets, so it does not go with --orbits.")
     if vary is not None and not orbits:
         raise InputError("--vary chooses how the orbits are found; add --orbits.")
-    model = inputs.read_model(source, levels)
+    model = inputs.with_zeros(inputs.read_model(source, levels), structural_zeros)
     with searches.executor_for("--orbits", orbits, checkpoint, workers, scheduler) as executor:
         if orbits:
             by_orbit = facet_orbits(model, vary=vary, checkpoint=checkpoint, executor=executor)

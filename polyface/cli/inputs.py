@@ -31,6 +31,10 @@ LevelsOption = Annotated[
         "--levels", metavar="3|A=3,B=x:y", help="Numbers of levels, for all or by name; or labels, the baseline first."
     ),
 ]
+ZerosOption = Annotated[
+    list[str] | None,
+    typer.Option("--structural-zero", metavar="A=x,B=y", help="A cell or margin cell that cannot occur."),
+]
 NotationOption = Annotated[
     Literal["auto", "paper", "labels"], typer.Option("--notation", help="paper: m_110 or m_ab. labels: m[a=1,b=1].")
 ]
@@ -123,6 +127,16 @@ def _row_numbers(settings: Iterable[str]) -> list[int]:
     return rows
 
 
+def cells(option: str, settings: list[str] | None) -> list[dict[str, str]]:
+    """The cells that a repeated option names."""
+    return [assignments(option, [setting]) for setting in settings or ()]
+
+
+def with_zeros(model: Model, settings: list[str] | None) -> Model:
+    """A model with the cells of ``--structural-zero`` taken out."""
+    return model.with_zeros(cells("--structural-zero", settings))
+
+
 def declared_levels(settings: list[str] | None) -> dict[str, int | list[str]]:
     """The value of ``--levels``. A bare number comes under the key `EVERY_VARIABLE`."""
     from polyface.tables.levels import EVERY_VARIABLE
@@ -184,6 +198,9 @@ def echo(model: Model) -> str:
     if len(brackets) > _LONGEST_ECHO:
         brackets = f"{brackets[: brackets.find(']', _LONGEST_ECHO // 3) + 1]} ... {len(model.generators):,} terms"
     lines = [f"Model: {brackets}", "Variables: " + ", ".join(described(*pair) for pair in model.levels.items())]
+    if zeros := model.structural_zeros:
+        more = f"; ... {len(zeros):,} in all" * (len(zeros) > 12)
+        lines.append(f"Structural zeros: {'; '.join(map(text.cell, zeros[:12]))}{more}")
     if model.constants:
         lines.append(f"Constant, so left out of the model: {text.cell(model.constants)}")
     return "\n".join(lines)

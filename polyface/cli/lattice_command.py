@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 def lattice(
     source: polytope_inputs.SourceArgument,
     levels: inputs.LevelsOption = None,
+    structural_zeros: inputs.ZerosOption = None,
     dimension: Annotated[
         int | None, typer.Option("--dimension", metavar="K", help="List the faces of this dimension instead.")
     ] = None,
@@ -47,7 +48,7 @@ def lattice(
 
     if point is not None and (dimension, above, below, plot) != (None,) * 4:
         raise InputError("--point shows one face, so it does not go with --dimension, --above, --below or --plot.")
-    polytope, _, echo = polytope_inputs.read_source(source, levels, encoding, coordinates)
+    polytope, _, echo = polytope_inputs.read_source(source, levels, encoding, coordinates, structural_zeros)
     faces = polytope.lattice
     if above is not None or below is not None:
         faces = faces.interval(_face(faces, "--above", above), _face(faces, "--below", below))

@@ -50,17 +50,21 @@ class Source(NamedTuple):
 
 
 def read_source(
-    source: str, levels: list[str] | None = None, encoding: str | None = None, coordinates: str | None = None
+    source: str,
+    levels: list[str] | None = None,
+    encoding: str | None = None,
+    coordinates: str | None = None,
+    zeros: list[str] | None = None,
 ) -> Source:
     """A model or a polytope file, whichever the argument is."""
-    if read := read_if_file(source, levels, encoding, coordinates):
+    if read := read_if_file(source, levels, encoding, coordinates, zeros):
         return Source(read.polytope, None, echo(source, read))
-    model = inputs.read_model(source, levels)
+    model = inputs.with_zeros(inputs.read_model(source, levels), zeros)
     return Source(model.polytope, model, inputs.echo(model))
 
 
 def read_if_file(
-    source: str, levels: list[str] | None, encoding: str | None, coordinates: str | None
+    source: str, levels: list[str] | None, encoding: str | None, coordinates: str | None, zeros: list[str] | None = None
 ) -> PolytopeFile | None:
     """The polytope file that the argument names, or None for a model. A file name that is misspelt is no model."""
     if not (_FILE_NAME.fullmatch(source) or os.path.isfile(source)):  # noqa: PTH113 (pathlib fails on a long model)
@@ -69,8 +73,10 @@ def read_if_file(
         return None
     if _TABLE_NAME.fullmatch(source):
         raise InputError(f"{source!r} is the name of a table, and here a model or a polytope file is needed.")
-    if levels:
-        raise InputError(f"--levels goes with a model, and {source!r} is a file.")
+    if levels or zeros:
+        raise InputError(
+            f"{'--levels' if levels else '--structural-zero'} goes with a model, and {source!r} is a file."
+        )
     from polyface.io.polytope_files import read_polytope_file
 
     return read_polytope_file(source, encoding=encoding, names=coordinates)

@@ -7,10 +7,7 @@ import typer
 
 from polyface.cli import inputs
 
-ZerosOption = Annotated[
-    list[str] | None,
-    typer.Option("--structural-zero", metavar="A=x,B=y", help="A cell or margin cell that cannot occur."),
-]
+ZerosOption = inputs.ZerosOption
 UnobservedOption = Annotated[
     list[str] | None,
     typer.Option("--unobserved", metavar="A=x,B=y", help="A cell or margin cell whose count is ignored."),
@@ -23,18 +20,13 @@ FixedOption = Annotated[
 ]
 
 
-def cells(option: str, settings: list[str] | None) -> list[dict[str, str]]:
-    """The cells that a repeated option names."""
-    return [inputs.assignments(option, [setting]) for setting in settings or ()]
-
-
 def keywords(
     structural_zeros: list[str] | None, unobserved: list[str] | None, sampling: str, fixed: list[str] | None
 ) -> dict[str, Any]:
     """The four options as the keyword arguments of `SamplingScheme.of`, and of the functions that analyse a table."""
     return {
-        "structural_zeros": cells("--structural-zero", structural_zeros),
-        "unobserved": cells("--unobserved", unobserved),
+        "structural_zeros": inputs.cells("--structural-zero", structural_zeros),
+        "unobserved": inputs.cells("--unobserved", unobserved),
         "sampling": sampling,
         "fixed": [name.strip() for names in csv.reader(fixed or (), skipinitialspace=True) for name in names],
     }

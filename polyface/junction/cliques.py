@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -18,6 +18,7 @@ from polyface.tables.levels import strides
 Array = NDArray[Any]
 
 _TINY = 256
+_FACTOR = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,12 +82,13 @@ class Clique:
 
     def matching(self, levels: Mapping[int, int]) -> Array:
         """The numbers of the cells in which some variables have the given levels."""
-        return self._grid([[levels[v]] if v in levels else range(size) for v, size in self._sizes()], self._strides)
+        free = [(size, self.steps[variable]) for variable, size in self._sizes() if variable not in levels]
+        return self._grid(free) + sum(level * self.steps[variable] for variable, level in levels.items())
 
     def projection(self, variables: Support) -> Array:
         """For each cell, the number of its cell in the margin on these variables."""
         steps = dict(zip(variables, strides([size for v, size in self._sizes() if v in variables]), strict=True))
-        return self._grid(list(map(range, self.shape)), [steps.get(variable, 0) for variable in self.variables])
+        return self._grid((size, steps.get(variable, 0)) for variable, size in self._sizes())
 
     @cached_property
     def up(self) -> Array:
@@ -106,10 +108,11 @@ class Clique:
         return list(zip(self.variables, self.shape, strict=True))
 
     @staticmethod
-    def _grid(choices: Sequence[Sequence[int]], steps: Sequence[int] | Array) -> Array:
+    def _grid(axes: Iterable[tuple[int, int]]) -> Array:
+        """All the sums of one multiple of each step, below its size, with the first varying fastest."""
         numbers = np.zeros(1, dtype=np.int64)
-        for levels, step in zip(choices, steps, strict=True):
-            numbers = np.add.outer(np.array(levels) * step, numbers).ravel()
+        for size, step in axes:
+            numbers = (np.arange(size)[:, None] * step + numbers).ravel()
         return numbers
 
     # Parameters
@@ -119,7 +122,7 @@ class Clique:
         """The j in J ∪ {0} that lie inside the clique."""
         inside = np.zeros(self.size, dtype=bool)
         for term in self.terms:
-            inside[self.matching({variable: 0 for variable in self.variables if variable not in term})] = True
+            inside[self._grid((self.shape[self.variables.index(v)], self.steps[v]) for v in term)] = True
         return np.flatnonzero(inside)
 
     @cached_property
@@ -142,6 +145,8 @@ class Clique:
 
     def values(self, coefficients: Array) -> Array:
         """The value at each cell i of a form, given as a table: the sum of its coefficients over the j ◁ i."""
+        if coefficients.dtype == float and self._zeta_factors:
+            return self._transformed(coefficients, self._zeta_factors)
         table = coefficients.copy()
         for axis in self._axes(table):
             axis[:, 1:] += axis[:, :1]
@@ -156,6 +161,8 @@ class Clique:
 
     def margins(self, counts: Array) -> Array:
         """For each cell j, the sum of the counts over the i with j ◁ i, as in (2.18)."""
+        if counts.dtype == float and self._zeta_factors:
+            return self._transformed(counts, [factor.T for factor in self._zeta_factors])
         table = counts.copy()
         for axis in self._axes(table):
             axis[:, 0] += axis[:, 1] if axis.shape[1] == 2 else axis[:, 1:].sum(axis=1)
@@ -167,6 +174,22 @@ class Clique:
         for axis in self._axes(table):
             axis[:, 0] -= axis[:, 1:].sum(axis=1)
         return table
+
+    @cached_property
+    def _zeta_factors(self) -> list[Array]:
+        """Small matrices whose Kronecker product is that of `values`. In floats they beat a pass for each variable."""
+        groups: list[tuple[int, ...]] = [()]
+        for size in self.shape:
+            groups[-1:] = [(*groups[-1], size)] if math.prod(groups[-1]) * size <= _FACTOR else [groups[-1], (size,)]
+        return [_zeta_matrix(group).astype(float) for group in groups] if max(self.shape, default=1) <= _FACTOR else []
+
+    @staticmethod
+    def _transformed(table: Array, factors: list[Array]) -> Array:
+        # Each product acts on the fastest axes and makes them the slowest, so the order is restored at the end.
+        for factor in factors:
+            limits.checkpoint()
+            table = factor @ table.reshape(-1, len(factor)).T
+        return table.ravel()
 
     def _axes(self, table: Array) -> Iterator[Array]:
         """For each variable, a view of the table with that variable as the middle of three axes."""

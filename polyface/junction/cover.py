@@ -54,6 +54,7 @@ class Cover:
         self.cliques: list[Clique] = []
         self.parents: list[int] = []
         self.children: list[list[int]] = [[] for _ in cliques]
+        self._columns: dict[tuple[Support, bytes], list[int]] = {}
         self.known_ranks: dict[tuple[int, bytes], int] = {}
         generators: dict[int, list[int]] = {}
         for generator in structure.generators:
@@ -123,10 +124,10 @@ class Cover:
 
     def columns_of(self, clique: Clique, parameters: Array) -> list[int]:
         """The same for any set of variables."""
-        return [
-            self.structure.column({v: level for v, level in zip(clique.variables, row, strict=True) if level})
-            for row in clique.levels(parameters).tolist()
-        ]
+        if (key := (clique.variables, parameters.tobytes())) not in self._columns:
+            rows = (zip(clique.variables, row, strict=True) for row in clique.levels(parameters).tolist())
+            self._columns[key] = [self.structure.column({v: level for v, level in row if level}) for row in rows]
+        return self._columns[key]
 
     def parameters_in(self, piece: Iterable[int]) -> Tables:
         """Each parameter that lies in a piece of the tree, at the first of its cliques that holds it."""

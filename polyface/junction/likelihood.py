@@ -49,8 +49,8 @@ def maximise(
     least, stalled = np.inf, 0
     with limits.stage("Fitting") as advance:
         for _ in range(_MOST_STEPS):
-            means = likelihood.means(state.marginals)
-            gradient, covariance = target - means, likelihood.second_moments(state.marginals) - np.outer(means, means)
+            moments = likelihood.second_moments(state.marginals)
+            gradient, covariance = target - moments[0], moments - np.outer(moments[0], moments[0])  # f_0 is 1
             if directions is None:
                 step, ridge = _step(covariance, gradient)
             else:
@@ -80,13 +80,11 @@ def _step(covariance: Array, gradient: Array) -> tuple[Array, float]:
     while True:
         limits.checkpoint()
         ridged = covariance.copy()
-        ridged[np.diag_indices_from(ridged)] += ridge
-        try:
-            factor = linalg.cho_factor(ridged.T, overwrite_a=True, check_finite=False)
-        except linalg.LinAlgError:
-            ridge *= 8
-        else:
-            return linalg.cho_solve(factor, gradient, check_finite=False), ridge
+        ridged.flat[:: len(ridged) + 1] += ridge
+        _, step, is_singular = linalg.lapack.dposv(ridged.T, gradient, overwrite_a=True)
+        if not is_singular:
+            return step, ridge
+        ridge *= 8
 
 
 class Likelihood:

@@ -98,6 +98,8 @@ def _ordered(cliques: Sequence[int]) -> list[tuple[int, int]]:
 
 def _triangulated(graph: Graph, size: Callable[[int], int]) -> list[int]:
     """The cliques with the fewest cells that a few orders of elimination give."""
+    if len(complete := set(graph.values())) == 1:
+        return list(complete)
     tried = [_eliminated(graph, lambda _, variable: variable), _eliminated(graph, _degree)]
     if min(max(map(int.bit_count, cliques)) for cliques in tried) <= _HOPELESS_CLIQUE:
         tried += [_eliminated(graph, _fill), _swept(graph)]

@@ -85,7 +85,8 @@ class Symmetry(Reportable):
 class SymmetryGroup(Reportable):
     """The symmetries of a model, which permute its cells, and so the vertices and the facets of its polytope.
 
-    Nothing here lists the cells, the group's elements or an orbit, unless it is asked to.
+    Nothing here lists the cells, the group's elements or an orbit, unless it is asked to. With structural zeros, the
+    group has only the symmetries that keep them, and the cells are listed.
 
     Parameters
     ----------
@@ -102,6 +103,11 @@ class SymmetryGroup(Reportable):
     """
 
     model: Model
+
+    def __new__(cls, model: Model | str = "") -> SymmetryGroup:
+        from polyface.models.remaining_group import RemainingGroup
+
+        return object.__new__(RemainingGroup if isinstance(model, Model) and model.zero_patterns else cls)
 
     def __init__(self, model: Model | str) -> None:
         object.__setattr__(self, "model", as_model(model))
@@ -282,8 +288,9 @@ def cell_permutation(model: Model, symmetry: Symmetry) -> IntMatrix:
     """For each cell, the number of its image."""
     cells = model.cell_array()
     steps = strides(model.shape)
-    images = np.arange(len(cells))
+    numbers = exact.product(cells, exact.integer_matrix([steps], len(steps))[0]) if model.zero_patterns else None
+    images = np.arange(len(cells)) if numbers is None else numbers.copy()
     for variable, (target, levels) in symmetry.moves.items():
-        before = cells[:, variable].astype(np.int64)
-        images += steps[target] * np.array(levels)[before] - steps[variable] * before
-    return images
+        before = cells[:, variable].astype(images.dtype)
+        images += steps[target] * np.array(levels, images.dtype)[cells[:, variable]] - steps[variable] * before
+    return images if numbers is None else np.searchsorted(numbers, images)

@@ -1,22 +1,25 @@
 """Models with structural zeros, against the list of their remaining cells."""
 
 import itertools
+import math
 import pickle
 from collections import Counter
 from fractions import Fraction
 
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from polyface import (
     InputError,
     Model,
     Polytope,
+    SymmetryGroup,
     characteristic_function,
     check_claims,
     exact,
+    facet_orbits,
     margin_facets,
     margin_form,
 )
@@ -130,3 +133,44 @@ def test_coordinates_that_miss_half_the_lattice_halve_the_function():
     odd = [dict(zip("abc", cell, strict=True)) for cell in ("100", "010", "001", "111")]
     model = Model("[abc]", structural_zeros=odd)  # a regular tetrahedron, of twice the unit volume
     assert characteristic_function(model)(model.mean()) == Fraction(4**4, 2)
+
+
+def keeps_everything(model, cells, order, levels):
+    """Whether a permutation of the variables, with one of each variable's levels, keeps the model and the zeros."""
+    moved = {tuple(levels[v][cell[v]] for v in order) for cell in cells}
+    terms = {frozenset(model.variables.index(name) for name in term) for term in model.generators}
+    same_shape = tuple(model.shape[v] for v in order) == model.shape
+    return same_shape and moved == set(cells) and {frozenset(order[v] for v in term) for term in terms} == terms
+
+
+@settings(max_examples=25)
+@given(with_zeros())
+def test_the_orbits_are_those_of_the_symmetries_that_keep_the_zeros(case):
+    model, cells = case
+    orbits, group = facet_orbits(model), SymmetryGroup(model)
+    members = [list(orbit.facets()) for orbit in orbits]
+    assert sorted(itertools.chain(*members)) == sorted(model.polytope.facets())
+    assert [orbit.size for orbit in orbits] == list(map(len, members)) == [group.orbit_size(m[-1]) for m in members]
+    assert all(group.orbit_key(one[0]) == group.orbit_key(one[-1]) for one in members)
+    assert len({group.orbit_key(orbit.facet) for orbit in orbits}) == len(orbits)
+    assert pickle.loads(pickle.dumps(group)).order == group.order
+    if math.prod(map(math.factorial, model.shape)) < 300:
+        levels = list(itertools.product(*(itertools.permutations(range(size)) for size in model.shape)))
+        pairs = itertools.product(itertools.permutations(range(len(model.shape))), levels)
+        assert group.order == sum(keeps_everything(model, cells, *pair) for pair in pairs)
+
+
+DIAGONAL = [f"--structural-zero=a={level},b={level}" for level in range(3)]
+
+
+def test_the_commands_take_structural_zeros(cli):
+    def answer(command, *options):
+        return cli(command, "[a][b]", "--levels", "3", *DIAGONAL, *options, "--format", "json").json
+
+    assert [answer("model")[key] for key in ("dimension", "vertex_count")] == [4, 6]
+    orbits = answer("facets", "--orbits")
+    assert (orbits["group_order"], [orbit["size"] for orbit in orbits["orbits"]]) == (12, [6, 3])
+    assert len(answer("facets")["facets"]) == 9
+    assert answer("lattice")["f_vector"] == [6, 15, 18, 9]
+    hull = Model("[a][b]", 3, structural_zeros=[{"a": i, "b": i} for i in range(3)]).polytope.unsplit()
+    assert Fraction(answer("characteristic")["value"]) == characteristic_function(hull)(["1/3"] * 4)

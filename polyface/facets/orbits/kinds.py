@@ -7,6 +7,7 @@ from typing import Any, Literal
 from frozendict import frozendict
 
 from polyface import exact
+from polyface.exact.forms import AffineForm
 from polyface.models.cycles import is_binary_cycle
 from polyface.models.model import Model, as_model
 from polyface.models.monomials import Monomial, Polynomial, level_classes, polynomial_of, support, variables_of
@@ -88,7 +89,12 @@ def classify_facet(model: Model | str, facet: Sequence[int]) -> FacetKind:
     'lift of a cycle inequality from a,b,c with 2x2x2 levels'
     """
     model = as_model(model)
-    polynomial = polynomial_of(model, exact.primitive(exact.point(facet, model.dimension + 1)))
+    form = AffineForm.primitive(exact.point(facet, model.dimension + 1))
+    if model.zero_patterns:  # Theorem 5.3 and lifts are about whole tables
+        if (labels := model.polytope.margin_cell(form)) is not None:
+            return FacetKind("margin", frozendict.fromkeys(labels, 2), False, f"margin {text.cell(labels)}")
+        return FacetKind("other", frozendict(zip(model.variables, model.shape, strict=True)), False, "other")
+    polynomial = polynomial_of(model, form)
     variables = variables_of(polynomial)
     levels = frozendict({model.variables[v]: len(classes) for v, classes in level_classes(model, polynomial).items()})
     # A facet is also one of any smaller model that has its terms, so Theorems 5.1 and 5.3 tell what it is.

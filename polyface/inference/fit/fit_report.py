@@ -149,6 +149,9 @@ def _parameter_notes(fit: Fit, found: Estimates) -> Iterator[Inline]:
     if not scheme.fixed:
         kind = "mean count" if scheme.sampling == "poisson" else "probability"
         yield f"The intercept is the log {kind} of the baseline cell, ", where, "."
+        if any(not any(level for _, level in zero) for zero in model.zero_patterns):
+            over = "" if scheme.sampling == "poisson" else ", as a multiple of N"
+            yield f"That cell is left out, so this is what the model would give it{over}."
     elif {} in parameter_names(fit):
         yield "The intercept is the log odds in the baseline cell, ", where, "."
     if lost := _unidentified(fit):

@@ -65,7 +65,7 @@ class PopulationSize(Reportable):
         if self.limit is not None:
             why = "its estimate is infinite" if self.limit == "+inf" else "many sizes fit them equally well"
             bound = (
-                "" if math.isnan(self.lower) else (f" The {level} likelihood bound is at least ", size(self.lower), ".")
+                "" if math.isnan(self.lower) else (f" With {level} confidence it is at least ", size(self.lower), ".")
             )
             return Report(Paragraph((f"Under this model the data cannot determine the population size: {why}.", bound)))
         interval = fit_wording.interval(self.lower, self.upper, ",.1f")
