@@ -33,6 +33,7 @@ def is_binary_cycle(model: Model | str) -> bool:
     degrees = Counter(itertools.chain.from_iterable(model.generators))
     return (
         set(model.shape) == {2}
+        and not model.zero_patterns
         and set(map(len, model.generators)) == {2}
         and set(degrees.values()) == {2}
         and len(model.prime_parts) == 1

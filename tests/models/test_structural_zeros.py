@@ -17,11 +17,12 @@ from polyface import (
     Polytope,
     SymmetryGroup,
     characteristic_function,
-    check_claims,
     exact,
     facet_orbits,
+    is_binary_cycle,
     margin_facets,
     margin_form,
+    verify,
 )
 from polyface import strategies as drawn
 
@@ -112,7 +113,8 @@ def test_what_cannot_respect_the_zeros_refuses_them():
     with pytest.raises(InputError, match="leave no cell"):
         Model("[a][b]", structural_zeros=[{"a": 0}, {"a": 1, "b": 0}, {"b": 1}])
     with pytest.raises(InputError, match="structural zeros"):
-        check_claims(Model("[a][b]", structural_zeros={"a": 0, "b": 0}), ["m_a >= 0"])
+        verify(Model("[ab][bc]", structural_zeros={"a": 0, "b": 0}))
+    assert not is_binary_cycle(Model("[ab][bc][ac]", structural_zeros={"a": 0, "b": 0}))
 
 
 @given(with_zeros())

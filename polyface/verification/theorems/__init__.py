@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from polyface import limits
-from polyface.errors import LimitError
+from polyface.errors import InputError, LimitError
 from polyface.geometry.facet_list import Facets
 from polyface.geometry.polytope import Polytope
 from polyface.models.cycles import cycle_inequalities, is_binary_cycle
@@ -41,6 +41,8 @@ def verify(model: Model | str) -> Verification:
     Theorem 5.1(3): passed. The vertices on each form span a face of dimension 5, so it is a facet.
     """
     model = as_model(model)
+    if model.zero_patterns:
+        raise InputError("The theorems are about models on the whole table, and this one has structural zeros.")
     forms = symbolic_forms(model)
     checks = [
         facet_checks.forms_are_margin_cells(model, forms),
