@@ -7,7 +7,7 @@ import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from polyface import InputError, LimitError, exact
+from polyface import DeadlineError, InputError, LimitError, exact, limited
 from polyface.exact import bitsets
 
 entries = st.integers(-3, 3) | st.sampled_from([2**26, -(2**31), 2**53 + 1, 2**62, -(2**63), 10**30])
@@ -73,3 +73,9 @@ def test_maximal_sets(sets):
     found = [frozenset(bitsets.members(bits)) for bits in bitsets.maximal(map(bitsets.bitset, sets))]
     assert set(found) == {one for one in sets if not any(one < other for other in sets)}
     assert len(found) == len(set(found))
+
+
+def test_a_large_elimination_can_be_stopped():
+    matrix = np.random.default_rng(0).integers(10**15, size=(600, 1200))
+    with pytest.raises(DeadlineError), limited(timeout=0.3):
+        exact.kernel(matrix)
