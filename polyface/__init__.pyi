@@ -87,6 +87,7 @@ from .models.margins import margin_facets as margin_facets
 from .models.margins import margin_form as margin_form
 from .models.model import Model as Model
 from .models.model import PrimePart as PrimePart
+from .models.schemes import SamplingScheme as SamplingScheme
 from .notation.documents import latex_document as latex_document
 from .plots.coefficients import plot_coefficients as plot_coefficients
 from .plots.factor_curves import plot_bayes_factors as plot_bayes_factors

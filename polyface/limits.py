@@ -75,6 +75,19 @@ class _Overdue(BaseException):
 def limited(*, timeout: float | None = None, progress: Reporter | None = None, **sizes: int) -> Iterator[None]:
     """Change limits, set a timeout in seconds, or report progress, for the calls inside the block.
 
+    Parameters
+    ----------
+    timeout
+        The seconds after which the work stops with a `DeadlineError`. An outer block's earlier deadline still holds.
+    progress
+        A `Reporter`, which is told of each long stage and of its steps.
+    **sizes
+        New values for the limits that `Limits` names, such as ``cells=10**8``.
+
+    Yields
+    ------
+    None
+
     Examples
     --------
     >>> from polyface import Model

@@ -19,31 +19,7 @@ from polyface import Model
 from polyface.notation.report import Reportable
 
 # The names that break a promise still. Take a name out when it is mended.
-NOT_YET = [
-    "CharacteristicFunction",
-    "ClaimReport",
-    "DataFace",
-    "FaceCertificate",
-    "FacetOrbit",
-    "FacialSet",
-    "Fit",
-    "Model",
-    "SymmetryGroup",
-    "census",
-    "certificate_of",
-    "classify_facet",
-    "fit",
-    "limited",
-    "margin_facets",
-    "margin_form",
-    "margin_witness",
-    "open_executor",
-    "recheck",
-    "recheck_face",
-    "save_certificate",
-    "sweep",
-    "using_engine",
-]
+NOT_YET = ["using_engine"]
 
 # These belong to the engines, and are no results.
 WORKING_TYPES = ["SparseForm", "Structure"]

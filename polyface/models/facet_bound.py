@@ -11,6 +11,7 @@ import math
 from collections.abc import Iterator
 
 from polyface import limits
+from polyface.errors import argument
 from polyface.exact.bitsets import bitset
 from polyface.junction.structure import Structure, positions
 from polyface.runtime.graph_core import Graph
@@ -20,7 +21,7 @@ def refuse_too_many_facets(model: Structure) -> None:
     """Raise `LimitError` if the cycles alone give more facets than may be listed."""
     # No cycle gives more than this power, so small models need no search for them. Structural zeros void the bound.
     if 2 ** sum(model.shape) > limits.current().facets and not model.zeros:
-        advice = "That counts one family alone. --orbits may need far less."
+        advice = f"That counts one family alone. {argument('facet_orbits', '--orbits')} may need far less."
         limits.require("facets", lifted_cycle_facet_count(model), "The polytope", advice)
 
 

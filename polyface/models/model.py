@@ -33,13 +33,7 @@ if TYPE_CHECKING:
     from polyface.models.design import DesignMatrix
     from polyface.models.locating import Method
 
-__all__ = ["Model", "PrimePart", "Variables", "as_model", "as_polytope", "require_model"]
-
-
-def require_model(given: object) -> None:
-    """Refuse what is easily passed in a model's place: its formula, or the table."""
-    if not isinstance(given, Model):
-        raise InputError(f'The model must be a Model, such as Model("[ab][bc]", levels); got a {type(given).__name__}.')
+__all__ = ["Model", "PrimePart", "Variables", "as_model", "as_polytope"]
 
 
 def as_model(given: Model | str, levels: DeclaredLevels | int | None = None) -> Model:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal, TypeVar, get_args
+from typing import Any, Literal, TypeVar, get_args
 
 import numpy as np
 from frozendict import frozendict
@@ -12,6 +12,8 @@ from frozendict import frozendict
 from polyface.errors import InputError, argument, unknown_name
 from polyface.junction.patterns import matches
 from polyface.models.sample_space import SampleSpace, Variables, Zeros
+from polyface.notation.inline import Math, joined
+from polyface.notation.report import Paragraph, Report, Reportable
 from polyface.tables.table import Table
 
 Sampling = Literal["multinomial", "poisson"]
@@ -19,7 +21,7 @@ Space = TypeVar("Space", bound=SampleSpace)
 
 
 @dataclass(frozen=True)
-class SamplingScheme:
+class SamplingScheme(Reportable):
     """The options that every analysis of a table shares. `of` checks them, and `Model.under` applies them.
 
     Attributes
@@ -63,6 +65,18 @@ class SamplingScheme:
             )
         return cls(_listed(structural_zeros), _listed(unobserved), sampling, variables)
 
+    def report(self) -> Report:
+        """Describe how the table was sampled, and which cells are left out."""
+        fixed = f", with the margin of {', '.join(self.fixed)} fixed" if self.fixed else ""
+        left_out = {"Structural zeros: ": self.structural_zeros, "Unobserved: ": self.unobserved}
+        lines = ((title, joined("; ", map(Math.cell, _labelled(cells)))) for title, cells in left_out.items() if cells)
+        return Report(Paragraph(f"{self.sampling.capitalize()} sampling{fixed}.", *lines))
+
+    def to_json(self) -> dict[str, Any]:
+        """Give the attributes."""
+        cells = {"structural_zeros": _labelled(self.structural_zeros), "unobserved": _labelled(self.unobserved)}
+        return {"sampling": self.sampling, "fixed": self.fixed, **cells}
+
     def restricted(self, space: Space) -> Space:
         """Take the structural zeros and the unobserved cells out of a model."""
         space.patterns_of(self.unobserved, "An unobserved cell")
@@ -92,3 +106,7 @@ class SamplingScheme:
 def _listed(cells: Zeros) -> tuple[Mapping[str, object], ...]:
     given = [cells] if isinstance(cells, Mapping | str) else cells
     return tuple(frozendict(cell) if isinstance(cell, Mapping) else cell for cell in given)
+
+
+def _labelled(cells: Iterable[Mapping[str, object]]) -> list[dict[str, str]]:
+    return [{variable: str(label) for variable, label in cell.items()} for cell in cells]

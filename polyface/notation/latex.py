@@ -1,13 +1,13 @@
-"""Labels, formulas and tables as LaTeX.
+"""Labels, prose and formulas as LaTeX.
 
-Formulas use only what both pdflatex (with amsmath and amssymb) and Jupyter's MathJax know. Tables need longtable.
+Formulas use only what both pdflatex (with amsmath and amssymb) and Jupyter's MathJax know.
 """
 
 import bisect
 import itertools
 import re
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import lru_cache
 
@@ -93,17 +93,9 @@ def vector(values: Iterable[int | Fraction]) -> list[str]:
     return textwrap.wrap(text.vector(values), _DIGITS_IN_A_PIECE, break_on_hyphens=False)
 
 
-def form(row: Sequence[int], names: Sequence[str]) -> list[str]:
-    """The terms of the affine form of a row, as pieces between which a line may break."""
-    return sum_of(zip(row, ["", *names], strict=True))
-
-
 def sum_of(terms: Iterable[tuple[int | Fraction, str]]) -> list[str]:
     """A sum of coefficients times names, as pieces between which a line may break."""
-    written = text.signed_terms(terms, times=r"\,")
-    if max(map(len, written)) < _DIGITS_IN_A_PIECE:
-        return written
-    return [piece for term in written for piece in cut_number(term)]
+    return [piece for term in text.signed_terms(terms, times=r"\,") for piece in cut_number(term)]
 
 
 def cut_number(term: str) -> list[str]:
@@ -172,16 +164,3 @@ def _stacked(lines: list[str]) -> str:
     """Fractions and arrays are tall, and would touch those of the next line."""
     ends = (" \\\\[1ex]\n" if r"\frac" in line or r"\hline" in line else " \\\\\n" for line in lines[:-1])
     return "".join(map(str.__add__, lines, ends)) + lines[-1]
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[str]], columns: str) -> str:
-    """A table that runs over pages. Its entries are LaTeX already, and `columns` is its column specification."""
-
-    def line(entries: Sequence[str]) -> str:
-        # The braces keep a leading [ or * from being read as an option of the line break before it.
-        return "{}" + " & ".join(entries) + r" \\"
-
-    heading = [line(header), r"\hline"]
-    # The first heading is an ordinary row, so that it lines up after one run of LaTeX.
-    start = [rf"\begin{{longtable}}{{{columns}}}", r"\hline\endfirsthead", r"\hline", *heading, r"\endhead", *heading]
-    return "\n".join([*start, *map(line, rows), r"\hline", r"\end{longtable}"])

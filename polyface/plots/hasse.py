@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyface import limits
-from polyface.errors import import_extra
+from polyface.errors import argument, import_extra
 from polyface.geometry.face import Face
 from polyface.geometry.lattice import FaceLattice
 from polyface.geometry.polyhedron import Polyhedron
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 _INCHES_PER_LETTER = 0.07
 _WIDEST_INCHES = 16
 _SWEEPS = 12
-_ADVICE = "Draw an interval (--above and --below, or lattice.interval in Python)."
 
 
 def hasse_diagram(
@@ -83,11 +82,11 @@ def hasse_diagram(
 
 def _rows(lattice: FaceLattice) -> list[list[Face]]:
     if lattice.polytope.is_bounded:
-        limits.require("drawn", 2 ** (len(lattice.dimensions) - 1), "The Hasse diagram, at the least,", _ADVICE)
+        limits.require("drawn", 2 ** (len(lattice.dimensions) - 1), "The Hasse diagram, at the least,", _advice())
     rows, room = [], limits.current().drawn
     for dimension in lattice.dimensions:
         rows.append(sorted(itertools.islice(lattice.faces(dimension), room + 1), key=Face.sort_key))
-        limits.require("drawn", sum(map(len, rows)), "The Hasse diagram, at the least,", _ADVICE)
+        limits.require("drawn", sum(map(len, rows)), "The Hasse diagram, at the least,", _advice())
     return rows
 
 
@@ -123,3 +122,7 @@ def _draw(axes: Axes, places: NDArray[np.float64], covers: list[tuple[int, int]]
             axes.text(x, y, label, ha="center", va="center", fontsize=8, bbox=box, parse_math=False)
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
+
+
+def _advice() -> str:
+    return f"Draw an interval, with {argument('lattice.interval', '--above and --below')}."

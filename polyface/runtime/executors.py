@@ -34,6 +34,10 @@ def open_executor(*, workers: int | None = None, scheduler: str | None = None) -
     scheduler
         The address of a Dask scheduler, to use in their place. Its workers need polyface installed.
 
+    Yields
+    ------
+    concurrent.futures.Executor
+
     Examples
     --------
     >>> with open_executor(workers=1) as executor:

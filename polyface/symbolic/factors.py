@@ -15,7 +15,7 @@ import flint
 import numpy as np
 
 from polyface import limits
-from polyface.errors import InputError, LimitError
+from polyface.errors import InputError, LimitError, argument
 from polyface.exact.forms import SparseForm
 from polyface.geometry import hull
 from polyface.geometry.polytope import Polytope
@@ -170,5 +170,5 @@ def _prime_function(key: Structure, _settings: object) -> ConeFunction:
             raise
         raise LimitError(
             f"J_C of {part} is out of reach: its hull passes {most:,} facets, too many for the limit of "
-            f"{allowed.cones:,} cones. To raise the limit, use --limit cones=N, or polyface.limited(cones=N) in Python."
+            f"{allowed.cones:,} cones. To raise the limit, use {argument('limited(cones=N)', '--limit cones=N')}."
         ) from error

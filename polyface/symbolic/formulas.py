@@ -69,10 +69,6 @@ class Script:
         """A name in this script."""
         return name.latex if self.in_latex else name.text
 
-    def lines(self, formulas: Iterable[Iterable[str]]) -> str:
-        """Formulas one under another."""
-        return latex.display(formulas) if self.in_latex else "\n".join(map(" ".join, formulas))
-
     def _power(self, base: str, exponent: int) -> str:
         return base if exponent == 1 else f"{base}^{{{exponent}}}" if self.in_latex else f"{base}^{exponent}"
 

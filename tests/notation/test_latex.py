@@ -3,6 +3,8 @@ import pytest
 from polyface import Model, Polytope, characteristic_function
 from polyface.notation import latex, text
 from polyface.notation.documents import latex_document
+from polyface.notation.inline import Math
+from polyface.notation.names import Name
 from polyface.verification.theorems import verify
 
 ODD_LABELS = ["<38", "a_b", "50%", "R&D", "#1", "$5", "{x}", "a|b", "a--b", "é", "α", r"\input{secret}", "x^2~", "[1]"]
@@ -74,7 +76,10 @@ def test_numbers_of_any_length(typeset):
 
 def test_long_coefficients_break_across_lines(typeset):
     sevens = 7 * (10**200 - 1) // 9
-    assert typeset(latex_document(latex.display([latex.form([sevens, -sevens], ["x"])]))).count("7") == 400
+    assert (
+        typeset(latex_document(latex.display([Math.form([sevens, -sevens], [Name("x", "x")]).pieces()]))).count("7")
+        == 400
+    )
 
 
 def test_labels_stay_text_in_html():
