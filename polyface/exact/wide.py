@@ -35,14 +35,15 @@ class Arithmetic:
     [[-1000000000000000000000000000000, 1]]
     """
 
-    def __init__(self, rows: IntMatrix) -> None:
+    def __init__(self, rows: IntMatrix, narrow_up_to: int = exact.INT64_BOUND) -> None:
         self.dimension = dimension = rows.shape[1]
         self.rows = self._given = np.require(rows, requirements=["C", "W"])
         self.registers = np.zeros(ENTRIES // 8 + 2 * dimension * gmp.MPZ_WORDS, dtype=np.int64)
         self.registers[DIMENSION] = dimension
         self._limbs = 0
         if rows.dtype != object:
-            self.registers[SAFE] = exact.INT64_BOUND / np.abs(rows).sum(axis=1, dtype=float).max(initial=1)
+            norm = np.abs(rows).sum(axis=1, dtype=float).max(initial=1)
+            self.registers[SAFE] = min(exact.INT64_BOUND / norm, narrow_up_to)
         if self.registers[SAFE]:
             self.registers[ELIMINATE] = entry_point(machine.eliminate_narrow)
         else:

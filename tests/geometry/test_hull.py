@@ -167,7 +167,7 @@ def test_published_counts():
 
 @pytest.mark.parametrize("variables", [8, 14])
 def test_too_many_facets_are_refused_with_advice(variables):
-    with pytest.raises(LimitError, match="--orbits"):
+    with pytest.raises(LimitError, match="orbits"):
         all_pairs(variables).polytope.facets()
 
 

@@ -5,9 +5,9 @@ from contextlib import suppress
 import numpy as np
 
 from polyface import exact
-from polyface.exact import IntMatrix
+from polyface.exact import IntMatrix, wide
 from polyface.geometry import hull
-from polyface.geometry.hull.elimination import combine, dot, extend_basis
+from polyface.geometry.hull.elimination import TOO_NARROW, extend_basis
 from polyface.runtime.compiled import kernel, popcount, subroutine
 
 _ROOM = 2048
@@ -23,9 +23,9 @@ def rays_and_exits(forms: IntMatrix) -> tuple[IntMatrix, IntMatrix]:
     >>> sorted(rays.tolist()), exits.tolist()
     ([[0, 1], [1, 0]], [[[0, 1], [-1, -1]], [[1, 0], [-1, -1]]])
     """
-    if forms.dtype != object:
+    if forms.dtype != object and (arithmetic := wide.Arithmetic(forms, _SAFE)).is_narrow:
         with suppress(OverflowError):
-            return _in_one_word(forms, _ROOM)
+            return _in_one_word(arithmetic.rows, arithmetic.registers, _ROOM)
     rays = hull.extreme_rays(forms).astype(object)
     tight = (exact.product(forms, rays.T) == 0).astype(np.int64)
     shared = exact.product(tight, tight.T)
@@ -37,7 +37,7 @@ def rays_and_exits(forms: IntMatrix) -> tuple[IntMatrix, IntMatrix]:
 
 
 @kernel
-def _in_one_word(forms: IntMatrix, room: int) -> tuple[IntMatrix, IntMatrix]:
+def _in_one_word(forms: IntMatrix, registers: IntMatrix, room: int) -> tuple[IntMatrix, IntMatrix]:
     """The double description method for a small cone, in one call, since a fan has many thousands of them.
 
     Raises `OverflowError` if the numbers, the rays or the forms that cut outgrow their room.
@@ -52,16 +52,17 @@ def _in_one_word(forms: IntMatrix, room: int) -> tuple[IntMatrix, IntMatrix]:
         for column in range(dimension):
             rays[ray, column] = ray == column
     for form in range(len(forms)):
-        extend_basis(rays, dimension, basis, forms, form, _SAFE)
+        if extend_basis(rays, dimension, basis, forms, form, registers) == TOO_NARROW:
+            raise OverflowError
     for form in range(len(forms)):
         cuts = False
         for ray in range(count):
-            values[ray] = dot(forms, form, rays, ray)
+            values[ray] = np.sign(wide.value(forms, form, rays, ray, registers))
             cuts |= values[ray] < 0
         if cuts:
             if bits == 63:
                 raise OverflowError
-            count = _cut(rays, tight, values, count, 1 << bits)
+            count = _cut(rays, tight, values, count, 1 << bits, forms, form, registers)
             bits += 1
     exits, walls = np.zeros((bits, 2, dimension), np.int64), 0
     for bit in range(bits):
@@ -78,8 +79,17 @@ def _in_one_word(forms: IntMatrix, room: int) -> tuple[IntMatrix, IntMatrix]:
 
 
 @subroutine
-def _cut(rays: IntMatrix, tight: IntMatrix, values: IntMatrix, count: int, bit: int) -> int:
-    """Add a ray where each edge crosses a form that has these values, drop those beyond it, and return the count."""
+def _cut(
+    rays: IntMatrix,
+    tight: IntMatrix,
+    values: IntMatrix,
+    count: int,
+    bit: int,
+    forms: IntMatrix,
+    form: int,
+    registers: IntMatrix,
+) -> int:
+    """Add a ray where each edge crosses a form that has these signs, drop those beyond it, and return the count."""
     total = count
     for below in range(count):
         for above in range(count if values[below] < 0 else 0):
@@ -90,9 +100,8 @@ def _cut(rays: IntMatrix, tight: IntMatrix, values: IntMatrix, count: int, bit: 
             for ray in range(count):
                 on_the_face += tight[ray] & common == common
             if on_the_face == 2:
-                if total == len(rays):
+                if total == len(rays) or not wide.eliminate(rays, total, above, below, forms, form, registers):
                     raise OverflowError
-                combine(rays, total, values[above], rays, below, -values[below], rays, above, _SAFE)
                 tight[total], values[total] = common, 0
                 total += 1
     kept = 0

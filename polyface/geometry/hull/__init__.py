@@ -48,7 +48,24 @@ class _Listed(Protocol):
 
 @contextmanager
 def using_engine(engine: Engine | None) -> Iterator[Engine]:
-    """Send every hull inside the block to this engine, and yield its name. None keeps the one in force."""
+    """Send every hull inside a ``with`` block to one engine. All the engines give the same exact result.
+
+    Parameters
+    ----------
+    engine
+        One of ``"auto"``, ``"cdd"``, ``"direct"``, ``"quickhull"`` and ``"symmetric"``. None keeps the one in force.
+
+    Yields
+    ------
+    str
+        The name of the engine that is then in force.
+
+    Examples
+    --------
+    >>> with using_engine("cdd"), using_engine(None) as name:
+    ...     name
+    'cdd'
+    """
     if engine is not None and engine not in get_args(Engine):
         raise unknown_name("engine", engine, get_args(Engine))
     token = _engine.set(engine or _engine.get())

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyface import limits
+from polyface.errors import argument
 from polyface.exact import IntMatrix, wide
 from polyface.exact.wide import Arithmetic
 from polyface.exact.words import Words
@@ -135,7 +136,8 @@ def next_stop(work: int) -> int:
 
 def require_room(rays: int, words: int, counted: bool = True) -> None:
     """Refuse a step that holds too many rays, if they are `counted`, or too many 64-bit words for them."""
-    limits.require("facets", rays * counted, "A step of the hull", "Their orbits alone may need far less.")
+    advice = f"With symmetry, {argument('polyface.facet_orbits', '--orbits')} may need far less."
+    limits.require("facets", rays * counted, "A step of the hull", advice)
     limits.require("entries", words, f"A step of the hull, with {rays:,} facets or vertices so far,")
 
 

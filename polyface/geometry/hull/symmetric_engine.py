@@ -19,6 +19,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from polyface import exact, limits
+from polyface.errors import argument
 from polyface.exact import IntMatrix, words
 from polyface.exact.wide import Arithmetic
 from polyface.geometry.hull import flips
@@ -98,7 +99,7 @@ class _Decomposition:
         limits.require("entries", self._bank.numbers_held, "The list of orbits so far")
         if self._listing:
             # An inner cone counts too: each of its rays leads to a different ray of the outer one.
-            advice = "Ask for one facet from each orbit with --orbits, or polyface.facet_orbits in Python."
+            advice = f"Ask for one from each orbit with {argument('polyface.facet_orbits', '--orbits')}."
             limits.require("facets", known.ray_count, "The hull so far", advice)
             limits.require("entries", known.ray_count * known.cone.rows.shape[1], "The hull so far", advice)
         else:
