@@ -1,6 +1,8 @@
 """Whole families of models through the command, beside a release's search for the orbits of one table."""
 
 import json
+import resource
+import signal
 import subprocess
 import sys
 
@@ -19,13 +21,17 @@ FAMILIES = [
     ("(a+b+c+d+e)^2", "a=2"),
 ]
 TABLES = ["a=3,b=5,c=7", "a=4,b=4,c=6", "a=3,b=4,c=20", "a=2,b=2,c=60"]
-_RELEASE_CAP = 30
+_CAP = 30
+
+
+def _capped():
+    resource.setrlimit(resource.RLIMIT_CPU, (_CAP, _CAP))
 
 
 def command(program: list[str], arguments: list[str], keys: list[str]):
     def run():
-        done = subprocess.run([*program, *arguments, "--format", "json"], capture_output=True)
-        if done.returncode == 3:
+        done = subprocess.run([*program, *arguments, "--format", "json"], capture_output=True, preexec_fn=_capped)
+        if done.returncode == -signal.SIGKILL:
             return None
         done.check_returncode()
         answer = json.loads(done.stdout)
@@ -36,8 +42,8 @@ def command(program: list[str], arguments: list[str], keys: list[str]):
     return run
 
 
-def orbits(program: list[str], levels: str, *more: str) -> Measurement:
-    arguments = ["facets", TRIANGLE, "--levels", levels, "--orbits", *more]
+def orbits(program: list[str], levels: str) -> Measurement:
+    arguments = ["facets", TRIANGLE, "--levels", levels, "--orbits"]
     return measure(command, program, arguments, ["facet_count", "orbits"], repeats=1)
 
 
@@ -62,11 +68,11 @@ def tables(released: dict[str, Measurement]) -> Section:
     for levels in TABLES:
         ours, theirs = orbits(OURS, levels), released.get(levels)
         assert not (theirs and theirs.result) or theirs.result == ours.result
-        shown = "" if theirs is None else theirs if theirs.result else f"> {theirs.cpu:.0f} s"
+        shown = "" if theirs is None else theirs if theirs.result else f"> {_CAP} s"
         rows.append([levels, *(f"{count:,}" for count in ours.result.values()), ours, shown])
     method = (
         f"`polyface facets {TRIANGLE} --orbits`, timed in the same way. The release takes a hull, and is stopped after "
-        f"{_RELEASE_CAP} s on the clock. Where it finishes, the two agree on the numbers of facets and of orbits."
+        f"{_CAP} CPU seconds. Where it finishes, the two agree on the numbers of facets and of orbits."
     )
     return Section("One table with many levels", method, ["levels", "facets", "orbits", "CPU time", "release"], rows)
 
@@ -74,6 +80,6 @@ def tables(released: dict[str, Measurement]) -> Section:
 def run(options: Options) -> list[Section]:
     released = {}
     if options.release:
-        released = {levels: orbits([str(options.release)], levels, "--timeout", str(_RELEASE_CAP)) for levels in TABLES}
+        released = {levels: orbits([str(options.release)], levels) for levels in TABLES}
     yardstick = released.get(TABLES[0])
     return [families(yardstick if yardstick and yardstick.result else None), tables(released)]

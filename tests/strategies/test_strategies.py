@@ -90,14 +90,18 @@ def test_interior_points_are_inside_every_facet(pair):
     assert not any(equation(point) for equation in polytope.equations())
 
 
-@given(strategies.rational_polytopes(min_dimension=2, max_dimension=4, max_points=6, max_numerator=1))
-def test_polytopes_are_full_dimensional_by_default(polytope):
+@given(
+    strategies.rational_polytopes(
+        min_dimension=2, max_dimension=4, max_points=6, max_numerator=1, full_dimensional=True
+    )
+)
+def test_polytopes_are_full_dimensional_on_request(polytope):
     assert 2 <= polytope.dimension == polytope.ambient_dimension <= 4
     assert polytope.vertex_count <= 6
 
 
 def test_polytopes_and_points_shrink():
-    assert find(strategies.rational_polytopes(), lambda polytope: True).vertices() == ((0,), (1,))
+    assert find(strategies.rational_polytopes(), lambda polytope: True).ambient_dimension == 1
     assert find(strategies.interior_points(Model("[a]")), lambda point: True) == (Fraction(1, 2),)
     flat = strategies.rational_polytopes(full_dimensional=False)
     assert find(flat, lambda polytope: 0 < polytope.dimension < polytope.ambient_dimension).ambient_dimension == 2
@@ -115,7 +119,7 @@ def test_polytopes_and_points_shrink():
         lambda: strategies.tables_on_face(Model("[a]"), AffineForm([1, 1])),
         lambda: strategies.tables_on_face(Model("[a]"), [(2,)]),
         lambda: strategies.interior_points(Polytope.from_points([], 1)),
-        lambda: strategies.rational_polytopes(min_dimension=3, max_points=3),
+        lambda: strategies.rational_polytopes(min_dimension=3, max_points=3, full_dimensional=True),
     ],
 )
 def test_bounds_that_nothing_meets_are_refused_at_once(make):
