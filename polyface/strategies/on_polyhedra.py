@@ -135,7 +135,7 @@ def valid_inequalities(source: Source, *, max_weight: int = 3) -> st.SearchStrat
     """
     require_range("A weight", 1, max_weight)
     polyhedron = _polyhedron(source, "inequality worth drawing")
-    one = (1, *[0] * polyhedron.ambient_dimension)
+    one = AffineForm([1, *[0] * polyhedron.ambient_dimension])
     facets, equations = list(polyhedron.facets()) or [one], polyhedron.equations()
 
     @st.composite

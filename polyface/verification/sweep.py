@@ -93,7 +93,7 @@ def sweep(
         Outcome(case.subject, _checked(result, case)) for case, result in zip(cases, results, strict=False)
     )
     resumed_count = sum(position < len(outcomes) for position in resumed)
-    return Sweep(outcomes, len(cases), resumed_count, tuple(case.index for case in cases[: len(outcomes)]))
+    return Sweep(outcomes, len(cases), resumed_count, tuple(case.place for case in cases[: len(outcomes)]))
 
 
 def _run(
@@ -134,5 +134,5 @@ def _checked(result: Check | Exception, case: Case) -> Check:
     # The command line prints only the message, so that is where the model goes.
     if type(result) in (InputError, LimitError):
         subject = f"the model {case.subject}" if isinstance(case.subject, Model) else f"{as_code(case.subject):.200}"
-        raise type(result)(f"On {subject}{f' at {dict(case.index)}' * bool(case.index)}: {result}") from result
+        raise type(result)(f"On {subject}{f' at {dict(case.place)}' * bool(case.place)}: {result}") from result
     raise result

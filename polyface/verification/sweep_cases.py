@@ -25,7 +25,7 @@ class Case(NamedTuple):
     """A model or a polyhedron, and its place in the ranges."""
 
     subject: Subject
-    index: Index = frozendict()
+    place: Index = frozendict()
 
 
 def identity(subject: Subject) -> dict[str, Any]:

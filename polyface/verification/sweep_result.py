@@ -139,7 +139,7 @@ class Sweep(Reportable):
             if not self._has_models:
                 return {"number": list(range(1, len(subjects) + 1))} | columns
             shapes = [subject.shape for subject in subjects if isinstance(subject, Model)]
-            return {"model": subjects, "levels": shapes} | columns  # type: ignore[dict-item]
+            return {"model": subjects, "levels": shapes, **columns}
         return columns
 
     def _with_quantities(self, columns: dict[str, list[Any]], convert: Callable[[Any], Any]) -> dict[str, list[Any]]:

@@ -13,7 +13,9 @@ from polyface.notation.documents import latex_document
 from polyface.symbolic import characteristic_function
 
 FORMS = ["factored", "expanded", "cones"]
-sources = strategies.rational_polytopes(max_points=7) | strategies.models(max_variables=3, max_cells=8)
+sources = strategies.rational_polytopes(max_points=7, full_dimensional=True) | strategies.models(
+    max_variables=3, max_cells=8
+)
 cases = strategies.paired(sources, strategies.interior_points)
 ODD = {"age": ["<38", ">=38"], "a_b": ["x_1", "{y}"], "share": ["50%", "#&$"]}
 

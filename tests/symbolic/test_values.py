@@ -19,7 +19,9 @@ from polyface.symbolic.dual import DualSum
 from polyface.symbolic.factors import polytope_function
 
 small_models = strategies.models(max_variables=4, max_cells=18) | strategies.nondecomposable_models(max_cells=32)
-polytopes_and_points = strategies.paired(strategies.rational_polytopes(max_dimension=4), strategies.interior_points)
+polytopes_and_points = strategies.paired(
+    strategies.rational_polytopes(max_dimension=4, full_dimensional=True), strategies.interior_points
+)
 models_and_points = strategies.paired(small_models, strategies.interior_points)
 
 
@@ -54,7 +56,14 @@ def test_affine_covariance(case, data):
     assert cone.primal(whole) == cone.dual(whole)
 
 
-@given(*[strategies.paired(strategies.rational_polytopes(max_dimension=2), strategies.interior_points)] * 2)
+@given(
+    *[
+        strategies.paired(
+            strategies.rational_polytopes(max_dimension=2, full_dimensional=True), strategies.interior_points
+        )
+    ]
+    * 2
+)
 def test_products(first, second):
     product = Polytope.from_points(u + v for u in first[0].vertices() for v in second[0].vertices())
     assert value(product, first[1] + second[1]) == value(*first) * value(*second)

@@ -135,7 +135,7 @@ class FamilyVerdict(Reportable):
         if self.holds:
             return Report(Paragraph(("True for every ", Math("n >= 2", r"n \geq 2"), ": ", self._statement, ".")))
         failure = ("It first fails at ", Math(f"n = {self.levels}"), ", where ", with_symbols(self.reason), ".")
-        witness = self.kind and self.kind.report(notation, layout=layout)
+        witness = self.kind.report(notation, layout=layout) if self.kind else None
         return Report(Paragraph(("False: ", self._statement, "."), failure), witness)
 
     def to_json(self) -> dict[str, Any]:

@@ -94,6 +94,7 @@ class PartSearch:
         representatives = Representatives(part, permutations)
         with hull.using_engine(None) as engine:
             is_free = engine == "auto"
+        family: VariedPart | None
         if self._vary in part.variables:
             family = self._family(part, part.variables.index(self._vary), permutations, file)
         elif is_free and is_binary_cycle(part):
