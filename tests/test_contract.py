@@ -18,9 +18,6 @@ import polyface
 from polyface import Model
 from polyface.notation.report import Reportable
 
-# The names that break a promise still. Take a name out when it is mended.
-NOT_YET = ["using_engine"]
-
 # These belong to the engines, and are no results.
 WORKING_TYPES = ["SparseForm", "Structure"]
 
@@ -206,7 +203,6 @@ PROMISES = [
             promise,
             name,
             id=f"{name}-{promise.__name__}",
-            marks=[pytest.mark.xfail(strict=False)] * (name in NOT_YET),
         )
         for promise, name in PROMISES
     ],
