@@ -90,8 +90,7 @@ def test_recursion_and_the_bank(rows):
 
 
 def explore(known, key):
-    _, found, _ = flips.explore(known.cone.rows, known.canonicaliser, (key, math.inf))
-    known.add(found)
+    known.add(flips.explore(known.cone.rows, known.canonicaliser, {key: math.inf}).found)
     known.mark_explored(key)
 
 
@@ -116,7 +115,7 @@ def test_the_early_stop_finds_what_is_missing_before_it_calls_a_list_complete(ro
 def test_the_early_stop_notices_any_one_missing_orbit(rows):
     cone = Configuration(np.array(rows))
     whole = symmetric_engine.decompose(cone, listing=False)
-    neighbours = {key: flips.explore(cone.rows, whole.canonicaliser, (key, math.inf))[1] for key in whole.sizes}
+    neighbours = {key: flips.explore(cone.rows, whole.canonicaliser, {key: math.inf}).found for key in whole.sizes}
     for hidden in list(whole.sizes)[:8]:
         known = KnownRays(cone)
         known.add({key: size for key, size in whole.sizes.items() if key != hidden})
@@ -188,13 +187,13 @@ def test_orbits_fit_a_limit_that_the_edges_of_one_ray_pass():
 def test_a_search_that_is_interrupted_again_and_again_resumes_to_the_same_end(tmp_path):
     file, calls, stops = tmp_path / "state.json", [], []
 
-    def interrupted(corner, *arguments, neighbours=flips.Corner.neighbours):
+    def interrupted(*arguments, neighbours=flips.neighbours):
         calls.append(None)
         if len(calls) % 3 == 0:
             raise KeyboardInterrupt
-        return neighbours(corner, *arguments)
+        return neighbours(*arguments)
 
-    with recursing(5), patch.object(flips.Corner, "neighbours", interrupted):
+    with recursing(5), patch.object(flips, "neighbours", interrupted):
         while len(stops) < 100:
             try:
                 found = sizes(K5, checkpoint=file)

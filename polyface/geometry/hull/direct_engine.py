@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,10 +39,11 @@ class DoubleDescription:
         self._threads = threads
         self._row_count, width = rows.shape
         self.arithmetic = Arithmetic(rows)
-        self._rays, basis = dual_basis(self.arithmetic, np.arange(len(rows)))
+        rays, basis = dual_basis(self.arithmetic, np.arange(len(rows)))
+        self._rays = longer(rays, width)
         # Only the rows that cut something off get a bit in the sets. Those of the basis will not do so again.
-        self._sets = words.packed(~np.eye(width, dtype=bool)).T.copy()
-        self._lists = np.zeros((cuts.SCRATCH + 4, len(rows) + 4), dtype=np.int64)
+        self._sets = _simplicial_sets(width, len(self._rays)).copy()
+        self._lists = np.zeros((cuts.SCRATCH + 4, max(len(rows) + 4, len(self._rays))), dtype=np.int64)
         self._lists[cuts.TIGHT, :width], self._lists[cuts.CUTTERS, :width] = width - 1, basis
         self._edges = np.empty((_EDGES_A_SLICE, 2), dtype=np.int64)
         self._state = np.zeros(1, dtype=cuts.STATE)[0]
@@ -183,6 +184,11 @@ class DoubleDescription:
             sets, self.arithmetic.dimension, sides, queries, nodes, unions, scratch, edges, SLICE
         )
         return edges[:count].copy(), queries[done:], work
+
+
+@lru_cache(maxsize=16)
+def _simplicial_sets(width: int, room: int) -> Words:
+    return _enlarged(words.packed(~np.eye(width, dtype=bool)).T, width // 64 + 1, room)
 
 
 def _enlarged(table: Words, rows: int, columns: int) -> Words:

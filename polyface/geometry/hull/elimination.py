@@ -70,9 +70,8 @@ def dual_basis(arithmetic: Arithmetic, chosen: Words) -> tuple[Words, Words]:
     Vector k is positive on row basis[k] and zero on the rest of the basis; or basis[k] is -1, and it is zero on all
     the chosen rows.
     """
-    vectors = arithmetic.packed(np.eye(arithmetic.dimension, dtype=np.int64))
-    basis = np.full(len(vectors), -1)
-    while len(chosen) and basis.min(initial=0) < 0:
+    vectors, basis = arithmetic.packed(np.eye(arithmetic.dimension, dtype=np.int64)), np.full(arithmetic.dimension, -1)
+    while len(chosen) and -1 in basis:
         limits.checkpoint()
         done, fits = _extend_by_all(vectors, basis, arithmetic.rows, chosen, arithmetic.registers)
         vectors, chosen = vectors if fits else arithmetic.widened(vectors), chosen[done:]
@@ -136,6 +135,8 @@ def next_stop(work: int) -> int:
 
 def require_room(rays: int, words: int, counted: bool = True) -> None:
     """Refuse a step that holds too many rays, if they are `counted`, or too many 64-bit words for them."""
+    if rays * counted <= limits.current().facets and words <= limits.current().entries:
+        return
     advice = f"With symmetry, {argument('polyface.facet_orbits', '--orbits')} may need far less."
     limits.require("facets", rays * counted, "A step of the hull", advice)
     limits.require("entries", words, f"A step of the hull, with {rays:,} facets or vertices so far,")

@@ -49,6 +49,8 @@ class KnownRays:
         The waiting orbits, by their number of tight rows.
     too_hard
         Orbits on which the double description has used up its budget.
+    seconds_an_orbit
+        About how long the last few took to explore.
     complete
         Whether it is proved that there is no other orbit.
     """
@@ -60,6 +62,7 @@ class KnownRays:
         self.too_hard: set[bytes] = set()
         self.proved = Proved()
         self.ray_count = self.waiting_ray_count = self.explored_count = 0
+        self.seconds_an_orbit = 0.01
         self.complete = False
 
     @cached_property

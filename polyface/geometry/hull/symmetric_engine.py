@@ -36,11 +36,15 @@ from polyface.runtime.files import PathLike
 
 Result = TypeVar("Result")
 
-_BATCH = 64
+_SPREAD = 4
+_SECONDS_A_BATCH = 0.1
+_MOST_A_WORKER = 512
+_TASKS_A_WORKER = 3
+_WORKERS_ELSEWHERE = 32  # An executor does not say how many it has.
 _EDGES_A_TASK = 1024
 USEFUL_ORDER = 8
 _LONGEST_TASK = 3 * 10**8  # A running task cannot be stopped, so it must end within about a second.
-_SECONDS_FOR_THREADS = 0.01
+_SECONDS_FOR_THREADS = 0.004
 _WAITING_ENTRIES = 5 * 10**7
 _PROOF_SECONDS = 0.002
 _PROOF_SECONDS_A_RAY = 4e-5
@@ -80,7 +84,7 @@ class _Decomposition:
         self._listing = listing
         self._executor = executor
         self._threads = threads if thread_count() > 1 else None
-        self._last_task_seconds = 0.0
+        self._workers = _WORKERS_ELSEWHERE if executor else thread_count()
 
     def solve(self, known: KnownRays) -> Steps:
         """Complete a list of orbits. If the caller gives up midway, a later call goes on from there."""
@@ -89,8 +93,9 @@ class _Decomposition:
         early_stop = EarlyStop(known, self._threads, thread_count())
         while known.waiting and not known.complete:
             self._check_size(known)
-            batch = list(islice(known.waiting[min(known.waiting)], _BATCH))
-            with closing(self._explore(known, batch)) as exploring, closing(early_stop.attempt()) as proving:
+            batch = self._batch(known)
+            exploring = self._explore(known, batch) if batch else self._recurse(known)
+            with closing(exploring), closing(early_stop.attempt()) as proving:
                 yield from _take_turns(exploring, proving, _head_start(known))
         self._check_size(known)
         known.complete = True
@@ -105,33 +110,48 @@ class _Decomposition:
         else:
             limits.require("facets", len(known.sizes), "The list of orbits so far")
 
+    def _batch(self, known: KnownRays) -> list[bytes]:
+        """Some of the least degenerate orbits that are untried; none if all of the very least have proved too hard."""
+        least = min(known.waiting)
+        if known.too_hard.issuperset(known.waiting[least]):
+            return []
+        keys = (key for size in range(least, least + _SPREAD) for key in known.waiting.get(size, ()))
+        count = self._workers * min(int(_SECONDS_A_BATCH / known.seconds_an_orbit) + 1, _MOST_A_WORKER)
+        return list(islice((key for key in keys if key not in known.too_hard), count))
+
     def _explore(self, known: KnownRays, batch: list[bytes]) -> Steps:
-        """Explore orbits of one incidence; but of those that need recursion only one, since it may find easier ones."""
+        """Explore orbits by the double description."""
         order = known.cone.group.order
-        untried = [key for key in batch if key not in known.too_hard]
-        tasks = [(key, min(direct_budget(incidence(key), order // known.sizes[key]), _LONGEST_TASK)) for key in untried]
-        explore = partial(flips.explore, known.cone.rows, known.canonicaliser)
-        executor = self._executor or (self._threads if self._last_task_seconds > _SECONDS_FOR_THREADS else None)
-        with closing(_results(executor, explore, tasks)) as outcomes:
-            for key, found, self._last_task_seconds in outcomes:
-                if found is None:
-                    known.too_hard.add(key)
-                else:
-                    known.add(found)
+        budgets = [(key, min(direct_budget(incidence(key), order // known.sizes[key]), _LONGEST_TASK)) for key in batch]
+        is_long = len(batch) > 1 and len(batch) * known.seconds_an_orbit > _SECONDS_FOR_THREADS
+        executor = self._executor or (self._threads if is_long else None)
+        count = min(len(batch), _TASKS_A_WORKER * self._workers if executor else 1)
+        tasks = [dict(budgets[start::count]) for start in range(count)]
+        with closing(
+            _results(executor, partial(flips.explore, known.cone.rows, known.canonicaliser), tasks)
+        ) as results:
+            for done, too_hard, found, seconds in results:
+                known.add(found)
+                known.too_hard.update(too_hard)
+                for key in done:
                     known.mark_explored(key)
-                    if not known.waiting or min(known.waiting) < incidence(key):
-                        return
+                known.seconds_an_orbit = (known.seconds_an_orbit + seconds / (len(done) + len(too_hard))) / 2
+                if not known.waiting:
+                    return
                 yield
-        if not untried:
-            corner = flips.Corner(known.cone.rows, batch[0])
-            core = corner.core()
-            edges = exact.product((yield from self._edges(known.cone, corner, core)), core.axes)
-            follow = partial(corner.neighbours, known.canonicaliser)
-            blocks = np.array_split(np.vstack([core.apex_edges, edges]), len(edges) // _EDGES_A_TASK + 1)
-            with closing(_results(self._threads if len(blocks) > 1 else None, follow, blocks)) as results:
-                for found in results:
-                    known.add(found)
-            known.mark_explored(batch[0])
+
+    def _recurse(self, known: KnownRays) -> Steps:
+        """Explore one orbit by this same method. Its neighbours may be easier than the other waiting orbits."""
+        rows = known.cone.rows
+        (corner,) = flips.corners(rows, [next(iter(known.waiting[min(known.waiting)]))])
+        core = corner.core()
+        edges = exact.product((yield from self._edges(known.cone, corner, core)), core.axes)
+        blocks = np.array_split(np.vstack([core.apex_edges, edges]), len(edges) // _EDGES_A_TASK + 1)
+        follow, tasks = partial(flips.neighbours, rows, known.canonicaliser), [[(corner, block)] for block in blocks]
+        with closing(_results(self._threads if len(tasks) > 1 else None, follow, tasks)) as results:
+            for found in results:
+                known.add(found)
+        known.mark_explored(corner.key)
 
     def _edges(self, cone: Configuration, corner: flips.Corner, core: flips.Core) -> Generator[None, None, IntMatrix]:
         """At least one of the core's edges from each orbit under the ray's stabiliser."""
@@ -185,7 +205,7 @@ def _head_start(known: KnownRays) -> float:
     count = known.waiting_ray_count
     if count * len(known.cone.rows) > _WAITING_ENTRIES or count > limits.current().facets:
         return np.inf
-    return _PROOF_SECONDS + _PROOF_SECONDS_A_RAY * count
+    return _PROOF_SECONDS + _PROOF_SECONDS_A_RAY * (count + len(known.sizes) / 8)
 
 
 def _take_turns(first: Steps, second: Steps, head_start: float) -> Steps:
