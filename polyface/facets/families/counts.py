@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -117,11 +118,12 @@ class CountFormula(Reportable):
 
     def math(self) -> Math:
         """Give the formula as an entry of a report."""
-        terms = self.terms.items()
-        plain = [(size, _monomial(term, "n^{}", "*", "^n")) for term, size in terms]
-        typeset = [(size, _monomial(term, "n^{{{}}}", r"\,", "^{n}")) for term, size in terms]
-        pieces = [piece.replace(r"\,", r"\cdot ") for piece in latex.sum_of(typeset)]
-        return Math(" ".join(text.signed_terms(plain, "*")), [piece.replace(r"\cdot n", "n") for piece in pieces])
+        plain = [(size, _monomial(term, "n^{}", "*", "^n")) for term, size in self.terms.items()]
+        pieces = latex.sum_of((size, _monomial(term, "n^{{{}}}", r"\,", "^{n}")) for term, size in self.terms.items())
+        # A number needs a dot before a power and none before n, and 1/2n would have two meanings.
+        pieces = [re.sub(r"(\d+)/(\d+)", r"\\tfrac{\1}{\2}", piece) for piece in pieces]
+        pieces = [piece.replace(r"\,n", "n").replace(r"\,", r"\cdot ") for piece in pieces]
+        return Math(" ".join(text.signed_terms(plain, "*")), pieces)
 
     def report(self) -> Report:
         """Describe the formula."""

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from polyface import limits
-from polyface.errors import InputError
+from polyface.errors import InputError, argument
 from polyface.exact import bitsets
 from polyface.facets.families.cores import ClaimReader, judge_list
 from polyface.facets.families.count_syntax import as_formula
@@ -35,7 +35,7 @@ from polyface.tables.levels import DeclaredLevels
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-_SETS_LISTED_UNASKED = 50_000
+_SETS_LISTED_UNASKED = 5_000
 
 
 def facet_family(
@@ -291,11 +291,12 @@ class FacetFamily(Reportable):
             f"No facet tells more than {self.most_levels} levels of {name} apart.",
         )
         if not self._lists_kinds(kinds):
-            return Report(summary, None if kinds is False else "The kinds of facet are too many to list unasked.")
+            many = f"There are very many kinds of facet. To list them, use {argument('kinds=True', '--kinds')}."
+            return Report(summary, None if kinds is False else many)
 
         def row(kind: FamilyKind) -> list[Inline]:
-            facet = kind.math(notation, layout)
-            return [with_symbols(shape_of(kind.model)), facet, with_symbols(kind.kind.short_name), kind.count.math()]
+            facet, name = kind.math(notation, layout), kind.kind.short_name.replace("other", "no lift")
+            return [with_symbols(shape_of(kind.model)), facet, with_symbols(name), kind.count.math()]
 
         def entry(kind: FamilyKind) -> Math:
             return kind.math(notation, layout).noted(f"{shape_of(kind.model)}, {kind.description}: {kind.count}")

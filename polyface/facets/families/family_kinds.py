@@ -67,8 +67,9 @@ class FamilyKind(Reportable):
 
     def report(self, notation: Notation = "auto", *, layout: Layout = "inequality") -> Report:
         """Describe the kind by its count and its representative; the options are those of `Facets.report`."""
-        about = with_symbols(f" facets, first on the {shape_of(self.model)} table: {self.description}.")
-        heading = Paragraph((self.count.math(), about), layouts.LEGENDS[layout], comment=True)
+        about = with_symbols(f"A facet of the {shape_of(self.model)} table: {self.description}.")
+        count = ("The number of its kind is ", self.count.math(), ".")
+        heading = Paragraph(about, count, layouts.LEGENDS[layout], comment=True)
         return Report(heading, Formulas([self.math(notation, layout)]))
 
     def to_json(self) -> dict[str, Any]:

@@ -52,6 +52,10 @@ def test_formulas_as_people_write_them(written, value):
     assert as_formula(written)(3) == value
 
 
+def test_a_formula_in_latex():
+    assert r"\tfrac{1}{2}n^{2} - 3\cdot 2^{n}" in as_formula("n^2/2 - 3*2^n").latex()
+
+
 @pytest.mark.parametrize(
     "written",
     [
