@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ Array = NDArray[Any]
 
 _TINY = 256
 _FACTOR = 32
+_BATCH = 2**16
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,12 +99,27 @@ class Clique:
 
     def occupied_margins(self, cells: Array) -> Iterator[tuple[Support, Array]]:
         """For each of the `terms`, which cells of its margin hold one of the marked cells."""
-        levels = self.levels(np.flatnonzero(cells)).T.copy()
-        for term in self.terms:
+        levels = self.levels(np.flatnonzero(cells)).T.astype(float)  # small integers, so exact, and BLAS is quick
+        steps, ends = self._margin_steps
+        batch = _BATCH // (levels.shape[1] + 1) + 1
+        for first in range(0, len(self.terms), batch):
             limits.checkpoint()
-            axes = [self.variables.index(variable) for variable in term]
-            numbers = np.array(strides([self.shape[axis] for axis in axes]), dtype=np.int64) @ levels[axes]
-            yield term, np.bincount(numbers, minlength=self.size_of(term)) > 0
+            starts = ends[first : first + batch + 1] - ends[first]
+            occupied = np.zeros(starts[-1], dtype=bool)
+            occupied[(steps[first : first + batch] @ levels + starts[:-1, None]).astype(np.int64)] = True
+            spans = itertools.starmap(slice, itertools.pairwise(starts.tolist()))
+            yield from zip(self.terms[first : first + batch], map(occupied.__getitem__, spans), strict=True)
+
+    @cached_property
+    def _margin_steps(self) -> tuple[Array, Array]:
+        """For each of the `terms`, the step of every variable in its margin; and where the margins end if stacked."""
+        sizes, steps, ends = dict(self._sizes()), np.zeros((len(self.terms), len(self.shape))), [0]
+        for row, term in enumerate(self.terms):
+            step = 1
+            for variable in term:
+                steps[row, self.variables.index(variable)], step = step, step * sizes[variable]
+            ends.append(ends[-1] + step)
+        return steps, np.array(ends)
 
     def _sizes(self) -> list[tuple[int, int]]:
         return list(zip(self.variables, self.shape, strict=True))

@@ -97,6 +97,8 @@ class Estimator:
     def parameter_signs(self) -> Array:
         """The set of signs that each parameter takes on the normal cone; it is empty for an estimable one."""
         signs = np.zeros(len(self._theta), dtype=np.int64)
+        if self._face.facial_set.size == math.prod(self._cover.structure.shape):
+            return signs
         for block in limits.track(self._cover.blocks, "Finding the estimable parameters"):
             signs[self._cover.columns_in(block)] |= self._cone.signs(block)
         return signs
