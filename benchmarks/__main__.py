@@ -13,6 +13,7 @@ TOPICS = {
     "frontier": "The largest enumerations",
     "families": "Families of models",
     "faces": "Faces of tables",
+    "fit": "Fits with standard errors",
     "characteristic": "The face lattice and the characteristic function",
     "volume": "Volumes",
     "bayes": "Bayes factors",

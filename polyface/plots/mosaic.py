@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import textwrap
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -81,10 +81,10 @@ def plot_mosaic(fit: Fit, path: files.PathLike | None = None) -> Figure:
     corners = np.stack([[lefts, rights, rights, lefts], [tops, tops, bottoms, bottoms]]).reshape(2, 4, -1).T
     empty = counts.ravel() == 0
     edges = np.where(empty, "0.75", "0.25")
-    axes.add_collection(PolyCollection(corners, facecolors=list(colours), edgecolors=list(edges), linewidths=0.5))
+    axes.add_collection(PolyCollection(list(corners), facecolors=list(colours), edgecolors=list(edges), linewidths=0.5))
     cells = np.argwhere(np.ones(model.shape))
     inside, left_out = fit.face.facial_set.holds(cells), matches(cells, model.zero_patterns)
-    keys: list[object] = [Patch(facecolor=shade, edgecolor="0.25", label=name) for name, shade in _SHADES.items()][::-1]
+    keys: Any = [Patch(facecolor=shade, edgecolor="0.25", label=name) for name, shade in _SHADES.items()][::-1]
     size = 30 if len(cells) <= 128 else 12
     for marked, marker, colour, name in (
         (empty & inside, "o", colours, "empty, in the facial set"),
@@ -148,11 +148,11 @@ def _label(axes: Axes, axis: int, variable: str, labels: tuple[str, ...], starts
     depth = _LETTER * max(map(len, names), default=0) if upright else _LINE
     side, edge = (1, 1) if far else (-1, 0)
 
-    def write(along: float, out: float, words: str, turned: bool, **style: object) -> None:
+    def write(along: float, out: float, words: str, turned: bool, **style: Any) -> None:
         outwards = ("top" if far else "bottom") if across else ("left" if far else "right")
         place = (along, edge + side * out) if across else (edge + side * out, along)
-        alignment = {"ha": "center", "va": outwards} if across else {"ha": outwards, "va": "center"}
-        axes.text(*place, words, rotation=90 * (turned == bool(across)), parse_math=False, **alignment, **style)  # type: ignore[arg-type]
+        alignment: Any = {"ha": "center", "va": outwards} if across else {"ha": outwards, "va": "center"}
+        axes.text(place[0], place[1], words, rotation=90 * (turned == bool(across)), parse_math=False, **alignment, **style)
 
     for along, name in zip(_spread(centres[: len(names)], room), names, strict=True):
         write(along, 0.012 + 3.2 * _LINE * ring, name, upright, fontsize=8)

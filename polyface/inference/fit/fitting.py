@@ -425,9 +425,9 @@ def fit_on(face: DataFace) -> Fit:
     if not face.df:  # the model is saturated on the face, so it fits exactly
         return Fit(face, table, total * math.fsum(shares * observed) - given, 0.0, 0.0, 0.0, blocks)
     logs = summed_at(cover, potentials, table.cells)
-    sizes = summed_at(cover, {number: np.abs(part) + 1 for number, part in potentials.items()}, table.cells)
+    size = sum(float(part @ (np.abs(potentials[n]) + 1)) for block in blocks for n, part in block.observed.items())
     deviance = max(2 * total * math.fsum(shares * (observed - logs)), 0.0)
-    error = 2 * total * (sum(block.shortfall for block in blocks) + 4 * EPSILON * float(shares @ sizes))
+    error = 2 * total * (sum(block.shortfall for block in blocks) + 4 * EPSILON * size)
     with np.errstate(over="ignore"):  # X² = Σ n²/μ - N, so the empty cells need no listing
         pearson = max(total * float(shares @ np.expm1(observed - logs)), 0.0)
     return Fit(face, table, total * math.fsum(shares * logs) - given, deviance, error, pearson, blocks)
