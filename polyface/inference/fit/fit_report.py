@@ -6,6 +6,8 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from polyface import limits
 from polyface.inference.fit import fit_wording
 from polyface.inference.fit.fit_wording import G_SQUARED, X_SQUARED, decimal, finite
@@ -157,7 +159,7 @@ def _parameter_notes(fit: Fit, found: Estimates) -> Iterator[Inline]:
     if lost := _unidentified(fit):
         cause = "The cells that are left out" if scheme.unobserved else "The structural zeros"
         yield f"{cause} leave the model unidentified: it has {text.counted(lost, 'parameter')} too many for any data."
-    if {"-inf", "+inf"} & set(found.limit):
+    if np.isinf([found.lower, found.upper]).any():
         yield "Where an estimate is infinite, the interval is that of the profile likelihood. The others are Wald's."
     if "undetermined" in found.limit:
         yield "An undetermined parameter can take any value as the likelihood nears its supremum."

@@ -16,7 +16,9 @@ from polyface.junction.cliques import Array
 from polyface.junction.cover import Cover, Tables
 
 _MOST_TRIALS = 100
-_CLOSE = 1e-3
+_CLOSE = 5e-3
+"""A trial whose G² is this near is corrected along the tangent, which leaves an error of the second order."""
+
 _PRECISION = 1e-7
 
 
@@ -25,7 +27,7 @@ def upper_bound(cover: Cover, fits: list[BlockFit], total: float, function: Arra
 
     It is NaN if floating point is too coarse to find it.
     """
-    if total * np.finfo(float).eps > _CLOSE / 100:
+    if total * np.finfo(float).eps > _CLOSE / 500:
         return math.nan
     trial = _Trials(cover, fits, total, function)
     low, high, multiplier, last = 0.0, math.inf, 0.5, (0.0, 0.0)
@@ -38,7 +40,7 @@ def upper_bound(cover: Cover, fits: list[BlockFit], total: float, function: Arra
         if math.isfinite(rise):
             secant = multiplier + (deviance - rise) * (multiplier - last[0]) / ((rise - last[1]) or 1e-300)
             last = multiplier, rise
-        multiplier = secant if low < secant < high else min((low + high) / 2, 4 * multiplier)
+        multiplier = min(secant if low < secant < high else (low + high) / 2, 2 * multiplier)
     return math.nan
 
 
@@ -77,7 +79,6 @@ class _Trials:
                 value += self._tables[number] @ table
                 loss += total * best.observed[number] @ (best.potentials[number] - table)
             if not found.shortfall < 1e3 * math.sqrt(_PRECISION / total) or loss > 1e3:
-                self._starts[at] = None
                 return math.nan, math.inf
             self._starts[at] = found.theta
         return float(value), 2 * float(loss)
