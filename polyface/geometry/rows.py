@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
-import flint
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,11 +16,13 @@ from polyface import exact, limits
 from polyface.errors import InputError
 from polyface.exact import IntMatrix, Point, bitsets
 from polyface.exact.rationals import FLOAT_BOUND
+from polyface.notation import text
 
 Vectors = tuple[tuple[int, ...], ...]
 
 _BLOCK_ENTRIES = 2**19
 _PRIME = 2**22 - 3
+_SMALL_SCALE = 24
 _TABLED_VALUES = 2**16
 
 
@@ -147,9 +148,9 @@ def in_order_of_points(points: IntMatrix) -> IntMatrix:
     if not len(points) or (scales == scales[0]).all():
         return exact.sorted_rows(points)
     largest = int(scales.max())
-    if largest <= 16:
-        common = exact.sorted_rows(on_one_scale(points))
-        return exact.primitive_rows(common)
+    if largest <= _SMALL_SCALE:
+        factors = math.lcm(*np.flatnonzero(np.bincount(scales.astype(np.intp))).tolist()) // scales.astype(np.int64)
+        return points[exact.row_order(scaled(points[:, 1:], factors[:, None]))]
     # Different fractions are at least 1/largest² apart, so either kind of key keeps their order and their ties.
     fits_floats, shift = exact.largest_entry(points) * largest < FLOAT_BOUND // 4, 2 * largest.bit_length()
     order, groups, tied = np.arange(len(points)), np.zeros(len(points), dtype=np.intp), np.arange(len(points))
@@ -172,19 +173,36 @@ def in_order_of_points(points: IntMatrix) -> IntMatrix:
     return points[order]
 
 
-def _entries(points: IntMatrix, write: Callable[[int, int], Any]) -> list[list[Any]]:
-    """Apply `write` to the top and bottom of each coordinate. Where they are small, each pair is written once."""
+def _entries(points: IntMatrix, write: Callable[[list[int], list[int]], list[Any]]) -> NDArray[np.object_]:
+    """Apply `write` to the coordinates' tops and bottoms, in lowest terms. If they are small, each is written once."""
+
+    def written(tops: IntMatrix, bottoms: IntMatrix) -> NDArray[np.object_]:
+        common = np.gcd(tops, bottoms)
+        entries = write((tops // common).ravel().tolist(), (bottoms // common).ravel().tolist())
+        return np.fromiter(entries, dtype=object, count=common.size).reshape(common.shape)
+
     size, largest = exact.largest_entry(points), int(points[:, 0].max(initial=1))
-    if (2 * size + 1) * largest > min(_TABLED_VALUES, points.size):
-        return [[write(top, row[0]) for top in row[1:]] for row in limits.track(points.tolist(), "Writing points")]
-    table = [[write(top, bottom) for top in range(-size, size + 1)] for bottom in range(1, largest + 1)]
-    small = points.astype(np.int64, copy=False)
-    return np.array(table, dtype=object)[small[:, :1] - 1, small[:, 1:] + size].tolist()
+    if (2 * size + 1) * largest <= min(_TABLED_VALUES, points.size):
+        table, small = written(np.arange(-size, size + 1), np.arange(1, largest + 1)[:, None]), points.astype(np.int32)
+        return table.ravel().take(small[:, 1:] + ((small[:, :1] - 1) * (2 * size + 1) + size))
+    blocks = limits.track(np.array_split(points, points.size // _TABLED_VALUES + 1), "Writing points")
+    return np.vstack([written(block[:, 1:], block[:, :1]) for block in blocks])
+
+
+def _numbers(tops: list[int], bottoms: list[int]) -> list[exact.Rational]:
+    return [top if bottom == 1 else Fraction(top, bottom) for top, bottom in zip(tops, bottoms, strict=True)]
+
+
+def _texts(tops: list[int], bottoms: list[int]) -> list[str]:
+    try:
+        return [f"{top}" if bottom == 1 else f"{top}/{bottom}" for top, bottom in zip(tops, bottoms, strict=True)]
+    except ValueError:  # Python writes no integer of over 4,300 digits.
+        return list(map(text.number, _numbers(tops, bottoms)))
 
 
 def as_points(points: IntMatrix) -> tuple[Point, ...]:
     """The points for which homogenised rows stand."""
-    return tuple(map(tuple, points[:, 1:].tolist() if (points[:, 0] == 1).all() else _entries(points, _quotient)))
+    return as_vectors(points[:, 1:] if (points[:, 0] == 1).all() else _entries(points, _numbers))
 
 
 def written_points(points: IntMatrix) -> list[list[str]]:
@@ -193,12 +211,12 @@ def written_points(points: IntMatrix) -> list[list[str]]:
     >>> written_points(np.array([[4, -2, 8]]))
     [['-1/2', '2']]
     """
-    return _entries(points, lambda top, bottom: str(flint.fmpq(top, bottom)) if top else "0")
+    return _entries(points, _texts).tolist()
 
 
 def as_vectors(rows: IntMatrix) -> Vectors:
     """Integer rows as tuples."""
-    return tuple(map(tuple, rows.tolist()))
+    return tuple(zip(*rows.T.tolist(), strict=True)) if rows.shape[1] else ((),) * len(rows)
 
 
 def mean(points: Sequence[Point]) -> Point:

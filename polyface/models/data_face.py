@@ -15,7 +15,7 @@ from polyface import exact
 from polyface.exact.forms import AffineForm
 from polyface.faces import proof, zeros
 from polyface.geometry.facet_list import Facets
-from polyface.geometry.polytope import homogenised
+from polyface.geometry.rows import homogenised
 from polyface.junction import spans, weights
 from polyface.junction.cover import Cover, Tables
 from polyface.junction.structure import positions

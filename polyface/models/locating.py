@@ -12,7 +12,7 @@ from polyface import exact
 from polyface.errors import InputError, ProofError, unknown_name
 from polyface.exact.forms import AffineForm
 from polyface.faces import proof
-from polyface.geometry.polytope import homogenised
+from polyface.geometry.rows import homogenised
 from polyface.junction.cover import Cover, Tables, Weights
 from polyface.junction.weights import form_of_row, row_of_form
 from polyface.models.data_face import DataFace, facets_through
