@@ -19,8 +19,12 @@ from .facets.families.family_kinds import FamilyVerdict as FamilyVerdict
 from .facets.orbits import FacetKind as FacetKind
 from .facets.orbits import FacetOrbit as FacetOrbit
 from .facets.orbits import FacetOrbits as FacetOrbits
+from .facets.orbits import VertexOrbit as VertexOrbit
+from .facets.orbits import VertexOrbits as VertexOrbits
 from .facets.orbits import classify_facet as classify_facet
 from .facets.orbits import facet_orbits as facet_orbits
+from .facets.orbits import symmetry_group as symmetry_group
+from .facets.orbits import vertex_orbits as vertex_orbits
 from .geometry.cones import Cone as Cone
 from .geometry.constructors import birkhoff_polytope as birkhoff_polytope
 from .geometry.constructors import cross_polytope as cross_polytope
@@ -38,6 +42,7 @@ from .geometry.hull import using_engine as using_engine
 from .geometry.lattice import FaceLattice as FaceLattice
 from .geometry.linear_minimum import Minimum as Minimum
 from .geometry.polyhedron import Polyhedron as Polyhedron
+from .geometry.polyhedron_group import PolyhedronGroup as PolyhedronGroup
 from .geometry.polytope import Polytope as Polytope
 from .inference.bayes.bayes_factors import Asymptote as Asymptote
 from .inference.bayes.bayes_factors import BayesFactor as BayesFactor

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from polyface.cli import inputs, searches
+from polyface.cli import inputs, polytope_inputs, searches
 from polyface.cli.facets_command import LayoutOption
 from polyface.cli.running import Answer, Status, command
 from polyface.cli.workers import SchedulerOption, WorkersOption
@@ -20,20 +20,24 @@ CONTEXT_SETTINGS = {"ignore_unknown_options": True}
 @command(latex=True, hull=True)
 def check(
     context: typer.Context,
-    source: inputs.ModelArgument,
+    source: polytope_inputs.SourceArgument,
     claims: Annotated[
         list[str] | None,
-        typer.Argument(metavar="CLAIM", help="Linear inequalities in m[a=1,b=0], m_110 or m_ab, each in quotes."),
+        typer.Argument(metavar="CLAIM", help="Linear inequalities such as m_ab <= m_a, each in quotes."),
     ] = None,
     files: Annotated[
         list[Path] | None, typer.Option("--file", metavar="FILE", help="Claims, one a line; # starts a comment.")
     ] = None,
     complete: Annotated[bool, typer.Option("--complete", help="Also show the facets that are missing.")] = False,
     up_to_symmetry: Annotated[bool, typer.Option("--up-to-symmetry", help="Each claim stands for its orbit.")] = False,
+    group: searches.GroupOption = None,
+    generators: searches.GeneratorsOption = None,
     certificate: Annotated[
         Path | None, typer.Option("--certificate", metavar="FILE", help="Save the proofs, for polyface recheck.")
     ] = None,
     levels: inputs.LevelsOption = None,
+    structural_zeros: inputs.ZerosOption = None,
+    coordinates: polytope_inputs.CoordinatesOption = None,
     notation: inputs.NotationOption = "auto",
     layout: LayoutOption = "inequality",
     encoding: Annotated[str | None, typer.Option("--encoding", metavar="NAME", help="The files' encoding.")] = None,
@@ -43,6 +47,7 @@ def check(
 ) -> Answer:
     """Tell whether each inequality is a facet, a lower face, slack or violated."""
     from polyface.facets.claims import check_claims
+    from polyface.geometry.polyhedron_group import PolyhedronGroup
     from polyface.io.claim_files import read_claims
     from polyface.verification.certificates import save_certificate
 
@@ -52,17 +57,26 @@ def check(
             raise unknown_name("option", argument.partition("=")[0], options)
     if not (claims or files or complete):
         raise InputError("There is no claim to check. Give some, each in quotes, or a --file of them.")
-    model = inputs.read_model(source, levels)
-    listed = [claims or [], *(read_claims(file, model, encoding=encoding) for file in files or ())]
+    chosen = searches.chosen_group("--up-to-symmetry or --complete", complete or up_to_symmetry, group, generators)
+    polyhedron, _, echo = polytope_inputs.read_source(source, levels, encoding, coordinates, structural_zeros)
+    listed = [claims or [], *(read_claims(file, polyhedron, encoding=encoding) for file in files or ())]
     with (
         # Opened first, so that a path that cannot be written is found before the work is done.
         written_whole(certificate) if certificate else nullcontext() as draft,
         searches.executor_for("--complete", complete, checkpoint, workers, scheduler) as executor,
     ):
         report = check_claims(
-            model, listed, complete=complete, up_to_symmetry=up_to_symmetry, checkpoint=checkpoint, executor=executor
+            polyhedron,
+            listed,
+            complete=complete,
+            up_to_symmetry=up_to_symmetry,
+            group=chosen,
+            checkpoint=checkpoint,
+            executor=executor,
         )
         if draft:
             save_certificate(report, draft)
     status = Status.DONE if report.holds else Status.FALSE_CLAIM
-    return Answer.of(report, inputs.echo(model), status=status, notation=notation, layout=layout)
+    if isinstance(report.group, PolyhedronGroup) or chosen:
+        echo += f"\nGroup: {report.group}"
+    return Answer.of(report, echo, status=status, notation=notation, layout=layout)

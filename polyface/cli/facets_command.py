@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from polyface.cli import inputs, searches
+from polyface.cli import inputs, polytope_inputs, searches
 from polyface.cli.running import Answer, command
 from polyface.cli.workers import SchedulerOption, WorkersOption
 from polyface.errors import InputError
 
 if TYPE_CHECKING:
-    from polyface.models.model import Model
+    from polyface.facets.orbits import FacetOrbits, VertexOrbits
     from polyface.notation.report import Paragraph
 
 LayoutOption = Annotated[
@@ -23,45 +23,66 @@ LayoutOption = Annotated[
 
 @command(latex=True, hull=True)
 def facets(
-    source: inputs.ModelArgument,
+    source: polytope_inputs.SourceArgument,
     levels: inputs.LevelsOption = None,
     structural_zeros: inputs.ZerosOption = None,
     orbits: Annotated[bool, typer.Option("--orbits", help="One facet from each orbit, with its size.")] = False,
+    group: searches.GroupOption = None,
+    generators: searches.GeneratorsOption = None,
     vary: Annotated[
         str | None, typer.Option("--vary", metavar="VARIABLE", help="Find the orbits through this variable's family.")
     ] = None,
     notation: inputs.NotationOption = "auto",
     layout: LayoutOption = "inequality",
     grouped: Annotated[bool, typer.Option("--grouped", help="In LaTeX, group the facets by margin.")] = False,
+    coordinates: polytope_inputs.CoordinatesOption = None,
+    encoding: polytope_inputs.EncodingOption = None,
     checkpoint: searches.CheckpointOption = None,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
 ) -> Answer:
-    """List the facets of a model's polytope, or their orbits under the model's symmetries."""
+    """List the facets of a model's polytope or of a file's polyhedron, or their orbits under its symmetries."""
     from polyface.facets.orbits import facet_orbits
-    from polyface.notation.text import counted
 
     if grouped and orbits:
         raise InputError("--grouped arranges the full list of facets, so it does not go with --orbits.")
     if vary is not None and not orbits:
         raise InputError("--vary chooses how the orbits are found; add --orbits.")
-    model = inputs.with_zeros(inputs.read_model(source, levels), structural_zeros)
+    chosen = searches.chosen_group("--orbits", orbits, group, generators)
+    read = polytope_inputs.read_source(source, levels, encoding, coordinates, structural_zeros)
     with searches.executor_for("--orbits", orbits, checkpoint, workers, scheduler) as executor:
         if orbits:
-            by_orbit = facet_orbits(model, vary=vary, checkpoint=checkpoint, executor=executor)
-            under = f"{counted(len(by_orbit), 'orbit')} under {by_orbit.group}"
-            return Answer.of(by_orbit, _heading(model, by_orbit.facet_count, under), notation=notation, layout=layout)
-    found = model.polytope.facets()
-    return Answer.of(found, _heading(model, len(found)), notation=notation, layout=layout, grouped=grouped)
+            by_orbit = facet_orbits(read.polytope, group=chosen, vary=vary, checkpoint=checkpoint, executor=executor)
+            return Answer.of(by_orbit, orbits_heading(read, by_orbit), notation=notation, layout=layout)
+    found = read.polytope.facets()
+    keys = {} if read.model else {"vertex_count": read.polytope.vertex_count}
+    heading = _heading(read, _sizes(read, len(found)))
+    return Answer.of(found, heading, keys=keys, notation=notation, layout=layout, grouped=grouped)
 
 
-def _heading(model: Model, facet_count: int, *more: str) -> Paragraph:
-    """Comments, so that the whole output is a file of claims."""
-    from polyface.notation.report import Paragraph
+def orbits_heading(read: polytope_inputs.Source, orbits: FacetOrbits | VertexOrbits) -> Paragraph:
+    """What was read, its sizes, and the group."""
     from polyface.notation.text import counted
 
-    summary = (
-        f"Dimension {model.dimension}, {counted(model.cell_count, 'vertex', 'vertices')}, "
-        f"{counted(facet_count, 'facet')} ({model.polytope.margin_facet_count:,} of them margin cells)"
-    )
-    return Paragraph(*inputs.echo(model).split("\n"), summary, *more, comment=True)
+    return _heading(read, orbits.sizes(), f"{counted(len(orbits), 'orbit')} under {orbits.group}")
+
+
+def _sizes(read: polytope_inputs.Source, facet_count: int) -> str:
+    from polyface.geometry.polyhedron_report import sizes
+
+    polytope = read.polytope
+    counts = {"vertex": polytope.vertex_count, "facet": facet_count, "equation": len(polytope.equation_rows)}
+    if not read.model:
+        counts |= {"ray": len(polytope.ray_rows), "line": len(polytope.line_rows)}
+    return sizes(polytope.dimension, counts)
+
+
+def _heading(read: polytope_inputs.Source, sizes: str, *more: str) -> Paragraph:
+    """Comments, so that the whole output is a file of claims."""
+    from polyface.notation.inline import Forms
+    from polyface.notation.report import Paragraph
+
+    if read.model:
+        sizes += f" ({read.model.polytope.margin_facet_count:,} of them margin cells)"
+    equations = [Forms(read.polytope.coordinate_names(), "=")(row) for row in read.polytope.equations()]
+    return Paragraph(*read.echo.split("\n"), sizes, *more, *(("Equation: ", one) for one in equations), comment=True)

@@ -1,10 +1,10 @@
-"""The options of a long search for orbits, which ``facets --orbits`` and ``check --complete`` share."""
+"""The options of a search for orbits, which ``facets``, ``hull`` and ``check`` share."""
 
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -14,6 +14,23 @@ CheckpointOption = Annotated[
     Path | None,
     typer.Option("--checkpoint", metavar="FILE", help="Save a long search for orbits here, and resume from it."),
 ]
+GroupOption = Annotated[
+    Literal["model", "levels", "full"] | None,
+    typer.Option("--group", help="Permute levels and variables, or levels alone; or use every symmetry."),
+]
+GeneratorsOption = Annotated[
+    list[str] | None,
+    typer.Option("--generator", metavar="MAP", help='One of your own group\'s, such as "(x y)" or "x -> 1 - x".'),
+]
+
+
+def chosen_group(flag: str, is_used: bool, group: str | None, generators: list[str] | None) -> str | list[str] | None:
+    """The group that the options ask for, as `symmetry_group` takes it."""
+    if group and generators:
+        raise InputError("--generator makes a group of its own, so it does not go with --group.")
+    if (group or generators) and not is_used:
+        raise InputError(f"{'--group' if group else '--generator'} chooses the symmetries for orbits; add {flag}.")
+    return group or generators or None
 
 
 @contextmanager

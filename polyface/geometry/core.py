@@ -163,7 +163,7 @@ def _both_minimal(given: Description) -> tuple[Description, Description]:
     flat = exact.kernel(linear) if len(linear) else None
     on_flat = rows if flat is None else exact.product(rows, flat.T)
     lines = exact.kernel(on_flat)
-    pivots = sorted(set(range(on_flat.shape[1])) - set(_last_columns(lines).tolist()))
+    pivots = sorted(set(range(on_flat.shape[1])) - set(last_columns(lines).tolist()))
     pointed = on_flat[:, pivots] if len(lines) else on_flat
     found, needed = hull.double_description(pointed) if pivots else (pointed[:0], np.arange(0))
     rays = np.zeros((len(found), on_flat.shape[1]), dtype=found.dtype)
@@ -177,7 +177,8 @@ def _both_minimal(given: Description) -> tuple[Description, Description]:
     return Description(rows[needed], linear, True), Description(rays, lines, True)
 
 
-def _last_columns(rows: IntMatrix) -> IntMatrix:
+def last_columns(rows: IntMatrix) -> IntMatrix:
+    """The last column in which each row is not zero."""
     return rows.shape[1] - 1 - (rows[:, ::-1] != 0).argmax(axis=1) if len(rows) else np.arange(0)
 
 
@@ -186,18 +187,24 @@ def canonical_basis(linear: IntMatrix) -> IntMatrix:
     return exact.echelon(linear[:, ::-1])[::-1, ::-1] if len(linear) else no_rows(linear.shape[1])
 
 
+def reduced(rows: IntMatrix, linear: IntMatrix) -> IntMatrix:
+    """Primitive rows, less the combinations of a `canonical_basis` that make them zero in its last columns."""
+    lasts = last_columns(linear)
+    if not rows[:, lasts].any():
+        return rows
+    pivots = linear[np.arange(len(lasts)), lasts].astype(object)
+    scale = math.lcm(*pivots)
+    projection = np.eye(rows.shape[1], dtype=object) * scale
+    projection[lasts] -= linear * (scale // pivots)[:, None]
+    return exact.primitive_rows(exact.product(rows, projection))
+
+
 def _canonical(minimal: Description, side: int) -> Description:
     """Reduce the rows by the linear ones, and sort them, with points before rays."""
-    rows, linear = minimal.rows, canonical_basis(minimal.linear)
-    lasts = _last_columns(linear)
-    if side == CONSTRAINTS and 0 in lasts:
-        return _of_nothing(rows.shape[1])[side]
-    if rows[:, lasts].any():
-        pivots = linear[np.arange(len(lasts)), lasts].astype(object)
-        scale = math.lcm(*pivots)
-        projection = np.eye(rows.shape[1], dtype=object) * scale
-        projection[lasts] -= linear * (scale // pivots)[:, None]
-        rows = exact.primitive_rows(exact.product(rows, projection))
+    linear = canonical_basis(minimal.linear)
+    if side == CONSTRAINTS and 0 in last_columns(linear):
+        return _of_nothing(linear.shape[1])[side]
+    rows = reduced(minimal.rows, linear)
     if side == CONSTRAINTS:
         rows = exact.sorted_rows(rows)
     elif (is_point := rows[:, 0] > 0).all():

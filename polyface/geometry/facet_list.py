@@ -69,9 +69,16 @@ class Facets(Reportable, Sequence[AffineForm]):
         return f"<{text.counted(len(self), 'facet')}>"
 
     def to_json(self) -> dict[str, Any]:
-        """Give the number of facets and their rows; for a model's, also its sizes and its coordinates."""
+        """Give the number of facets and their rows, with the set's sizes and coordinates, and any equations."""
         if (model := getattr(self.polytope, "model", None)) is None:
-            return {"facet_count": len(self), "facets": self.rows.tolist()}
+            polytope = self.polytope
+            return {
+                "dimension": polytope.dimension,
+                "facet_count": len(self),
+                "coordinates": list(polytope.names or (name.text for name in polytope.coordinate_names())),
+                "facets": self.rows.tolist(),
+                "equations": polytope.equation_rows.tolist(),
+            }
         sizes = {"dimension": model.dimension, "vertex_count": model.cell_count, "facet_count": len(self)}
         return sizes | {"coordinates": model.coordinates.labels(), "facets": self.rows.tolist()}
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from polyface import limits
@@ -31,12 +31,8 @@ def both_descriptions(polyhedron: ConvexSet, notation: Notation) -> Report:
         return Report("The set is empty: dimension -1, no vertices, no facets.")
     rays, lines, facets = polyhedron.ray_rows, polyhedron.line_rows, polyhedron.facets()
     called, equations = polyhedron.coordinate_names(notation), polyhedron.equations()
-    counts = [
-        text.counted(polyhedron.vertex_count, *(["minimal face"] if len(lines) else ["vertex", "vertices"])),
-        *(text.counted(len(rows), noun) for rows, noun in ((rays, "ray"), (lines, "line")) if len(rows)),
-        text.counted(len(facets), "facet"),
-        text.counted(len(equations), "equation"),
-    ]
+    counts = {"vertex": polyhedron.vertex_count, "ray": len(rays), "line": len(lines)}
+    counts |= {"facet": len(facets), "equation": len(equations)}
     points = _vectors(polyhedron.vertex_rows, lambda index: polyhedron.vertex_name(index, notation))
     sections: list[tuple[str, int, Report]] = [
         ("A point of each minimal face" if len(lines) else "Vertices", polyhedron.vertex_count, points),
@@ -46,7 +42,18 @@ def both_descriptions(polyhedron: ConvexSet, notation: Notation) -> Report:
         ("Equations", len(equations), Report(Formulas(Rows(Forms(called, "="), equations)))),
     ]
     parts = (part for title, count, body in sections if count for part in (Report(f"{title}:"), body))
-    return Report(f"Dimension {polyhedron.dimension}, {', '.join(counts)}", *parts)
+    return Report(sizes(polyhedron.dimension, counts, ("equation",)), *parts)
+
+
+def sizes(dimension: int, counts: Mapping[str, int], even_if_none: Sequence[str] = ()) -> str:
+    """The dimension, and the numbers of vertices, rays, lines, facets and equations that are given."""
+    vertices = ["minimal face"] if counts.get("line") else ["vertex", "vertices"]
+    shown = (
+        text.counted(counts[noun], *(vertices if noun == "vertex" else [noun]))
+        for noun in ("vertex", "ray", "line", "facet", "equation")
+        if noun in counts and (counts[noun] or noun in ("facet", *even_if_none))
+    )
+    return ", ".join([f"Dimension {dimension}", *shown])
 
 
 def _vectors(rows: IntMatrix, name: Callable[[int], Name]) -> Report:

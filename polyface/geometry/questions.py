@@ -59,16 +59,34 @@ def equations(core: Core) -> IntMatrix:
         return exact.kernel(np.vstack([rows, linear]))
     if is_empty(core):
         return np.eye(core.width, dtype=np.int64)
-    while not is_minimal:
+    return canonical_basis(linear if is_minimal else relative_interior(rows, linear).equations)
+
+
+class Interior(NamedTuple):
+    """The `equations` of a cone, and a `point` of it at which no other inequality is tight.
+
+    Each of the `proofs` weighs some inequalities, so that their sum is a combination of the equations known before.
+    """
+
+    equations: IntMatrix
+    point: IntMatrix
+    proofs: list[farkas.Combination]
+
+
+def relative_interior(rows: IntMatrix, linear: IntMatrix) -> Interior:
+    """Find which inequalities of the cone {y : rows @ y >= 0, linear @ y = 0} are equations in disguise."""
+    proofs: list[farkas.Combination] = []
+    while True:
         # Inequalities of which a positive combination vanishes on the flat are equations. Without any, it is filled.
-        on_flat = exact.product(rows, exact.kernel(linear).T)
-        rows, on_flat = rows[on_flat.any(axis=1)], on_flat[on_flat.any(axis=1)]
-        weighed = np.column_stack([np.ones(len(rows), dtype=np.int64), on_flat])
+        flat = exact.kernel(linear)
+        on_flat = exact.product(rows, flat.T)
+        live = np.flatnonzero(on_flat.any(axis=1))
+        weighed = np.column_stack([np.ones(len(live), dtype=np.int64), on_flat[live]])
         combination, inside = farkas.separate(weighed, unit_row(weighed.shape[1])[0])
         if inside is not None:
-            break
-        linear = np.vstack([linear, rows[combination.positions]])
-    return canonical_basis(linear)
+            return Interior(linear, exact.product(inside[1:], flat), proofs)
+        proofs.append(combination._replace(positions=live[combination.positions]))
+        linear = np.vstack([linear, rows[proofs[-1].positions]])
 
 
 def generates(core: Core, side: int, vectors: IntMatrix) -> bool:

@@ -4,12 +4,14 @@ import os
 
 from polyface.errors import InputError
 from polyface.facets.claims import Claim, parse_claims
-from polyface.models.model import Model, as_model
+from polyface.facets.subjects import as_subject
+from polyface.geometry.polyhedron import Polyhedron
+from polyface.models.model import Model
 from polyface.runtime.decoding import read_text
 from polyface.runtime.files import PathLike
 
 
-def read_claims(path: PathLike, model: Model | str, *, encoding: str | None = None) -> list[Claim]:
+def read_claims(path: PathLike, model: Model | Polyhedron | str, *, encoding: str | None = None) -> list[Claim]:
     """Read the claims in a text file, one a line, with ``#`` for comments. The output of ``polyface facets`` is one.
 
     Parameters
@@ -17,7 +19,7 @@ def read_claims(path: PathLike, model: Model | str, *, encoding: str | None = No
     path
         The file.
     model
-        The model of which the claims speak, or its text.
+        The model of which the claims speak, or its text; or any polyhedron.
     encoding
         The file's encoding, if it is not UTF-8.
 
@@ -32,7 +34,7 @@ def read_claims(path: PathLike, model: Model | str, *, encoding: str | None = No
     >>> [claim.form for claim in read_claims("claims.txt", Model("[ab]"))]
     [(0, 1, 0, -1)]
     """
-    source, model = read_text(path, encoding), as_model(model)
+    source, model = read_text(path, encoding), as_subject(model)
     try:
         return parse_claims(model, source)
     except InputError as error:

@@ -92,6 +92,8 @@ class SymmetryGroup(Reportable):
     ----------
     model
         The model, or its text.
+    moves_variables
+        Whether variables are permuted too, and not only the levels of each.
 
     Examples
     --------
@@ -103,13 +105,15 @@ class SymmetryGroup(Reportable):
     """
 
     model: Model
+    moves_variables: bool
 
-    def __new__(cls, model: Model | str = "") -> SymmetryGroup:
+    def __new__(cls, model: Model | str = "", **_: bool) -> SymmetryGroup:
         from polyface.models.remaining_group import RemainingGroup
 
         return object.__new__(RemainingGroup if isinstance(model, Model) and model.zero_patterns else cls)
 
-    def __init__(self, model: Model | str) -> None:
+    def __init__(self, model: Model | str, *, moves_variables: bool = True) -> None:
+        object.__setattr__(self, "moves_variables", moves_variables)
         object.__setattr__(self, "model", as_model(model))
 
     @property
@@ -210,7 +214,7 @@ class SymmetryGroup(Reportable):
         levels = text.counted(self.order // self._variable_order, "permutation")
         variables = text.counted(self._variable_order, "permutation")
         whole = text.counted(self.order, "symmetry", "symmetries")
-        return Report(f"{whole}: {levels} of levels, times {variables} of variables")
+        return Report(f"{whole}: {levels} of levels" + f", times {variables} of variables" * self.moves_variables)
 
     def to_json(self) -> dict[str, Any]:
         """Give the order and the generators."""
@@ -226,6 +230,10 @@ class SymmetryGroup(Reportable):
     def _variable_order(self) -> int:
         return self._graph(SparseForm()).automorphism_count()
 
+    def _variable_colours(self) -> list[tuple[str, int]]:
+        """Only variables of one colour may be exchanged."""
+        return [("variable", size if self.moves_variables else v) for v, size in enumerate(self.model.shape)]
+
     def _graph(self, polynomial: Polynomial) -> ColouredGraph:
         """A coloured graph whose automorphisms are the symmetries that fix a form, up to swaps of like levels.
 
@@ -233,7 +241,7 @@ class SymmetryGroup(Reportable):
         the form's largest interactions, each coloured by the form's mean over that cell.
         """
         shape = self.model.shape
-        colours: list[tuple[str, int]] = [("variable", size) for size in shape]
+        colours = self._variable_colours()
         edges: list[tuple[int, int]] = []
 
         def add_node(colour: tuple[str, int], neighbours: Iterable[int]) -> int:

@@ -57,7 +57,7 @@ class RemainingGroup(SymmetryGroup):
     def neighbours(self, form: AffineForm) -> list[AffineForm]:
         """Give the images of a form under the generators' inverses."""
         (row,) = exact.integer_matrix([form], len(form))
-        images = exact.integer_matrix([exact.product(matrix, row) for matrix in self._matrices], len(form))
+        images = exact.integer_matrix([exact.product(matrix, row).tolist() for matrix in self._matrices], len(form))
         return list(map(AffineForm, exact.primitive_rows(images).tolist()))
 
     def orbit(self, form: Iterable[Any]) -> Iterator[AffineForm]:
@@ -94,11 +94,11 @@ class RemainingGroup(SymmetryGroup):
         if form is not None:
             (row,) = exact.integer_matrix([self._checked(form)], model.dimension + 1)
             values = exact.product(model.polytope.vertex_rows, row).tolist()
-        kinds = {
+        kinds: dict[str, list[tuple[int, ...]]] = {
             "level": [(variable,) for variable, size in enumerate(model.shape) for _ in range(size)],
             "generator": list(map(positions, model.generator_bits)),
         }
-        colours = [("variable", 0)] * len(model.shape) + [(kind, 0) for kind in kinds for _ in kinds[kind]]
+        colours = self._variable_colours() + [(kind, 0) for kind in kinds for _ in kinds[kind]]
         below = [*kinds["level"], *kinds["generator"], *(cells + np.array(self._level_nodes)).tolist()]
         edges = [(node, end) for node, ends in enumerate(below, len(model.shape)) for end in ends]
         return ColouredGraph(colours + [("cell", value) for value in values], edges)

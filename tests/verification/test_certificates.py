@@ -11,7 +11,14 @@ from hypothesis import strategies as st
 from polyface import InputError, Model, exact, limited, strategies
 from polyface.facets.claims import check_claims
 from polyface.models.cycles import cycle_inequality
-from polyface.verification.certificates import certificate_of, claim_proofs, recheck, save_certificate
+from polyface.verification.certificates import (
+    certificate_of,
+    claim_proofs,
+    polyhedron_proofs,
+    proof_parts,
+    recheck,
+    save_certificate,
+)
 
 MODELS = strategies.models(max_variables=4, max_cells=24) | strategies.nondecomposable_models(max_cells=32)
 
@@ -132,11 +139,13 @@ def test_a_point_has_certificates_too():
     assert recheck(certificate_of(check_claims(Model("[a]", {"a": 1}), "0 >= 0; 1 >= 0; 0 >= 1"))).holds
 
 
-def test_the_checker_imports_none_of_the_finder():
-    tree = ast.parse(Path(claim_proofs.__file__).read_text())
+@pytest.mark.parametrize("checker", [claim_proofs, polyhedron_proofs, proof_parts])
+def test_the_checker_imports_none_of_the_finder(checker):
+    tree = ast.parse(Path(checker.__file__).read_text())
     imported = {f"{node.module}.{node.names[0].name}" for node in tree.body if isinstance(node, ast.ImportFrom)}
     ours = {name for name in imported if name.startswith("polyface")}
-    assert ours == {"polyface.limits", "polyface.errors.ProofError", "polyface.notation.text"}
+    ours -= {"polyface.verification.certificates.proof_parts.as_integer"}
+    assert ours <= {"polyface.limits", "polyface.errors.ProofError", "polyface.notation.text"}
 
 
 @pytest.mark.parametrize(

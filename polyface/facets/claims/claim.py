@@ -1,4 +1,4 @@
-"""A claim: one linear inequality on a model's polytope."""
+"""A claim: one linear inequality on a model's polytope, or on any polyhedron."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,9 @@ from typing import Any, Self
 from polyface import exact
 from polyface.errors import InputError
 from polyface.exact import Rational
-from polyface.exact.forms import AffineForm, SparseForm
+from polyface.exact.forms import AffineForm
+from polyface.facets.subjects import Subject, as_subject, polyhedron_of
+from polyface.geometry.polyhedron import Polyhedron
 from polyface.models.model import Model, as_model
 from polyface.notation import layouts
 from polyface.notation.layouts import Layout
@@ -18,10 +20,12 @@ from polyface.notation.report import Formulas, Paragraph, Report, Reportable
 
 @dataclass(frozen=True)
 class Claim(Reportable):
-    """The claim that `form` is non-negative on the polytope of `model`.
+    """The claim that `form` is non-negative on a model's polytope, or on a polyhedron.
 
     Attributes
     ----------
+    subject
+        The model or the polyhedron.
     form
         In coprime integers, so that multiples of an inequality have the same one.
     scale
@@ -39,19 +43,19 @@ class Claim(Reportable):
     <a> - <b> + <ab> <= 1
     """
 
-    model: Model
+    subject: Subject
     form: AffineForm
     scale: Rational = 1
     source: str = ""
 
     @classmethod
-    def from_row(cls, model: Model | str, row: Sequence[Rational], source: str = "") -> Self:
+    def from_row(cls, model: Model | Polyhedron | str, row: Sequence[Rational], source: str = "") -> Self:
         """Make the claim b + a·m >= 0 of the row ``[b, a_1, ..., a_n]``.
 
         Parameters
         ----------
         model
-            The model, or its text.
+            The model or its text, or any polyhedron.
         row
             Exact numbers: the constant, and one for each coordinate.
         source
@@ -66,14 +70,17 @@ class Claim(Reportable):
         >>> print(Claim.from_row("[a]", [1, -1]))
         1 - m_a >= 0
         """
-        model = as_model(model)
-        if len(row) != model.dimension + 1:
-            raise InputError(
-                f"A row needs {model.dimension + 1} numbers, the constant and one for each coordinate; got {len(row)}."
-            )
+        subject = as_subject(model)
+        if len(row) != (width := polyhedron_of(subject).ambient_dimension + 1):
+            raise InputError(f"A row needs {width} numbers, the constant and one for each coordinate; got {len(row)}.")
         form = AffineForm(exact.primitive(row))
         scale = next((Fraction(given, whole) for given, whole in zip(row, form, strict=True) if whole), 1)
-        return cls(model, form, exact.rational(scale), source)
+        return cls(subject, form, exact.rational(scale), source)
+
+    @property
+    def model(self) -> Model:
+        """The `subject`, which must be a model."""
+        return as_model(self.subject)  # type: ignore[arg-type]
 
     @property
     def row(self) -> tuple[Rational, ...]:
@@ -82,7 +89,7 @@ class Claim(Reportable):
 
     def report(self, notation: Notation = "auto", *, layout: Layout = "inequality") -> Report:
         """Describe the claim as a formula; the options are those of `Facets.report`."""
-        write = layouts.writer(self.model.polytope, notation, layout)
+        write = layouts.writer(polyhedron_of(self.subject), notation, layout)
         formula = write(self.row if layout == "inequality" else self.form)  # type: ignore[arg-type]
         return Report(Paragraph(layouts.LEGENDS[layout], comment=True), Formulas([formula]))
 
@@ -92,8 +99,3 @@ class Claim(Reportable):
 
     def __str__(self) -> str:
         return self.source or self.text()
-
-
-def claim_of(model: Model, linear: SparseForm[int], source: str = "") -> Claim:
-    """The claim that an affine function is non-negative."""
-    return Claim.from_row(model, linear.row(range(model.coordinates.size + 1)), source)

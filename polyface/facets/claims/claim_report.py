@@ -7,21 +7,25 @@ from collections.abc import Hashable, Iterator, Set
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
-from polyface import limits
-from polyface.errors import InputError
+from polyface import exact, limits
+from polyface.errors import InputError, argument
 from polyface.exact.forms import AffineForm
 from polyface.facets.claims.claim import Claim
 from polyface.facets.claims.sources import as_claims
 from polyface.facets.claims.verdicts import ClaimVerdict, Verdict, judge
-from polyface.facets.orbits import FacetOrbit, FacetOrbits, classify_facet, facet_orbits
-from polyface.facets.orbits.orbit_list import model_in_a_caption
-from polyface.models.group import SymmetryGroup
+from polyface.facets.orbits import FacetOrbit, FacetOrbits, facet_orbits
+from polyface.facets.orbits.group_choice import Group, GroupChoice, symmetry_group
+from polyface.facets.orbits.kinds import kind_on
+from polyface.facets.subjects import Subject, as_subject, coordinates_json, in_a_caption, polyhedron_of, table_label
+from polyface.geometry.core import reduced
+from polyface.geometry.polyhedron import Polyhedron
+from polyface.geometry.polyhedron_group import PolyhedronGroup
 from polyface.models.model import Model, as_model
 from polyface.notation import layouts, text
 from polyface.notation.inline import Inline, Math, with_symbols
 from polyface.notation.layouts import Layout
 from polyface.notation.names import Notation
-from polyface.notation.report import Formulas, Paragraph, Report, Reportable, Tabular, label_for
+from polyface.notation.report import Formulas, Paragraph, Report, Reportable, Tabular
 from polyface.runtime.files import PathLike
 
 if TYPE_CHECKING:
@@ -29,11 +33,12 @@ if TYPE_CHECKING:
 
 
 def check_claims(
-    model: Model | str,
+    model: Model | Polyhedron | str,
     claims: Any,
     *,
     complete: bool = False,
     up_to_symmetry: bool = False,
+    group: GroupChoice = None,
     checkpoint: PathLike | None = None,
     executor: Executor | None = None,
 ) -> ClaimReport:
@@ -42,14 +47,16 @@ def check_claims(
     Parameters
     ----------
     model
-        The model, or its text.
+        The model or its text, or any polyhedron, bounded or not.
     claims
-        A text, a sympy relation, a sympy expression (claimed to be non-negative), a row ``[b, a_1, ..., a_n]``, or
-        any collection of these.
+        A text, a sympy relation, a sympy expression (claimed to be non-negative), a row ``[b, a_1, ..., a_n]``, an
+        orbit of facets (for its representative), or any collection of these.
     complete
         Also find the facets that the list lacks. This takes `facet_orbits`.
     up_to_symmetry
-        Let each claim stand for its orbit under the model's group.
+        Let each claim stand for its orbit under the group.
+    group
+        The group for these two, as `symmetry_group` takes it.
     checkpoint, executor
         Those of `facet_orbits`.
 
@@ -68,25 +75,40 @@ def check_claims(
     3 claims: 2 facet, 1 violated.
     The list is not complete. It lacks 2 facets, in 1 orbit:
     m_b - m_ab >= 0    # 2 of 4 missing: margin a=0,b=1
+    >>> wedge = Polyhedron.from_inequalities([(0, 0, 1), (0, 1, -1)], names="x y")
+    >>> print(check_claims(wedge, "y <= x <= 5").verdicts[1])
+    violated  x <= 5    # fails without bound in the direction (1, 1)
     """
-    model = as_model(model)
-    listed = list(as_claims(model, claims))
+    subject = as_subject(model)
+    listed = list(as_claims(subject, claims))
     if not listed and not complete:
         raise InputError("There is no claim to check.")
-    verdicts = tuple(_verdicts(listed, SymmetryGroup(model) if up_to_symmetry else None))
+    if group is not None and not (complete or up_to_symmetry):
+        uses = argument("up_to_symmetry=True or complete=True", "--up-to-symmetry or --complete")
+        raise InputError(f"A group has no bearing on single claims; add {uses}.")
+    chosen = symmetry_group(subject, group) if complete or up_to_symmetry else None
+    verdicts = tuple(_verdicts(listed, chosen if up_to_symmetry else None))
     if not complete:
-        return ClaimReport(model, verdicts, None)
-    facets = {verdict.claim.form for verdict in verdicts if verdict.verdict == "facet"}
-    orbits = facet_orbits(model, checkpoint=checkpoint, executor=executor)
-    return ClaimReport(model, verdicts, tuple(_missing_facets(orbits, facets, up_to_symmetry=up_to_symmetry)))
+        return ClaimReport(subject, verdicts, None, chosen)
+    facets = {_canonical(verdict.claim) for verdict in verdicts if verdict.verdict == "facet"}
+    orbits = facet_orbits(subject, group=chosen, checkpoint=checkpoint, executor=executor)
+    return ClaimReport(subject, verdicts, tuple(_missing_facets(orbits, facets, up_to_symmetry=up_to_symmetry)), chosen)
 
 
-def _verdicts(claims: list[Claim], group: SymmetryGroup | None) -> Iterator[ClaimVerdict]:
+def _canonical(claim: Claim) -> AffineForm:
+    """The one form of all those that differ from the claim's by the set's equations."""
+    if not len(equations := polyhedron_of(claim.subject).equation_rows):
+        return claim.form
+    return AffineForm(reduced(exact.integer_matrix([claim.form], len(claim.form)), equations)[0].tolist())
+
+
+def _verdicts(claims: list[Claim], group: Group | None) -> Iterator[ClaimVerdict]:
     first: dict[Hashable, int] = {}
     for number, claim in enumerate(limits.track(claims, "Checking claims"), 1):
         verdict = judge(claim)
-        earlier = first.setdefault(group.orbit_key(claim.form) if group else claim.form, number)
-        size = group.orbit_size(claim.form) if group else None
+        acting = None if isinstance(group, PolyhedronGroup) and not group.acts_on(claim.form) else group
+        earlier = first.setdefault((None, acting.orbit_key(claim.form)) if acting else _canonical(claim), number)
+        size = acting.orbit_size(claim.form) if acting else None
         yield replace(verdict, orbit_size=size, repeats=earlier if earlier < number else None)
 
 
@@ -107,12 +129,12 @@ class MissingFacets(NamedTuple):
     @property
     def explanation(self) -> str:
         """How much of the orbit is missing, and the example's kind."""
-        kind = classify_facet(self.orbit.group.model, self.example)
-        return f"{self.missing_count:,} of {self.orbit.size:,} missing: {kind.description}"
+        kind = kind_on(self.orbit.subject, self.example)
+        return f"{self.missing_count:,} of {self.orbit.size:,} missing" + (f": {kind.description}" if kind else "")
 
 
 def _missing_facets(orbits: FacetOrbits, listed: Set[AffineForm], *, up_to_symmetry: bool) -> Iterator[MissingFacets]:
-    """What is missing from all the orbits of a model, given some proved facets. No orbit is listed in full."""
+    """What is missing from all the orbits, given some proved facets. No orbit is listed in full."""
     if len(listed) == orbits.facet_count:
         return
     group = orbits.group
@@ -129,12 +151,14 @@ class ClaimReport(Reportable):
 
     Attributes
     ----------
-    model
-        The model of which the claims speak.
+    subject
+        The model or the polyhedron of which the claims speak.
     verdicts
         The verdict on each claim, in their order.
     missing
         The orbits of which facets are missing; None if those were not asked for.
+    group
+        The symmetries that were used, if any.
 
     Examples
     --------
@@ -142,9 +166,15 @@ class ClaimReport(Reportable):
     <1 claim: 1 facet. The list is not complete. It lacks 1 facet, in 1 orbit>
     """
 
-    model: Model
+    subject: Subject
     verdicts: tuple[ClaimVerdict, ...]
     missing: tuple[MissingFacets, ...] | None
+    group: Group | None = None
+
+    @property
+    def model(self) -> Model:
+        """The `subject`, which must be a model."""
+        return as_model(self.subject)  # type: ignore[arg-type]
 
     @property
     def complete(self) -> bool | None:
@@ -167,11 +197,13 @@ class ClaimReport(Reportable):
     def to_json(self) -> dict[str, Any]:
         """Give the coordinates, each verdict, and what is missing."""
         keys = {
-            "dimension": self.model.dimension,
-            "coordinates": self.model.coordinates.labels(),
+            "dimension": polyhedron_of(self.subject).dimension,
+            "coordinates": coordinates_json(self.subject),
             "claims": [verdict.to_json() for verdict in self.verdicts],
             "holds": self.holds,
         }
+        if self.group is not None:
+            keys["group_order"] = self.group.order
         if self.missing is None:
             return keys
         missing = [
@@ -187,8 +219,8 @@ class ClaimReport(Reportable):
 
         The options are those of `Facets.report`. In text, claims stand as they were written.
         """
-        model, gaps, summary = self.model, self.missing or (), list(self._summary())
-        write = layouts.writer(model.polytope, notation, layout)
+        subject, gaps, summary = self.subject, self.missing or (), list(self._summary())
+        write = layouts.writer(polyhedron_of(subject), notation, layout)
 
         def lines() -> Iterator[Math]:
             yield from (Math(str(verdict)) for verdict in limits.track(self.verdicts, "Writing verdicts"))
@@ -203,8 +235,8 @@ class ClaimReport(Reportable):
                 yield [write(row), with_symbols(verdict.explanation), verdict.verdict]
             yield from ([write(gap.example), with_symbols(gap.explanation), "missing"] for gap in gaps)
 
-        caption = "Claims about ", model_in_a_caption(model), f". {layouts.LEGENDS[layout]}".strip()
-        label = label_for("claims", model, model.shape)
+        caption = "Claims about ", in_a_caption(subject), f". {layouts.LEGENDS[layout]}".strip()
+        label = table_label("claims", subject, len(self.verdicts))
         return Report(
             Formulas(lines, only="text"),
             Formulas(closing, only="text"),

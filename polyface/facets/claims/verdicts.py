@@ -7,14 +7,18 @@ from typing import Any, Literal
 from frozendict import frozendict
 
 from polyface import exact
-from polyface.exact import Rational
+from polyface.exact import Point, Rational
 from polyface.facets.claims.claim import Claim
 from polyface.facets.claims.exposed_face import ExposedFace
-from polyface.facets.orbits import FacetKind, classify_facet
+from polyface.facets.claims.lowest_face import LowestFace
+from polyface.facets.orbits.kinds import FacetKind, kind_on
+from polyface.facets.subjects import Subject, noun_for, polyhedron_of
+from polyface.geometry.rows import dehomogenised
+from polyface.models.model import Model
 from polyface.models.monomials import polynomial_of
 from polyface.notation import text
 from polyface.notation.inline import with_symbols
-from polyface.notation.report import Paragraph, Report, Reportable
+from polyface.notation.report import Paragraph, Report, Reportable, exact_json
 
 Verdict = Literal["facet", "face", "slack", "violated"]
 
@@ -28,9 +32,13 @@ class ClaimVerdict(Reportable):
     verdict
         ``facet``; ``face`` if it is valid and tight on a face of another dimension; ``slack`` if it is valid and never
         tight; or ``violated``.
-    minimum, cell
-        The least value on the polytope of the larger side less the smaller, and the labels of a cell that has it.
-        For a violated claim, this cell is the counterexample.
+    minimum
+        The least value on the set of the larger side less the smaller, which is ``-math.inf`` if it has none.
+    cell, point
+        Where the minimum is reached: the labels of a model's cell, or a point of a polyhedron. For a violated claim,
+        this is the counterexample.
+    direction
+        If there is no minimum, a direction in which the set goes on for ever and the claim fails by more and more.
     face_dimension
         The dimension of the face on which a valid claim is tight, if there is one.
     orbit_size
@@ -48,16 +56,18 @@ class ClaimVerdict(Reportable):
 
     claim: Claim
     verdict: Verdict
-    minimum: Rational
-    cell: frozendict[str, str]
+    minimum: Rational | float
+    cell: frozendict[str, str] | None
     face_dimension: int | None
     orbit_size: int | None = None
     repeats: int | None = None
+    point: Point | None = None
+    direction: tuple[int, ...] | None = None
 
     @cached_property
     def kind(self) -> FacetKind | None:
-        """The kind of a facet."""
-        return classify_facet(self.claim.model, self.claim.form) if self.verdict == "facet" else None
+        """The kind of a model's facet."""
+        return kind_on(self.claim.subject, self.claim.form) if self.verdict == "facet" else None
 
     @property
     def explanation(self) -> str:
@@ -72,21 +82,27 @@ class ClaimVerdict(Reportable):
     def _witness(self) -> str:
         if self.kind is not None:
             return "not a margin, a cycle inequality or a lift" if self.kind.name == "other" else self.kind.description
-        if not any(self.claim.form):
-            return "tight on the whole polytope"
-        if self.verdict == "face":
-            return f"dimension {self.face_dimension}, where a facet has {self.claim.model.dimension - 1}"
+        if self.face_dimension is not None:
+            dimension = polyhedron_of(self.claim.subject).dimension
+            if self.face_dimension == dimension:
+                return f"tight on the whole {noun_for(self.claim.subject)}"
+            beside = f", where a facet has {dimension - 1}" if self.verdict == "face" else ""
+            return f"dimension {self.face_dimension}{beside}"
+        if isinstance(self.minimum, float):
+            return f"fails without bound in the direction {text.vector(self.direction or ())}"
         amount = text.number(max(self.minimum, -self.minimum))
         if not any(self.claim.form.coefficients):
             return f"{'holds' if self.minimum > 0 else 'fails'} by {amount} everywhere"
-        return f"{'least slack' if self.minimum > 0 else 'fails by'} {amount} at the cell {text.cell(self.cell)}"
+        place = text.vector(self.point or ()) if self.cell is None else f"the cell {text.cell(self.cell)}"
+        return f"{'least slack' if self.minimum > 0 else 'fails by'} {amount} at {place}"
 
     def to_json(self) -> dict[str, Any]:
         """Give the claim, the verdict and its witness."""
+        place = {"point": self.point and exact_json(self.point), "direction": self.direction}
         return self.claim.to_json() | {
             "verdict": self.verdict,
-            "minimum": text.number(self.minimum),
-            "cell": dict(self.cell),
+            "minimum": "-inf" if isinstance(self.minimum, float) else text.number(self.minimum),
+            **(place if self.cell is None else {"cell": dict(self.cell)}),
             "face_dimension": self.face_dimension,
             "kind": self.kind and self.kind.name,
             "orbit_size": self.orbit_size,
@@ -108,15 +124,31 @@ class ClaimVerdict(Reportable):
         return f"<{self.verdict}: {self.claim}>"
 
 
+def is_whole_model(subject: Subject) -> bool:
+    """Whether the subject is a model with no structural zeros, whose cells need not be listed."""
+    return isinstance(subject, Model) and not subject.zero_patterns
+
+
 def judge(claim: Claim) -> ClaimVerdict:
-    """The verdict on a claim, from the vertices alone."""
-    model = claim.model
-    face = ExposedFace(model, polynomial_of(model, claim.form))
+    """The verdict on a claim. No facet list is used."""
+    subject, polyhedron = claim.subject, polyhedron_of(claim.subject)
+    face: ExposedFace | LowestFace
+    cell = point = direction = None
+    if is_whole_model(subject):
+        face = ExposedFace(claim.model, polynomial_of(claim.model, claim.form))
+        cell = frozendict(claim.model.labels(face.cell()))
+    else:
+        face = LowestFace(polyhedron, claim.form)
+        if isinstance(subject, Model):
+            vertex = (polyhedron.vertex_rows == face.row).all(axis=1).argmax()
+            cell = frozendict(subject.labels(subject.cell_array()[vertex]))
+        else:
+            point, direction = (dehomogenised(face.row), None) if face.row[0] else (None, tuple(face.row[1:]))
     dimension = face.dimension() if face.minimum == 0 else None
     verdict: Verdict
     if dimension is None:
         verdict = "slack" if face.minimum > 0 else "violated"
     else:
-        verdict = "facet" if dimension == model.dimension - 1 else "face"
-    cell = frozendict(model.labels(face.cell()))
-    return ClaimVerdict(claim, verdict, exact.rational(face.minimum * claim.scale), cell, dimension)
+        verdict = "facet" if dimension == polyhedron.dimension - 1 else "face"
+    minimum = face.minimum if isinstance(face.minimum, float) else exact.rational(face.minimum * claim.scale)
+    return ClaimVerdict(claim, verdict, minimum, cell, dimension, point=point, direction=direction)

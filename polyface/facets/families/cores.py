@@ -67,7 +67,7 @@ class ClaimReader:
     def read(self, given: Any) -> Iterator[Claim]:
         """The claims in a text, a row or a sympy object, in claims, orbits or kinds, or in any collection of those."""
         if isinstance(given, FacetOrbit | FamilyKind):
-            given = Claim(given.group.model if isinstance(given, FacetOrbit) else given.model, given.facet)
+            given = Claim(given.subject if isinstance(given, FacetOrbit) else given.model, given.facet)
         if isinstance(given, Claim):
             if given.model.zero_patterns or _terms(given.model) != _terms(self._binary):
                 raise InputError(f"The claim {given} was read for another model, {given.model!r}.")

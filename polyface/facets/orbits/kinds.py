@@ -8,6 +8,7 @@ from frozendict import frozendict
 
 from polyface import exact
 from polyface.exact.forms import AffineForm
+from polyface.facets.subjects import Subject
 from polyface.models.cycles import is_binary_cycle
 from polyface.models.model import Model, as_model
 from polyface.models.monomials import Monomial, Polynomial, level_classes, polynomial_of, support, variables_of
@@ -112,6 +113,11 @@ def classify_facet(model: Model | str, facet: Sequence[int]) -> FacetKind:
     if len(variables) < len(model.variables):
         return FacetKind("lift", levels, is_cycle, f"lift from {names}")
     return FacetKind("other", levels, is_cycle, "other")
+
+
+def kind_on(subject: Subject, facet: Sequence[int]) -> FacetKind | None:
+    """The kind of a model's facet. Those of other polyhedra have none."""
+    return classify_facet(subject, facet) if isinstance(subject, Model) else None
 
 
 def _margin_cell(model: Model, polynomial: Polynomial) -> dict[str, str]:

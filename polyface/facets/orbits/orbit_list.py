@@ -2,30 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, overload
+from typing import Any
 
 from polyface.exact.forms import AffineForm
-from polyface.facets.orbits.kinds import FacetKind, classify_facet
-from polyface.models.group import SymmetryGroup
+from polyface.facets.orbits.group_choice import Group, subject_of
+from polyface.facets.orbits.kinds import FacetKind, kind_on
+from polyface.facets.orbits.orbit_sequence import OrbitSequence
+from polyface.facets.subjects import Subject, in_a_caption, polyhedron_of, table_label
 from polyface.models.model import Model
 from polyface.notation import layouts, text
 from polyface.notation.inline import Inline, Math, with_symbols
 from polyface.notation.layouts import Layout
 from polyface.notation.names import Notation
-from polyface.notation.report import Formulas, Paragraph, Report, Reportable, Rows, Tabular, label_for
+from polyface.notation.report import Formulas, Paragraph, Report, Reportable, Rows, Tabular
 
 
 @dataclass(frozen=True, repr=False)
 class FacetOrbit(Reportable):
-    """The facets to which a model's group takes one of them.
+    """The facets to which a group takes one of them.
 
     Attributes
     ----------
     group
-        The symmetries of the model.
+        The symmetries.
     facet
         The representative.
     size
@@ -39,14 +41,23 @@ class FacetOrbit(Reportable):
     (4, 'cycle', 4)
     """
 
-    group: SymmetryGroup
+    group: Group
     facet: AffineForm
     size: int
 
+    @property
+    def subject(self) -> Subject:
+        """The model or the polyhedron."""
+        return subject_of(self.group)
+
     @cached_property
-    def kind(self) -> FacetKind:
-        """Whether these are margin facets, cycle inequalities, lifts, or none of those."""
-        return classify_facet(self.group.model, self.facet)
+    def kind(self) -> FacetKind | None:
+        """In a model, whether the representative is a margin facet, a cycle inequality, a lift, or none of those."""
+        return kind_on(self.subject, self.facet)
+
+    @property
+    def _about(self) -> str:
+        return text.counted(self.size, "facet") + (f": {self.kind.description}" if self.kind else "")
 
     def facets(self) -> Iterator[AffineForm]:
         """Yield the members one by one, starting with the representative.
@@ -64,32 +75,31 @@ class FacetOrbit(Reportable):
         return self.group.orbit(self.facet)
 
     def to_json(self) -> dict[str, Any]:
-        """Give the size, the representative and the kind."""
-        kind = self.kind
-        return {"size": self.size, "facet": self.facet, "kind": kind.name, "description": kind.description}
+        """Give the size, the representative and, in a model, the kind."""
+        kind = {"kind": self.kind.name, "description": self.kind.description} if self.kind else {}
+        return {"size": self.size, "facet": self.facet, **kind}
 
     def __repr__(self) -> str:
         return f"<Orbit of {text.counted(self.size, 'facet')}>"
 
     def report(self, notation: Notation = "auto", *, layout: Layout = "inequality") -> Report:
         """Describe the orbit by its representative; the options are those of `Facets.report`."""
-        formula = layouts.writer(self.group.model.polytope, notation, layout)(self.facet)
-        about = f"{text.counted(self.size, 'facet')}: {self.kind.description}"
+        formula = layouts.writer(polyhedron_of(self.subject), notation, layout)(self.facet)
         return Report(
-            Paragraph(with_symbols(f"An orbit of {about}. {layouts.LEGENDS[layout]}".strip()), only="latex"),
+            Paragraph(with_symbols(f"An orbit of {self._about}. {layouts.LEGENDS[layout]}".strip()), only="latex"),
             Formulas([formula], only="latex"),
             FacetOrbits(self.group, (self,)).report(notation, layout=layout).only("text"),
         )
 
 
 @dataclass(frozen=True, repr=False)
-class FacetOrbits(Reportable, Sequence[FacetOrbit]):
-    """Orbits of facets: margin facets first, then cycle inequalities, lifts and others.
+class FacetOrbits(OrbitSequence[FacetOrbit]):
+    """Orbits of facets, the simplest first: in a model, margin facets, cycle inequalities, lifts and others.
 
     Attributes
     ----------
     group
-        The symmetries of the model.
+        The symmetries.
     orbits
         The orbits, which indexing and iteration give too.
 
@@ -100,18 +110,8 @@ class FacetOrbits(Reportable, Sequence[FacetOrbit]):
     <16 facets in 2 orbits>
     """
 
-    group: SymmetryGroup
+    group: Group
     orbits: tuple[FacetOrbit, ...]
-
-    def __len__(self) -> int:
-        return len(self.orbits)
-
-    @overload
-    def __getitem__(self, index: int) -> FacetOrbit: ...
-    @overload
-    def __getitem__(self, index: slice) -> FacetOrbits: ...
-    def __getitem__(self, index: int | slice) -> FacetOrbit | FacetOrbits:
-        return FacetOrbits(self.group, self.orbits[index]) if isinstance(index, slice) else self.orbits[index]
 
     @property
     def facet_count(self) -> int:
@@ -121,51 +121,36 @@ class FacetOrbits(Reportable, Sequence[FacetOrbit]):
     def __repr__(self) -> str:
         return f"<{text.counted(self.facet_count, 'facet')} in {text.counted(len(self), 'orbit')}>"
 
-    def to_json(self) -> dict[str, Any]:
-        """Give the sizes of the polytope and of the group, the coordinates, and each orbit."""
-        model = self.group.model
-        return {
-            "dimension": model.dimension,
-            "vertex_count": model.cell_count,
-            "facet_count": self.facet_count,
-            "coordinates": model.coordinates.labels(),
-            "group_order": self.group.order,
-            "orbits": [orbit.to_json() for orbit in self.orbits],
-        }
+    def _counts(self) -> dict[str, int]:
+        return {"facet_count": self.facet_count}
 
     def report(self, notation: Notation = "auto", *, layout: Layout = "inequality") -> Report:
-        """Describe each orbit by its representative, its kind and its size.
+        """Describe each orbit by its representative, its size and, in a model, its kind.
 
         The options are those of `Facets.report`. In the default layout, `check_claims` reads the text back.
         """
-        model = self.group.model
-        write, legend = layouts.writer(model.polytope, notation, layout), layouts.LEGENDS[layout]
+        subject = self.subject
+        write, legend = layouts.writer(polyhedron_of(subject), notation, layout), layouts.LEGENDS[layout]
+        has_kinds = isinstance(subject, Model)
 
         def line(orbit: FacetOrbit) -> Math:
-            return write(orbit.facet).noted(f"{text.counted(orbit.size, 'facet')}: {orbit.kind.description}")
+            return write(orbit.facet).noted(orbit._about)
 
         def row(position: int) -> list[Inline]:
             orbit = self.orbits[position]
-            return [str(position + 1), write(orbit.facet), with_symbols(orbit.kind.short_name), f"{orbit.size:,}"]
+            kind = [with_symbols(orbit.kind.short_name)] if orbit.kind else []
+            return [str(position + 1), write(orbit.facet), *kind, f"{orbit.size:,}"]
 
         counts = f"{text.counted(self.facet_count, 'facet')} in {text.counted(len(self), 'orbit')}"
         return Report(
             Paragraph(legend, comment=True, only="text"),
             Formulas(Rows(line, self.orbits), only="text"),
             Tabular(
-                ["", "Representative", "Kind", "Facets"],
+                ["", "Representative", *["Kind"] * has_kinds, "Facets"],
                 Rows(row, range(len(self))),
-                "rplr",
-                caption=(f"{counts} of ", model_in_a_caption(model), f". {legend}".strip()),
-                label=label_for("orbits" if layout == "inequality" else layout, model, model.shape),
+                "rplr" if has_kinds else "rpr",
+                caption=(f"{counts} of ", in_a_caption(subject), f". {legend}".strip()),
+                label=table_label("orbits" if layout == "inequality" else layout, subject, self.facet_count),
                 only="latex",
             ),
         )
-
-
-def model_in_a_caption(model: Model) -> Inline:
-    """The model and its shape, or just its size if it is too long for a caption."""
-    if len(str(model)) > 100:
-        return f"a model on {len(model.variables):,} variables"
-    levels = "binary variables" if set(model.shape) <= {2} else f"{'x'.join(map(str, model.shape))} levels"
-    return Math(str(model), model.latex_pieces()), with_symbols(f" with {levels}")

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, get_args
 
-from polyface.errors import InputError
+from polyface.errors import InputError, LimitError, argument
 from polyface.exact import bitsets
 from polyface.exact.forms import AffineForm
+from polyface.facets.orbits.group_choice import Group, GroupChoice, on_the_vertices, subject_of, symmetry_group
 from polyface.facets.orbits.kinds import FacetKind, Kind
 from polyface.facets.orbits.orbit_list import FacetOrbit, FacetOrbits
 from polyface.facets.orbits.part_search import PartSearch, varied_position
 from polyface.facets.orbits.variable_sets import set_orbits
 from polyface.geometry import hull
-from polyface.models.group import SymmetryGroup, cell_permutation
-from polyface.models.model import Model, as_model
+from polyface.geometry.core import CONSTRAINTS
+from polyface.geometry.polyhedron import Polyhedron
+from polyface.models.group import SymmetryGroup
+from polyface.models.model import Model
 from polyface.models.remaining_group import RemainingGroup
 from polyface.runtime.files import PathLike
 
@@ -24,24 +28,27 @@ if TYPE_CHECKING:
 
 
 def facet_orbits(
-    model: Model | str,
+    model: Model | Polyhedron | str,
     *,
+    group: GroupChoice = None,
     engine: hull.Engine | None = None,
     vary: str | None = None,
     checkpoint: PathLike | None = None,
     executor: Executor | None = None,
 ) -> FacetOrbits:
-    """Find all the facets of a model's polytope, by orbit under the model's group, without ever listing them.
+    """Find all the facets of a model's polytope, or of any polyhedron, by orbit, without ever listing them.
 
-    Margin facets come from Theorem 5.1. Every other facet belongs to one prime part, and only one part from each
-    orbit of parts is solved, under the symmetries that keep it in place. A part in which one variable has many
-    levels is solved for all numbers of levels at once, as in `facet_family`, if that looks quicker than its hull.
-    With structural zeros, the group is that of the symmetries which keep them.
+    Under a model's own groups, margin facets come from Theorem 5.1. Every other facet belongs to one prime part, and
+    only one part from each orbit of parts is solved, under the symmetries that keep it in place. A part in which one
+    variable has many levels is solved for all numbers of levels at once, as in `facet_family`, if that looks quicker
+    than its hull. With structural zeros, these groups have only the symmetries which keep them.
 
     Parameters
     ----------
     model
-        The model, or its text.
+        The model or its text, or any polyhedron.
+    group
+        ``"model"``, ``"levels"``, ``"full"`` or your own generators; see `symmetry_group`.
     engine
         The hull engine. The default takes a binary cycle's facets from Theorem 5.3; any other computes them. Any other
         also takes a hull of every part, however many levels it has.
@@ -56,57 +63,55 @@ def facet_orbits(
     Returns
     -------
     FacetOrbits
-        Each orbit has a tidy representative, its size and its kind.
+        Each orbit has a tidy representative, its size and, in a model, its kind.
 
     Examples
     --------
     >>> print(facet_orbits(Model("[ab][bc][cd][ad]")))
     m_ab >= 0    # 16 facets: margin a=1,b=1
     m_a + m_b - m_ab - m_ad - m_bc + m_cd >= 0    # 8 facets: cycle inequality on a,b,c,d
+    >>> from polyface import travelling_salesman_polytope
+    >>> facet_orbits(travelling_salesman_polytope(6))
+    <100 facets in 4 orbits>
     """
-    model = as_model(model)
+    chosen = symmetry_group(model, group)
     if vary is not None:
-        varied_position(model, vary)
-    group = SymmetryGroup(model)
+        if not isinstance(chosen, SymmetryGroup):
+            raise InputError(f"{argument('vary', '--vary')} needs a model, under the group 'model' or 'levels'.")
+        varied_position(chosen.model, vary)
     with hull.using_engine(engine):
-        if not isinstance(group, RemainingGroup):
-            others = PartSearch(checkpoint, executor, vary).other_orbits(model, group.variable_permutations)
-            orbits = [*_margin_orbits(group), *(FacetOrbit(group, facet, size) for facet, size in others)]
-        elif vary is None:
-            orbits = list(_orbits_with_zeros(group, checkpoint, executor))
+        if isinstance(chosen, SymmetryGroup) and not isinstance(chosen, RemainingGroup):
+            others = PartSearch(checkpoint, executor, vary).other_orbits(chosen.model, chosen.variable_permutations)
+            orbits = [*_margin_orbits(chosen), *(FacetOrbit(chosen, facet, size) for facet, size in others)]
         else:
-            raise InputError("The number of levels cannot vary in a model with structural zeros.")
-    return FacetOrbits(group, tuple(sorted(orbits, key=lambda orbit: simplest_first(orbit.kind, orbit.facet))))
+            orbits = list(_listed_orbits(chosen, checkpoint, executor))
+    return FacetOrbits(chosen, tuple(sorted(orbits, key=lambda orbit: simplest_first(orbit.kind, orbit.facet))))
 
 
-def simplest_first(kind: FacetKind, facet: Sequence[int]) -> tuple[object, ...]:
+def simplest_first(kind: FacetKind | None, facet: Sequence[int]) -> tuple[object, ...]:
     """The key by which facets are listed."""
+    if kind is None:
+        coefficients = facet[1:]
+        order = [(not a, -a) for a in coefficients]
+        return sum(map(bool, coefficients)), sum(map(abs, facet)), order, facet[0]
     terms = [(column, -coefficient) for column, coefficient in enumerate(facet) if coefficient]
     return get_args(Kind).index(kind.name), len(kind.levels), math.prod(kind.levels.values()), len(terms), terms
 
 
-def _orbits_with_zeros(
-    group: RemainingGroup, checkpoint: PathLike | None, executor: Executor | None
-) -> Iterator[FacetOrbit]:
-    """A prime model is solved under its group. Any other's facets are glued, and then sorted into orbits."""
-    model = group.model
-
-    def length(form: AffineForm) -> tuple[object, ...]:
-        return -form.count(0), sum(map(abs, form)), form
-
-    if len(model.pieces) == 1 and not model.is_saturated and model.dimension:
-        generators = [cell_permutation(model, symmetry).tolist() for symmetry in group.generators]
-        for orbit in hull.ray_orbits(model.polytope.vertex_rows, generators, checkpoint=checkpoint, executor=executor):
-            facet = AffineForm(orbit.ray)
-            while (shorter := min([facet, *group.neighbours(facet)], key=length)) != facet:
-                facet = shorter
-            yield FacetOrbit(group, facet, orbit.size)
-        return
-    left = set(model.polytope.facets())
-    while left:
-        members = list(group.orbit(left.pop()))
-        left.difference_update(members)
-        yield FacetOrbit(group, min(members, key=length), len(members))
+def _listed_orbits(group: Group, checkpoint: PathLike | None, executor: Executor | None) -> Iterator[FacetOrbit]:
+    """The orbits under a group that permutes a list of rows. A model that splits has its facets glued and sorted."""
+    subject, listed = subject_of(group), on_the_vertices(group)
+    found = None
+    if (
+        isinstance(subject, Model)
+        and (len(subject.pieces) > 1 or subject.is_saturated)
+        and not (checkpoint or executor)
+    ):
+        with suppress(LimitError):
+            found = listed.sorted_into_orbits(subject.polytope.facets().rows)
+    if found is None:
+        found = listed.orbits(CONSTRAINTS, checkpoint, executor)
+    return (FacetOrbit(group, AffineForm(facet), size) for facet, size in found)
 
 
 def _margin_orbits(group: SymmetryGroup) -> Iterator[FacetOrbit]:

@@ -31,7 +31,7 @@ _CHOICE, _BEST_POINT, _RANK = range(3)
 class Canonicaliser:
     """Canonical images under a group that keeps `pair_colours`. The image of a set is the bytes of its words.
 
-    Without `pair_colours`, only `least_elements` and `stabiliser` can be used.
+    Without `pair_colours`, only `least_elements`, `least_image` and `stabiliser` can be used.
     """
 
     def __init__(self, group: PermutationGroup, pair_colours: Colours = _NO_COLOURS) -> None:
@@ -65,6 +65,11 @@ class Canonicaliser:
         """For each of any vectors x, an element p such that ``x[p]`` is the same throughout the orbit of x."""
         self._replace(elements := np.empty(vectors.shape, dtype=np.int64), _value_colours(vectors))
         return elements
+
+    def least_image(self, vector: NDArray[Any]) -> tuple[NDArray[Any], int]:
+        """The image of any vector that is the same throughout its orbit, and the size of that orbit."""
+        factors = self._replace(least := np.empty((1, len(vector)), dtype=np.int64), _value_colours(vector[None, :]))
+        return vector[least[0]], self.order // math.prod(factors[0].tolist())
 
     def stabiliser(self, vector: NDArray[Any]) -> PermutationGroup:
         """The elements that fix any vector. Random ones are collected until they generate a group of its order."""

@@ -12,14 +12,13 @@ This shares no mathematics with the code that finds the verdicts, so that a faul
 
 import itertools
 import math
-import re
 from collections.abc import Iterable, Iterator, Mapping
-from decimal import Decimal
 from typing import Any
 
 from polyface import limits
 from polyface.errors import ProofError
 from polyface.notation import text
+from polyface.verification.certificates.proof_parts import as_integer, as_list, as_words, require
 
 Cell = frozenset[tuple[str, str]]
 """Variables with their labels, baselines left out. As a term, it stands for the product of their indicators."""
@@ -32,10 +31,10 @@ _WITNESSES = {"violated": {"cell", "value"}, "slack": {"order", "cell", "value"}
 
 def prove_claims(certificate: Mapping[str, Any]) -> Iterator[str]:
     """The model and each statement that is proved; or a `ProofError` that says which is not, and why."""
-    _require(certificate.keys() == {"kind", "version", "model", "levels", "claims"}, "It has the wrong keys.")
-    model = _Model(_listed(certificate["levels"]), _listed(certificate["model"]))
+    require(certificate.keys() == {"kind", "version", "model", "levels", "claims"}, "It has the wrong keys.")
+    model = _Model(as_list(certificate["levels"]), as_list(certificate["model"]))
     yield model.description()
-    for number, claim in enumerate(limits.track(_listed(certificate["claims"]), "Proving claims"), 1):
+    for number, claim in enumerate(limits.track(as_list(certificate["claims"]), "Proving claims"), 1):
         try:
             yield _prove(model, claim)
         except ProofError as error:
@@ -44,46 +43,46 @@ def prove_claims(certificate: Mapping[str, Any]) -> Iterator[str]:
 
 def _prove(model: "_Model", claim: Any) -> str:
     verdict = claim.get("verdict") if isinstance(claim, dict) else None
-    _require(isinstance(verdict, str) and verdict in _WITNESSES, "It has no known verdict.")
-    _require(claim.keys() == {"form", "verdict", *_WITNESSES[str(verdict)]}, f"Its keys are not those of '{verdict}'.")
+    require(isinstance(verdict, str) and verdict in _WITNESSES, "It has no known verdict.")
+    require(claim.keys() == {"form", "verdict", *_WITNESSES[str(verdict)]}, f"Its keys are not those of '{verdict}'.")
     form = model.form(claim["form"])
     inequality = " ".join(text.signed_terms((a, f"m[{model.name(term)}]" if term else "") for term, a in form.items()))
     if verdict == "violated":
         return f"{inequality} >= 0 {_prove_violated(model, form, claim)}"
-    order = _words(claim["order"])
-    _require(set(order) == {variable for term in form for variable, _ in term}, "Its order is not of its variables.")
+    order = as_words(claim["order"])
+    require(set(order) == {variable for term in form for variable, _ in term}, "Its order is not of its variables.")
     least = model.minimum(form, order)
-    _require(least >= 0, f"The form is not valid: its minimum is {text.number(least)}.")
+    require(least >= 0, f"The form is not valid: its minimum is {text.number(least)}.")
     if verdict == "slack":
-        _require(least > 0, "The form is 0 at some cell, so it is not slack.")
-        _require(least == _integer(claim["value"]) == _value(form, model.cell(claim["cell"])), "Its value is wrong.")
+        require(least > 0, "The form is 0 at some cell, so it is not slack.")
+        require(least == as_integer(claim["value"]) == _value(form, model.cell(claim["cell"])), "Its value is wrong.")
         return f"{inequality} >= 0 is slack: its minimum is {text.number(least)}."
     dimension = _prove_dimension(model, form, order, claim)
-    _require((verdict == "facet") == (dimension == model.dimension - 1), f"A {verdict} has another dimension.")
+    require((verdict == "facet") == (dimension == model.dimension - 1), f"A {verdict} has another dimension.")
     return f"{inequality} >= 0 is valid, and tight on a {verdict} of dimension {dimension}."
 
 
 def _prove_violated(model: "_Model", form: Form, claim: Any) -> str:
     cell = model.cell(claim["cell"])
     value = _value(form, cell)
-    _require(value < 0 and value == _integer(claim["value"]), f"The form's value at the cell is {text.number(value)}.")
+    require(value < 0 and value == as_integer(claim["value"]), f"The form's value at the cell is {text.number(value)}.")
     labels = {variable: labels[0] for variable, labels in model.levels.items()} | dict(cell)
     return f"is violated: it is {text.number(value)} at the cell {text.cell(labels) or 'of the table'}."
 
 
 def _prove_dimension(model: "_Model", form: Form, order: list[str], claim: Any) -> int:
-    dimension = _integer(claim["face_dimension"])
-    cells = list(map(model.cell, _listed(claim["cells"])))
-    _require(not any(_value(form, cell) for cell in cells), "The form is not 0 at all of its cells.")
-    _require(len(cells) == dimension + 1 > 0, f"It has {len(cells)} cells, which is not one more than its dimension.")
-    _require(_rank(map(model.vertex, cells)) == len(cells), "The vertices of its cells are not independent.")
-    equations = list(map(model.form, _listed(claim["equations"])))
+    dimension = as_integer(claim["face_dimension"])
+    cells = list(map(model.cell, as_list(claim["cells"])))
+    require(not any(_value(form, cell) for cell in cells), "The form is not 0 at all of its cells.")
+    require(len(cells) == dimension + 1 > 0, f"It has {len(cells)} cells, which is not one more than its dimension.")
+    require(_rank(map(model.vertex, cells)) == len(cells), "The vertices of its cells are not independent.")
+    equations = list(map(model.form, as_list(claim["equations"])))
     for equation, sign in itertools.product(equations, (1, -1)):
         weight = sum(map(abs, equation.values()))
         others = sorted({variable for term in equation for variable, _ in term} - set(order))
         least = model.minimum(_combined(weight, form, sign, equation), order + others)
-        _require(least >= 0, "One of its equations is not 0 on the whole face.")
-    _require(_rank([form, *equations]) == model.dimension - dimension, "Its equations do not bound the dimension.")
+        require(least >= 0, "One of its equations is not 0 on the whole face.")
+    require(_rank([form, *equations]) == model.dimension - dimension, "Its equations do not bound the dimension.")
     return dimension
 
 
@@ -91,12 +90,12 @@ class _Model:
     """Variables with their labels, and the sets of them that are in the model."""
 
     def __init__(self, levels: list[Any], generators: list[Any]) -> None:
-        _require(all(len(_listed(pair)) == 2 for pair in levels), "Its levels are not pairs of a variable and labels.")
-        variables = _words([variable for variable, _ in levels])
-        self.levels = {variable: _words(labels) for variable, (_, labels) in zip(variables, levels, strict=True)}
-        _require(all(len(labels) > 1 for labels in self.levels.values()), "A variable has fewer than two levels.")
-        self.generators = list(map(_words, generators))
-        _require(set().union(*self.generators) == set(variables), "Its model and its levels name other variables.")
+        require(all(len(as_list(pair)) == 2 for pair in levels), "Its levels are not pairs of a variable and labels.")
+        variables = as_words([variable for variable, _ in levels])
+        self.levels = {variable: as_words(labels) for variable, (_, labels) in zip(variables, levels, strict=True)}
+        require(all(len(labels) > 1 for labels in self.levels.values()), "A variable has fewer than two levels.")
+        self.generators = list(map(as_words, generators))
+        require(set().union(*self.generators) == set(variables), "Its model and its levels name other variables.")
         self.sets: set[frozenset[str]] = {frozenset()}
         for generator in self.generators:
             limits.require("parameters", max(len(self.sets), 2 ** len(generator)) - 1, "The certificate's model")
@@ -113,16 +112,16 @@ class _Model:
         return text.cell({variable: labels[variable] for variable in self.levels if variable in labels})
 
     def cell(self, stored: Any) -> Cell:
-        _require(isinstance(stored, dict), "A cell or a term is not an object.")
+        require(isinstance(stored, dict), "A cell or a term is not an object.")
         for variable, label in stored.items():
-            _require(label in self.levels.get(variable, [])[1:], f"{label!r} is no later level of {variable!r}.")
+            require(label in self.levels.get(variable, [])[1:], f"{label!r} is no later level of {variable!r}.")
         return frozenset(stored.items())
 
     def form(self, stored: Any) -> Form:
-        _require(all(len(_listed(pair)) == 2 for pair in _listed(stored)), "A term is not a coefficient and a cell.")
-        form = {self.cell(term): _integer(coefficient) for coefficient, term in stored}
-        _require(len(form) == len(stored) and all(form.values()), "A term is repeated, or has the coefficient 0.")
-        _require(all(frozenset(dict(term)) in self.sets for term in form), "A term is not in the model.")
+        require(all(len(as_list(pair)) == 2 for pair in as_list(stored)), "A term is not a coefficient and a cell.")
+        form = {self.cell(term): as_integer(coefficient) for coefficient, term in stored}
+        require(len(form) == len(stored) and all(form.values()), "A term is repeated, or has the coefficient 0.")
+        require(all(frozenset(dict(term)) in self.sets for term in form), "A term is not in the model.")
         return form
 
     def vertex(self, cell: Cell) -> Form:
@@ -186,27 +185,3 @@ def _rank(rows: Iterable[Form]) -> int:
 def _subsets(items: list[Any]) -> Iterator[tuple[Any, ...]]:
     for size in range(1, len(items) + 1):
         yield from itertools.combinations(items, size)
-
-
-def _listed(stored: Any) -> list[Any]:
-    _require(isinstance(stored, list), "Something else stands where a list should.")
-    return stored
-
-
-def _words(stored: Any) -> list[str]:
-    all_text = all(isinstance(word, str) for word in _listed(stored))
-    _require(all_text and len(set(stored)) == len(stored), "A list of names or labels has a repeat, or is not text.")
-    return stored
-
-
-def _integer(stored: Any) -> int:
-    if isinstance(stored, str) and re.fullmatch("-?[0-9]+", stored):
-        limits.require("digits", len(stored), "A number in the certificate")
-        return int(Decimal(stored))  # int itself stops at 4,300 digits
-    _require(type(stored) is int, "Something else stands where an integer should.")
-    return stored
-
-
-def _require(holds: bool, complaint: str) -> None:
-    if not holds:
-        raise ProofError(complaint)

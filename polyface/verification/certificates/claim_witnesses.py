@@ -34,7 +34,7 @@ def _witnesses(model: Model, verdict: ClaimVerdict) -> dict[str, Any]:
     if verdict.verdict != "violated":
         stored["order"] = [model.variables[variable] for variable in face.order]
     if verdict.face_dimension is None:
-        return stored | {"cell": _cell(model, face.cell()), "value": _integer(face.minimum)}
+        return stored | {"cell": _cell(model, face.cell()), "value": json_integer(face.minimum)}
     limits.require("entries", (verdict.face_dimension + 1) * len(model.shape), "The certificate")
     return stored | {
         "face_dimension": verdict.face_dimension,
@@ -44,7 +44,7 @@ def _witnesses(model: Model, verdict: ClaimVerdict) -> dict[str, Any]:
 
 
 def _form(model: Model, polynomial: Polynomial) -> list[list[Any]]:
-    return [[_integer(coefficient), _labels(model, monomial)] for monomial, coefficient in polynomial.items()]
+    return [[json_integer(coefficient), _labels(model, monomial)] for monomial, coefficient in polynomial.items()]
 
 
 def _cell(model: Model, cell: Sequence[int]) -> dict[str, str]:
@@ -55,5 +55,6 @@ def _labels(model: Model, monomial: Monomial) -> dict[str, str]:
     return {model.variables[v]: model.levels[model.variables[v]][level] for v, level in monomial}
 
 
-def _integer(value: int) -> int | str:
+def json_integer(value: int) -> int | str:
+    """An integer as a certificate holds it."""
     return value if abs(value) < _JSON_INTEGERS else text.number(value)

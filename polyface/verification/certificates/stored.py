@@ -10,14 +10,16 @@ from typing import TYPE_CHECKING, Any
 
 from polyface.errors import InputError, ProofError
 from polyface.facets.claims import ClaimReport
+from polyface.facets.claims.verdicts import is_whole_model
 from polyface.models import face_certificate
 from polyface.models.face_recheck import recheck_face
 from polyface.notation import text
 from polyface.notation.inline import with_symbols
 from polyface.notation.report import Paragraph, Report, Reportable
 from polyface.runtime import files, versioned
-from polyface.verification.certificates import claim_witnesses
+from polyface.verification.certificates import claim_witnesses, polyhedron_witnesses
 from polyface.verification.certificates.claim_proofs import prove_claims
+from polyface.verification.certificates.polyhedron_proofs import prove_polyhedron_claims
 
 if TYPE_CHECKING:
     from polyface.models.data_face import DataFace
@@ -42,8 +44,10 @@ def certificate_of(subject: ClaimReport | DataFace) -> dict[str, Any]:
     >>> certificate_of(check_claims("[ab]", "m_ab <= m_a"))["kind"]
     'claims'
     """
-    if isinstance(subject, ClaimReport):
+    if isinstance(subject, ClaimReport) and is_whole_model(subject.subject):
         certificate = claim_witnesses.claims_certificate(subject)
+    elif isinstance(subject, ClaimReport):
+        certificate = polyhedron_witnesses.polyhedron_certificate(subject)
     elif hasattr(subject, "certificate"):
         certificate = subject.certificate.to_json()
     else:
@@ -78,7 +82,7 @@ class Recheck(Reportable):
     Attributes
     ----------
     kind
-        ``claims`` or ``face``.
+        ``claims``, ``polyhedron claims`` or ``face``.
     statements
         What the certificate proves; nothing, if it is rejected.
     reason
@@ -193,8 +197,12 @@ def _prove_face(certificate: Mapping[str, Any]) -> Iterator[str]:
     yield f"The maximum likelihood estimate {'exists' if certificate['mle_exists'] else 'does not exist'}."
 
 
-_PROVERS = {"claims": prove_claims, "face": _prove_face}
-_VERSIONS = {"claims": claim_witnesses.VERSION, "face": face_certificate.VERSION}
+_PROVERS = {"claims": prove_claims, polyhedron_witnesses.KIND: prove_polyhedron_claims, "face": _prove_face}
+_VERSIONS = {
+    "claims": claim_witnesses.VERSION,
+    polyhedron_witnesses.KIND: polyhedron_witnesses.VERSION,
+    "face": face_certificate.VERSION,
+}
 
 
 def _digest(content: Mapping[str, Any]) -> str:

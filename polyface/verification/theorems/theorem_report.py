@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from polyface.errors import unknown_name
-from polyface.facets.orbits.orbit_list import model_in_a_caption
+from polyface.facets.subjects import in_a_caption
 from polyface.geometry.facet_list import Facets
 from polyface.models.model import Model
 from polyface.notation import text
@@ -74,7 +74,7 @@ class Verification(Reportable):
     def report(self, notation: Notation = "auto") -> Report:
         """Describe each check, and the first of the facets that Theorem 5.1 does not cover, in the `notation`."""
         rows = [(with_symbols(check.name), check.status, with_symbols(check.summary)) for check in self.checks]
-        caption = "The theorems of Letac and Massam (2012) on ", model_in_a_caption(self.model), "."
+        caption = "The theorems of Letac and Massam (2012) on ", in_a_caption(self.model), "."
         label = label_for("checks", self.model, self.model.shape)
         return Report(
             Tabular(_HEADER, rows, "llp", caption=caption, label=label),

@@ -1,13 +1,36 @@
-"""What the names in a claim stand for: m[a=1,b=0], m_110 and m_ab."""
+"""What the names in a claim stand for: m[a=1,b=0], m_110 and m_ab in a model, and a polyhedron's own."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Sequence
 
 from polyface.errors import InputError, unknown_name
+from polyface.exact import bitsets
 from polyface.exact.forms import SparseForm
+from polyface.geometry.polyhedron import Polyhedron
 from polyface.models.model import Model
 from polyface.notation import text
 from polyface.tables.levels import level_position
+
+
+class NamedColumns:
+    """The coordinates of a polyhedron by name. As in LaTeX, x_{12} is x_12, and x_{1,2} is x_1_2."""
+
+    def __init__(self, polyhedron: Polyhedron) -> None:
+        written = [name.text for name in polyhedron.coordinate_names()]
+        self.first = written[0] if written else ""
+        self._columns = {name: column for column, name in enumerate(polyhedron.names or written, 1)}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._columns
+
+    def terms(self, name: str) -> SparseForm[int]:
+        """The form of one coordinate."""
+        unbraced = re.sub(r"\{(.*?)\}", lambda match: match[1].replace(" ", "").replace(",", "_"), name)
+        for spelling in (_as_known(name, self._columns), unbraced):
+            if spelling in self._columns:
+                return SparseForm({self._columns[spelling]: 1})
+        raise unknown_name("coordinate", name, self._columns)
 
 
 def labelled_terms(model: Model, pairs: Sequence[tuple[str, str]]) -> SparseForm[int]:
@@ -61,7 +84,7 @@ def _lettered(model: Model, name: str, subscript: str) -> dict[int, int]:
 
 def _terms(model: Model, name: str, levels: dict[int, int]) -> SparseForm[int]:
     ordered = dict(sorted(levels.items()))
-    if tuple(ordered) not in model.coordinates.blocks:
+    if not model.key.holds(bitsets.bitset(ordered)):
         term = ":".join(text.word(model.variables[variable]) for variable in ordered)
         raise InputError(f"{name} is not a function of m, because the model has no term {term}.")
     return model.coordinates.margin_terms(ordered)

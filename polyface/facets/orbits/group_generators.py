@@ -1,0 +1,147 @@
+"""The generators of a user's own group, as the affine maps for which they stand."""
+
+import json
+import numbers
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from frozendict import frozendict
+
+from polyface import exact
+from polyface.errors import InputError, unknown_name
+from polyface.exact import IntMatrix
+from polyface.exact.forms import SparseForm
+from polyface.facets.expressions import ExpressionReader
+from polyface.facets.subjects import Subject
+from polyface.geometry import affine_maps
+from polyface.geometry.rows import listed, scaled
+from polyface.models.group import Symmetry
+from polyface.models.model import Model
+from polyface.tables.levels import level_position
+
+_QUOTED = r'"(?:[^"\\]|\\["\\])*"'
+_CYCLE = re.compile(rf'\(((?:{_QUOTED}|[^()"])*)\)\s*')
+_CYCLES = re.compile(rf"\s*(?:{_CYCLE.pattern})+")
+_MEMBER = re.compile(rf'(?:{_QUOTED}|\[[^\]]*\]|\{{[^}}]*\}}|[^\s,"])+')
+_LEVEL = re.compile(rf'({_QUOTED}|[^=\["]+)(?:=({_QUOTED}|[^"]+))?')
+
+Rule = tuple[SparseForm[int], SparseForm[int]]
+"""A coordinate, and what takes its place."""
+
+
+def as_maps(subject: Subject, generators: Iterable[Any]) -> list[IntMatrix]:
+    """For each generator, the matrix that acts on the columns (1, m), up to a positive factor."""
+    reader, maps = _GeneratorReader(subject), []
+    for number, generator in enumerate(generators, 1):
+        try:
+            maps.append(reader.read(generator))
+        except InputError as error:
+            raise InputError(f"Generator {number}: {error}") from None
+    return maps
+
+
+class _GeneratorReader:
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
+        self._expressions = ExpressionReader(subject)
+        self._size = len(self._expressions.columns) - 1
+
+    def read(self, given: Any) -> IntMatrix:
+        if isinstance(given, Symmetry):
+            return self._of_symmetry(given)
+        if isinstance(given, str):
+            if _CYCLES.fullmatch(given):
+                return self._of_cycles(given)
+            return self._of_rules(self._expressions.rules(given))
+        if isinstance(given, Mapping):
+            terms_of, value_of = self._expressions.terms_of, self._expressions.value_of
+            return self._of_rules((terms_of(str(name)), value_of(str(image))) for name, image in given.items())
+        rows = list(listed(given, "row"))
+        if not all(isinstance(entry, numbers.Integral) for entry in rows):
+            return self._of_rows(list(map(exact.point, rows)))
+        if sorted(rows) != list(range(self._size)):
+            raise InputError(f"A list of numbers must permute the positions 0 to {self._size - 1} of the coordinates.")
+        return np.eye(self._size + 1, dtype=np.int64)[[0, *(axis + 1 for axis in rows)]]
+
+    def _of_rows(self, rows: list[Any]) -> IntMatrix:
+        has_offset = all(len(row) == self._size + 1 for row in rows)
+        matrix, offset = ([row[1:] for row in rows], [row[0] for row in rows]) if has_offset else (rows, None)
+        return affine_maps.homogeneous(matrix, offset, rows=self._size, columns=self._size)
+
+    def _of_rules(self, rules: Iterable[Rule]) -> IntMatrix:
+        images: dict[int, SparseForm[int]] = {}
+        for coordinate, image in rules:
+            if list(coordinate.values()) != [1] or (column := min(coordinate)) == 0:
+                raise InputError("Only a coordinate can be given an image, and a cell with a baseline level is none.")
+            if column in images:
+                raise InputError("It gives one coordinate two images.")
+            images[column] = image
+        columns = self._expressions.columns
+        return self._of_rows([images.get(column, SparseForm({column: 1})).row(columns) for column in columns[1:]])
+
+    def _of_cycles(self, source: str) -> IntMatrix:
+        cycles = [_MEMBER.findall(cycle) for cycle in _CYCLE.findall(source)]
+        pairs = [pair for cycle in cycles for pair in zip(cycle, [*cycle[1:], *cycle[:1]], strict=True)]
+        if len(dict(pairs)) < len(pairs):
+            raise InputError("Its cycles must not share a name.")
+        model = self._subject
+        if isinstance(model, Model) and any(name in model.levels or name[:2] not in ("m_", "m[") for name, _ in pairs):
+            return self._of_symmetry(_symmetry(model, pairs))
+        return self._of_rules((self._expressions.terms_of(one), self._expressions.terms_of(to)) for one, to in pairs)
+
+    @cached_property
+    def _basis(self) -> tuple[list[int], IntMatrix, int]:
+        """Cells whose vertices are a basis, and the inverse of their matrix with its denominator."""
+        vertices = self._model.polytope.vertex_rows
+        basis = exact.pivot_columns(vertices.T)
+        numerators, denominator = exact.to_flint(vertices[basis]).inv().numer_denom()
+        return basis, exact.from_flint(numerators), int(denominator)
+
+    @property
+    def _model(self) -> Model:
+        if not isinstance(self._subject, Model):
+            raise InputError("A Symmetry moves the cells of a model, and this polyhedron has none.")
+        return self._subject
+
+    def _of_symmetry(self, symmetry: Symmetry) -> IntMatrix:
+        model, (basis, inverse, denominator) = self._model, self._basis
+        position = {cell: number for number, cell in enumerate(model.cells())}
+        fits = all(
+            max(v, to) < len(model.shape) and len(at) == model.shape[v] for v, (to, at) in symmetry.moves.items()
+        )
+        images = [position.get(symmetry(cell), -1) for cell in position] if fits else [-1]
+        if -1 in images:
+            raise InputError("It takes a cell to a structural zero, or out of the table.")
+        vertices = model.polytope.vertex_rows
+        matrix = exact.product(inverse, vertices[images][basis])
+        if (exact.product(vertices, matrix) != scaled(vertices[images], np.array([denominator], dtype=object))).any():
+            raise InputError("It does not keep the terms of the model.")
+        return matrix.T
+
+
+def _symmetry(model: Model, pairs: list[tuple[str, str]]) -> Symmetry:
+    """Cycles of variables, such as (a b), and of levels, such as (a=0 a=1). The levels are moved first."""
+    targets = list(range(len(model.shape)))
+    levels = [list(range(size)) for size in model.shape]
+    for pair in pairs:
+        (one, level), (other, image) = _places(model, pair)
+        if level is None and image is None and model.shape[one] == model.shape[other]:
+            targets[one] = other
+        elif level is not None and image is not None and one == other:
+            levels[one][level] = image
+        else:
+            raise InputError("A cycle holds variables with equally many levels, or else levels of one variable.")
+    return Symmetry(frozendict({v: (target, tuple(levels[v])) for v, target in enumerate(targets)}))
+
+
+def _places(model: Model, members: Iterable[str]) -> Iterator[tuple[int, int | None]]:
+    for member in members:
+        if not (match := _LEVEL.fullmatch(member)):
+            raise InputError(f"{member!r} is neither a variable nor a level such as a=1.")
+        variable, label = (json.loads(w, strict=False) if w and w[0] == '"' else w for w in match.groups())
+        if variable not in model.levels:
+            raise unknown_name("variable", str(variable), model.levels)
+        yield model.variables.index(variable), None if label is None else level_position(model.levels, variable, label)

@@ -1,0 +1,221 @@
+"""Groups of symmetries of a polyhedron, which permute the rows by which it was given."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from polyface import exact, limits
+from polyface.errors import InputError
+from polyface.exact import IntMatrix
+from polyface.exact.forms import AffineForm
+from polyface.geometry import hull
+from polyface.geometry.core import CONSTRAINTS, GENERATORS
+from polyface.geometry.given import GivenSide
+from polyface.geometry.hull.orbits_of_rays import partition
+from polyface.geometry.polyhedron import Polyhedron
+from polyface.geometry.row_action import RowAction
+from polyface.geometry.rows import scaled
+from polyface.geometry.symmetry import Configuration, PermutationGroup
+from polyface.geometry.symmetry.groups import orbit_labels
+from polyface.notation import text
+from polyface.notation.report import Report, Reportable
+from polyface.runtime.files import PathLike
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+
+class PolyhedronGroup(Reportable):
+    """A group of symmetries of a polyhedron, as `symmetry_group` makes it. No hull is needed.
+
+    It permutes the vertices and rays, or else the facets if the set was given by inequalities. Two inequalities that
+    differ by equations of the set count as one.
+
+    Parameters
+    ----------
+    polyhedron
+        Any polyhedron but the empty one.
+    maps
+        The generators, as matrices that act on the columns (1, m). By default the group has every linear map that
+        permutes the primitive homogenised rows, which for a polytope's vertices means every affine symmetry.
+
+    Examples
+    --------
+    >>> from polyface import cube
+    >>> group = PolyhedronGroup(cube(3))
+    >>> group.order, group.orbit_size([0, 1, 0, 0])
+    (48, 6)
+    """
+
+    def __init__(self, polyhedron: Polyhedron, maps: Sequence[IntMatrix] | None = None) -> None:
+        if polyhedron.is_empty:
+            raise InputError("The set is empty, so it has no facets or vertices to sort into orbits.")
+        self.polyhedron = polyhedron
+        self.given = given = GivenSide(polyhedron)
+        self._is_full = maps is None
+        rows = given.balanced_rows
+        if maps is not None:
+            moves = [_move(given, matrix, number) for number, matrix in enumerate(maps, 1)]
+            rows = scaled(rows, _common_scales(moves, len(rows)))
+        self._rows = rows
+        self._cone = cone = Configuration(given.coordinates(rows))
+        if maps is None:
+            self._permutations = cone.group if given.is_finite.all() else cone.stabiliser(given.is_finite)
+        else:
+            self._permutations = PermutationGroup.generated_by([images for images, _ in moves], len(rows), cone.basis)
+
+    @property
+    def order(self) -> int:
+        """The number of symmetries. Maps that agree on the polyhedron count once."""
+        return self._permutations.order
+
+    @cached_property
+    def _actions(self) -> list[RowAction]:
+        return [
+            RowAction(self._permutations, self._cone, self._rows, self.given, side == self.given.side)
+            for side in (GENERATORS, CONSTRAINTS)
+        ]
+
+    def acts_on(self, form: Sequence[int]) -> bool:
+        """Tell whether an inequality has images, which it has unless it varies along a line of the set."""
+        return not exact.product(self.given.lines, exact.integer_matrix([form], len(form))[0]).any()
+
+    def _row(self, form: Iterable[Any]) -> IntMatrix:
+        row = exact.primitive(exact.point(form, self.polyhedron.ambient_dimension + 1))
+        if not self.acts_on(row):
+            raise InputError("The inequality varies along a line of the set, so the symmetries do not act on it.")
+        return exact.integer_matrix([row], len(row))[0]
+
+    def orbit(self, form: Iterable[Any]) -> Iterator[AffineForm]:
+        """Yield the images of an inequality one by one, starting with itself, in the form that `facets` gives.
+
+        Parameters
+        ----------
+        form
+            The row ``[b, a_1, ..., a_n]``.
+
+        Returns
+        -------
+        iterator of AffineForm
+
+        Examples
+        --------
+        >>> from polyface import cube
+        >>> list(PolyhedronGroup(cube(1)).orbit([0, 1]))
+        [(0, 1), (1, -1)]
+        """
+        return map(AffineForm, self.images(CONSTRAINTS, self._row(form)))
+
+    def orbit_size(self, form: Iterable[Any]) -> int:
+        """Count the images of the inequality ``[b, a_1, ..., a_n]``, without listing them."""
+        return self._actions[CONSTRAINTS].canonical(self._row(form))[1]
+
+    def orbit_key(self, form: Iterable[Any]) -> Hashable:
+        """Give a value that two inequalities share exactly when they are in one orbit. It is not for storing."""
+        return tuple(self._actions[CONSTRAINTS].canonical(self._row(form))[0].tolist())
+
+    def images(self, side: int, row: IntMatrix) -> Iterator[list[int]]:
+        """Yield the orbit of a homogeneous row: of a point or a ray on side 0, and of an inequality on side 1."""
+        return self._actions[side].images(row)
+
+    def orbits(
+        self, side: int, checkpoint: PathLike | None = None, executor: Executor | None = None
+    ) -> list[tuple[tuple[int, ...], int]]:
+        """List the tidiest row and the size of each orbit: of vertices and rays on side 0, and of facets on side 1."""
+        given, generators = self.given, self._permutations.generators
+        if side == given.side:
+            firsts, counts = np.unique(orbit_labels(generators, len(given.rows)), return_counts=True)
+            rows, sizes = given.rows[firsts], counts.tolist()
+        else:
+            is_whole = self._is_full and given.is_finite.all()
+            some = None if is_whole else [generator.tolist() for generator in generators]
+            found = hull.ray_orbits(self._cone.rows, some, checkpoint=checkpoint, executor=executor)
+            rays = exact.integer_matrix([orbit.ray for orbit in found], len(given.dual_basis))
+            rows, sizes = exact.primitive_rows(exact.product(rays, given.dual_basis)), [orbit.size for orbit in found]
+        return self._tidied(side, rows, sizes)
+
+    def sorted_into_orbits(self, facets: IntMatrix) -> list[tuple[tuple[int, ...], int]]:
+        """List the `orbits` of a set that was given by generators, when all its facets are at hand."""
+        found = partition(facets, self._rows, self._permutations.generators)
+        rows = exact.integer_matrix([orbit.ray for orbit in found], facets.shape[1])
+        return self._tidied(CONSTRAINTS, rows, [orbit.size for orbit in found])
+
+    def _tidied(self, side: int, rows: IntMatrix, sizes: list[int]) -> list[tuple[tuple[int, ...], int]]:
+        return [
+            (self._actions[side].tidiest(row, size, side == GENERATORS), size)
+            for row, size in limits.track(list(zip(rows, sizes, strict=True)), "Tidying representatives")
+            if side == GENERATORS or row[1:].any()
+        ]
+
+    def report(self) -> Report:
+        """Describe the order of the group, and which one it is."""
+        count = text.counted(self.order, "symmetry", "symmetries")
+        if not self._is_full:
+            return Report(f"{count}: the group of the given generators")
+        if self.given.side == CONSTRAINTS:
+            return Report(f"{count}: the linear maps that permute the inequalities")
+        rays = "" if self.given.is_finite.all() else " and rays"
+        return Report(f"{count}: the affine maps that permute the vertices{rays}")
+
+    def to_json(self) -> dict[str, Any]:
+        """Give the order, the rows that are permuted, and each generator as the images of their positions."""
+        generators = [generator.tolist() for generator in self._permutations.generators]
+        return {"order": self.order, "rows": self.given.rows.tolist(), "generators": generators}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "_actions"}
+
+    def __repr__(self) -> str:
+        return f"<{self}>"
+
+
+_Move = tuple[list[int], list[Fraction]]
+"""For each row, the row of which its image is a positive multiple, and that multiple."""
+
+
+def _move(given: GivenSide, matrix: IntMatrix, number: int) -> _Move:
+    """How an affine map permutes the rows. Inequalities go the other way, which generates the same group."""
+    acting = matrix.T if given.side == GENERATORS else matrix
+    before, images = given.coordinates(given.balanced_rows), exact.product(given.balanced_rows, acting)
+    after, linear = given.coordinates(images), exact.product(given.linear, acting)
+    position = {tuple(row): index for index, row in enumerate(exact.primitive_rows(before).tolist())}
+    targets = np.array([position.get(tuple(row), -1) for row in exact.primitive_rows(after).tolist()])
+    targets[exact.product(images, given.other_linear.T).any(axis=1)] = -1
+    fault = f"Generator {number} is no symmetry"
+    for row in given.rows[targets < 0].tolist():
+        if given.side == CONSTRAINTS:
+            raise InputError(f"{fault}: it does not take the facet {row} to a facet.")
+        noun, vector = "vertex" if row[0] else "ray", [Fraction(entry, row[0] or 1) for entry in row[1:]]
+        raise InputError(f"{fault}: it does not take the {noun} {text.vector(vector)} to a {noun}.")
+    if given.coordinates(linear).any() or exact.product(linear, given.other_linear.T).any():
+        raise InputError(f"{fault}: it does not keep the {'lines' if given.side == GENERATORS else 'equations'}.")
+    if len(np.unique(targets)) < len(targets):
+        raise InputError(f"{fault}: it is not one-to-one on the set.")
+    tops, bottoms = (np.abs(rows).max(axis=1).tolist() for rows in (after, before[targets]))
+    return targets.tolist(), [
+        Fraction(top, bottom * int(matrix[0, 0])) for top, bottom in zip(tops, bottoms, strict=True)
+    ]
+
+
+def _common_scales(moves: Sequence[_Move], count: int) -> IntMatrix:
+    """A multiple for each row, such that the maps permute the multiples exactly."""
+    scales: dict[int, Fraction] = {}
+    for start in range(count):
+        reached = [] if start in scales else [start]
+        scales.setdefault(start, Fraction(1))
+        for row in reached:
+            for targets, multiples in moves:
+                if targets[row] not in scales:
+                    reached.append(targets[row])
+                if scales.setdefault(targets[row], scale := scales[row] * multiples[row]) != scale:
+                    raise InputError(
+                        "The generators make an infinite group, since some product of them stretches the set."
+                    )
+    common = math.lcm(*(scale.denominator for scale in scales.values()))
+    return exact.integer_matrix([[int(scales[row] * common)] for row in range(count)], 1)

@@ -1,0 +1,168 @@
+"""How a group that permutes a polyhedron's given rows acts on any point or inequality.
+
+A vector of the other side is known by its values on the rows A, and a symmetry permutes those. A vector x of the
+same side is first carried over by the inverse of AᵀA, which every symmetry keeps.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from polyface import exact, limits
+from polyface.errors import LimitError
+from polyface.exact import IntMatrix
+from polyface.geometry.given import GivenSide
+from polyface.geometry.symmetry import Configuration, PermutationGroup
+
+if TYPE_CHECKING:
+    from polyface.geometry.symmetry.canonical import Canonicaliser
+
+_LISTED_ELEMENTS = 2**22
+"""A group whose elements have no more entries than this is listed, which takes less time than loading numba."""
+
+_LISTED_IMAGES = 2**25
+_TRIALS = 2**12
+_TRIED_ENTRIES = 2**22
+_STARTS = 8
+_BLOCK = 2**13
+
+
+class RowAction:
+    """The action on the vectors of one side. `rows` are those of the `cone`, in the polyhedron's coordinates."""
+
+    def __init__(
+        self, group: PermutationGroup, cone: Configuration, rows: IntMatrix, given: GivenSide, is_given_side: bool
+    ) -> None:
+        self._group, self._cone, self._rows, self._given = group, cone, rows, given
+        self._is_given_side = is_given_side
+
+    @cached_property
+    def _measures(self) -> IntMatrix:
+        if not self._is_given_side:
+            return self._rows
+        pointed = self._cone.rows
+        numerators, _ = exact.to_flint(exact.product(pointed.T, pointed)).inv().numer_denom()
+        return exact.product(pointed, exact.product(exact.from_flint(numerators), self._given.dual_basis))
+
+    def _values(self, vector: IntMatrix) -> IntMatrix:
+        return exact.primitive_rows(exact.product(self._measures, vector)[None])[0]
+
+    def _vectors(self, values: IntMatrix, ranks: IntMatrix) -> IntMatrix:
+        """The primitive vectors, in their canonical form, whose values are the rows of ``values[ranks]``."""
+        if self._is_given_side:
+            return exact.primitive_rows(exact.product(values[ranks], self._rows))
+        pointed = self._cone.vectors_with(values[ranks[:, self._cone.basis]])
+        return exact.primitive_rows(exact.product(pointed, self._given.dual_basis))
+
+    def _ranked(self, vector: IntMatrix) -> tuple[IntMatrix, IntMatrix]:
+        values, ranks = np.unique(self._values(vector), return_inverse=True)
+        return values, ranks.astype(np.min_scalar_type(len(values)))
+
+    @cached_property
+    def _elements(self) -> IntMatrix | None:
+        degree = self._group.degree
+        if self._group.order * degree > _LISTED_ELEMENTS:
+            return None
+        elements = np.arange(degree, dtype=np.int32)[None]
+        for level in self._group.levels:
+            elements = elements[:, level.transversal].reshape(-1, degree)
+        return elements
+
+    @cached_property
+    def _canonicaliser(self) -> Canonicaliser:
+        from polyface.geometry.symmetry.canonical import Canonicaliser  # This imports numba.
+
+        return Canonicaliser(self._group)
+
+    def canonical(self, vector: IntMatrix) -> tuple[IntMatrix, int]:
+        """The values of one image, which is the same throughout the vector's orbit; and the orbit's size."""
+        values, ranks = self._ranked(vector)
+        least, size = self._least(ranks)
+        return values[least], size
+
+    def _least(self, ranks: IntMatrix) -> tuple[IntMatrix, int]:
+        if (elements := self._elements) is None:
+            try:
+                return self._canonicaliser.least_image(ranks)
+            except OverflowError:
+                raise LimitError(
+                    "The group is too large to find the orbit of this row; choose a smaller one."
+                ) from None
+        for point in range(len(ranks)):
+            column = ranks[elements[:, point]]
+            elements = elements[column == column.min()]
+        return ranks[elements[0]], self._group.order // len(elements)
+
+    def images(self, vector: IntMatrix) -> Iterator[list[int]]:
+        """The vector's orbit, nearest images first, found only as far as it is read."""
+        values, ranks = self._ranked(vector)
+        seen, frontier = {ranks.tobytes()}, ranks[None]
+        while len(frontier):
+            limits.checkpoint()
+            yield from self._vectors(values, frontier).tolist()
+            found = []
+            for generator in self._group.generators:
+                for image in frontier[:, generator]:
+                    if (key := image.tobytes()) not in seen:
+                        seen.add(key)
+                        found.append(image)
+                limits.require("facets", len(seen), "Listing the orbit")
+            frontier = np.array(found)
+
+    def tidiest(self, vector: IntMatrix, size: int, is_point: bool) -> tuple[int, ...]:
+        """The simplest image of a vector; in a huge orbit, the end of a descent from its canonical image."""
+        if size == 1:
+            return tuple(vector.tolist())
+        values, ranks = self._ranked(vector)
+        if self._elements is None and size * len(ranks) > _LISTED_IMAGES:
+            images = self._descended(values, self._least(ranks)[0], is_point)
+        elif self._elements is None:
+            from polyface.geometry.symmetry.images import orbit
+
+            images = orbit(self._group, ranks, size)
+        else:
+            images = ranks[self._elements]
+        blocks = (self._vectors(values, images[start : start + _BLOCK]) for start in range(0, len(images), _BLOCK))
+        best = np.vstack([rows[_simplest(rows, is_point)] for rows in blocks])
+        return tuple(best[_simplest(best, is_point)].tolist())
+
+    @cached_property
+    def _steps(self) -> IntMatrix:
+        """The identity, and elements that are likely to move little: conjugates of those that fix most of the base."""
+        random, group = np.random.default_rng(0), self._group
+        count = min(_TRIALS, _TRIED_ENTRIES // group.degree)
+        some = np.array(group.generators)[random.integers(len(group.generators), size=count)]
+        by = group.random_elements(count, random)
+        conjugates = np.take_along_axis(np.argsort(by, axis=1), np.take_along_axis(some, by, axis=1), axis=1)
+        return np.vstack([np.arange(group.degree), np.unique(conjugates, axis=0)])
+
+    def _descended(self, values: IntMatrix, ranks: IntMatrix, is_point: bool) -> IntMatrix:
+        ends = []
+        for start in ranks[self._group.random_elements(_STARTS, np.random.default_rng(0))]:
+            while step := _simplest(self._vectors(values, images := start[self._steps]), is_point):
+                limits.checkpoint()
+                start = images[step]
+            ends.append(start)
+        return np.array(ends)
+
+
+def _simplest(rows: IntMatrix, is_point: bool) -> int:
+    """The position of the first row with the fewest coordinates, then the smallest entries, then the earliest."""
+    chosen = np.arange(len(rows))
+
+    def keep_least(keys: IntMatrix) -> IntMatrix:
+        return chosen[keys == keys.min()]
+
+    if is_point:
+        chosen = keep_least(rows[:, 0])
+    chosen = keep_least(np.count_nonzero(rows[chosen, 1:], axis=1))
+    chosen = keep_least(exact.product(np.abs(rows[chosen]), np.ones(rows.shape[1], dtype=np.int64)))
+    for column in range(1, rows.shape[1]):
+        if len(chosen) > 1:
+            chosen = keep_least((rows[chosen, column] == 0).astype(np.int8))
+            chosen = keep_least(-rows[chosen, column])
+    return int(keep_least(rows[chosen, 0])[0])

@@ -1,0 +1,70 @@
+"""The witnesses for verdicts on a polyhedron, as JSON. `polyhedron_proofs` says what they prove."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from polyface import exact, limits
+from polyface.errors import ProofError
+from polyface.facets.claims import ClaimReport, ClaimVerdict
+from polyface.facets.claims.lowest_face import LowestFace
+from polyface.facets.subjects import polyhedron_of
+from polyface.geometry import farkas, questions
+from polyface.geometry.core import GENERATORS, Description
+from polyface.geometry.given import given_description
+from polyface.geometry.polyhedron import Polyhedron
+from polyface.verification.certificates.claim_witnesses import json_integer
+
+KIND, VERSION = "polyhedron claims", 1
+
+
+def polyhedron_certificate(report: ClaimReport) -> dict[str, Any]:
+    """The polyhedron as it was given, and the witnesses for each verdict in a report."""
+    polyhedron = polyhedron_of(report.subject)
+    side, given = given_description(polyhedron)
+    limits.require("entries", given.rows.size, "The certificate")
+    rows, linear = (list(map(_row, part.tolist())) for part in given[:2])
+    names = list(polyhedron.names or (name.text for name in polyhedron.coordinate_names()))
+    stored = {"kind": KIND, "version": VERSION, "coordinates": names}
+    if side == GENERATORS:
+        stored |= {"generators": rows, "lines": linear}
+    else:
+        inside = _interior(questions.relative_interior(given.rows, given.linear))
+        stored |= {"inequalities": rows, "equations": linear, "interior": inside}
+    verdicts = limits.track(report.verdicts, "Writing certificates")
+    return stored | {"claims": [_witnesses(polyhedron, side, given, verdict) for verdict in verdicts]}
+
+
+def _witnesses(polyhedron: Polyhedron, side: int, given: Description, verdict: ClaimVerdict) -> dict[str, Any]:
+    form = verdict.claim.form
+    stored: dict[str, Any] = {"form": _row(form), "verdict": verdict.verdict}
+    if side == GENERATORS:
+        return stored
+    face = LowestFace(polyhedron, form)
+    if verdict.verdict != "violated":
+        top, bottom = face.minimum.as_integer_ratio()
+        lowered = exact.integer_matrix([[bottom * form[0] - top, *(bottom * a for a in form[1:])]], len(form))[0]
+        combination, refutation = farkas.separate(given.signed_rows, lowered)
+        if refutation is not None:
+            raise ProofError("A valid inequality is no combination of the constraints.")
+        stored |= {"multiple": json_integer(combination.denominator), "weights": _weights(combination, len(given.rows))}
+    if verdict.face_dimension is None:
+        return stored | {"point": _row(face.row)}
+    return stored | {"interior": _interior(face.interior)}
+
+
+def _interior(interior: questions.Interior) -> dict[str, Any]:
+    return {"point": _row(interior.point.tolist()), "vanishing": [_weights(proof) for proof in interior.proofs]}
+
+
+def _weights(combination: farkas.Combination, inequalities: int | None = None) -> list[list[Any]]:
+    """Pairs of a position and a weight. Those of the equations, which follow the inequalities, are left out."""
+    pairs = zip(combination.positions.tolist(), combination.numerators.tolist(), strict=True)
+    return [
+        [position, json_integer(weight)]
+        for position, weight in pairs
+        if inequalities is None or position < inequalities
+    ]
+
+
+def _row(row: Iterable[int]) -> list[int | str]:
+    return list(map(json_integer, row))
