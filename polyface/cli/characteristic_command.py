@@ -13,7 +13,7 @@ from polyface.errors import InputError
 
 if TYPE_CHECKING:
     from polyface.exact import Point
-    from polyface.geometry.polytope import Polytope
+    from polyface.geometry.polyhedron import Polyhedron
 
 
 @command(latex=True, hull=True)
@@ -39,6 +39,14 @@ def characteristic(
     towards_point: Annotated[
         str | None, typer.Option("--towards-point", metavar="0,1/3", help="Give the limit from m to this point.")
     ] = None,
+    faces: Annotated[
+        list[str] | None,
+        typer.Option("--face", metavar="CLAIM", help="Take the function of the face on which this is tight."),
+    ] = None,
+    residues: Annotated[
+        list[str] | None,
+        typer.Option("--residue", metavar="CLAIM", help="Take the residue along this facet; again, along one of its."),
+    ] = None,
     notation: inputs.NotationOption = "auto",
     coordinates: polytope_inputs.CoordinatesOption = None,
 ) -> Answer:
@@ -55,7 +63,12 @@ def characteristic(
     polytope, echo, keys, means = _read(source, tables, levels, reading, coordinates, structural_zeros)
     m = means[at] if at is not None else _point(point)
     y = means[towards] if towards is not None else _point(towards_point)
-    found = characteristic_function(polytope).evaluate(m, towards=y, form=form, expand=expand)
+    function = characteristic_function(polytope)
+    if faces:
+        function, echo = function.of_face(faces), f"{echo}\nOn the face where these are tight: {'; '.join(faces)}"
+    for facet in residues or ():
+        function, echo = function.residue(facet), f"{echo}\nThe residue along {facet}"
+    found = function.evaluate(m, towards=y, form=form, expand=expand)
     answer = Answer.of(found, echo, notation=notation)
     return replace(answer, json=lambda: found.to_json(notation) | keys)
 
@@ -67,11 +80,11 @@ def _read(
     reading: inputs.Reading,
     coordinates: str | None,
     zeros: list[str] | None,
-) -> tuple[Polytope, str, dict[str, object], dict[str, Point]]:
+) -> tuple[Polyhedron, str, dict[str, object], dict[str, Point]]:
     """The polytope, what was read, the JSON keys that say so, and each table's t/N."""
     if not tables:
         polytope, _, echo = polytope_inputs.read_source(source, levels, reading.encoding, coordinates, zeros)
-        return polytope.as_polytope(), echo, {"notes": []}, {}
+        return polytope, echo, {"notes": []}, {}
     if polytope_inputs.read_if_file(source, None, reading.encoding, coordinates):
         raise InputError("A table goes with a model. For a polytope file, use --point or --towards-point.")
     first, (model,) = inputs.read_table_and_models(tables[0], [source], levels, reading)

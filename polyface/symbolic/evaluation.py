@@ -92,7 +92,8 @@ class Evaluation(Reportable):
 
     def to_json(self, notation: Notation = "auto") -> dict[str, Any]:
         """Give the point and the value, and whatever else was asked for; a formula is written in the `notation`."""
-        keys = {"dimension": len(self.point), "point": exact_json(self.point), "value": text.number(self.value)}
+        keys = {"dimension": self.function.polytope.ambient_dimension, "point": exact_json(self.point)}
+        keys |= {"value": text.number(self.value), **self.function.domain.to_json()}
         if self.limit:
             keys["limit"] = self.limit.to_json()
         if self.expansion:
@@ -120,4 +121,7 @@ class Evaluation(Reportable):
         point = Math("", lambda: [r"\text{At } m =", *latex.vector(self.point), r"\text{:}"])
         value = Math("", lambda: [f"{J.latex} =", *latex.number(self.value)])
         limit = self.limit.report().only("latex") if self.limit else None
-        return Report(lines, formula, Formulas(cones, only="latex"), Formulas([point, value], only="latex"), limit)
+        lattice = self.function.domain.report()
+        return Report(
+            lines, lattice, formula, Formulas(cones, only="latex"), Formulas([point, value], only="latex"), limit
+        )

@@ -14,15 +14,16 @@ from functools import lru_cache
 import flint
 import numpy as np
 
-from polyface import limits
+from polyface import exact, limits
 from polyface.errors import InputError, LimitError, argument
 from polyface.exact.forms import SparseForm
 from polyface.geometry import hull
-from polyface.geometry.polytope import Polytope
+from polyface.geometry.polyhedron import Polyhedron
+from polyface.geometry.rows import unit_row
 from polyface.junction.structure import Structure, Support
 from polyface.models.coordinates import Coordinates
 from polyface.models.model import Model
-from polyface.notation.text import counted
+from polyface.notation.text import counted, vector
 from polyface.symbolic.cone_function import AlongFace, ConeFunction
 from polyface.symbolic.dual import Pole
 
@@ -135,17 +136,20 @@ def model_factors(model: Model) -> Iterator[Factor]:
             yield MarginFactor(coordinates, tuple(map(model.variables.index, piece.variables)), piece, -times)
 
 
-def polytope_function(polytope: Polytope) -> ConeFunction:
-    """The function of the cone over a polytope."""
+def polytope_function(polytope: Polyhedron) -> ConeFunction:
+    """The function of the cone over a polyhedron of full dimension."""
     if polytope.dimension < 0:
         raise InputError("The polytope is empty, so it has no characteristic function.")
-    if polytope.dimension < polytope.ambient_dimension:
+    if len(lines := polytope.line_rows):
         raise InputError(
-            f"J_C needs a full-dimensional polytope; this one has dimension {polytope.dimension} in "
-            f"{polytope.ambient_dimension} coordinates. Drop the coordinates that its equations determine."
+            f"The set holds a line, in the direction {vector(lines[0, 1:].tolist())}, so J_C is 0 everywhere. "
+            "It needs a polytope, or a cone or a polyhedron that is pointed."
         )
-    # The cone over a point is a ray, which has a facet although the point has none.
-    return ConeFunction(polytope.vertex_rows, polytope.facets().rows if polytope.dimension else polytope.vertex_rows)
+    # The cone has the facet x_0 >= 0 if the rays span the space, as they do for a point, which has no facet itself.
+    forms, rays = polytope.facets().rows, polytope.ray_rows
+    if exact.rank(rays) == polytope.dimension:
+        forms = np.vstack([forms, unit_row(forms.shape[1])])
+    return ConeFunction(polytope.generator_rows, forms)
 
 
 def prime_function(part: Model) -> ConeFunction:

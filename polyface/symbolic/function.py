@@ -1,4 +1,4 @@
-"""The characteristic function J_C of a polytope, as in section 3 of Letac and Massam (2012)."""
+"""The characteristic function J_C of a polyhedron, as in section 3 of Letac and Massam (2012)."""
 
 from __future__ import annotations
 
@@ -6,21 +6,21 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, get_args
 
-import numpy as np
-
-from polyface import exact, limits
+from polyface import limits
 from polyface.errors import InputError, LimitError, argument, unknown_name
 from polyface.exact import Point
 from polyface.exact.forms import SparseForm
-from polyface.geometry.polytope import Polytope
-from polyface.geometry.rows import homogenised, mean
+from polyface.facets.subjects import as_subject, noun_for, polyhedron_of
+from polyface.geometry.cones import Cone
+from polyface.geometry.face import Face
+from polyface.geometry.polyhedron import Polyhedron
 from polyface.models.marginal_polytope import ModelPolytope
-from polyface.models.model import Model, as_polytope
+from polyface.models.model import Model
 from polyface.notation.names import Notation
 from polyface.notation.report import Report, Reportable
-from polyface.symbolic.cone_function import AlongFace
+from polyface.symbolic.domain import Domain
 from polyface.symbolic.dual import Pole
 from polyface.symbolic.evaluation import BoundaryLimit, Evaluation
 from polyface.symbolic.expansion import monomial_count
@@ -35,15 +35,17 @@ Form = Literal["factored", "expanded", "cones"]
 _FEW_CONES = 300
 
 
-def characteristic_function(source: Model | Polytope | str) -> CharacteristicFunction:
-    """Make the function J_C(m) = ∫ exp(<θ, m> - h_C(θ)) dθ of a polytope C, where h_C is its support function.
+def characteristic_function(source: Model | Polyhedron | Cone | Face | str) -> CharacteristicFunction:
+    """Make the function J_C(m) = ∫ exp(<θ, m> - h_C(θ)) dθ of a polyhedron C, where h_C is its support function.
 
     It is a rational function of the interior point m, with a simple pole on each facet. Nothing is computed yet.
+    For a pointed cone it is the integral of exp(<θ, m>) over the polar cone. Below full dimension it is taken in a
+    basis of the integer vectors parallel to the set, and its values are the same for every such basis.
 
     Parameters
     ----------
     source
-        A polytope of full dimension; or a model or its text, for the model's polytope.
+        A polyhedron that holds no line, a cone or a face; or a model or its text, for the model's polytope.
 
     Returns
     -------
@@ -56,17 +58,19 @@ def characteristic_function(source: Model | Polytope | str) -> CharacteristicFun
     Fraction(327680, 1)
     >>> J.expand()
     <N / D: N has degree 9 and 1,336 terms, D has degree 16>
-    >>> characteristic_function(Polytope.from_points([[0], [1]])).as_expr()
+    >>> characteristic_function(Polyhedron.from_points([[0], [1]])).as_expr()
     1/(m_1*(1 - m_1))
+    >>> characteristic_function(Polyhedron.from_points([], rays=[(1, 0), (1, 2)], names="x y")).as_expr()
+    2/(y*(2*x - y))
 
     References
     ----------
     Letac and Massam (2012), Bayes factors and the geometry of discrete hierarchical loglinear models, Annals of
-    Statistics 40, 861-890: (3.1), Theorems 3.1, 3.3 and 5.2.
+    Statistics 40, 861-890: (3.1), (3.2), Theorems 3.1, 3.3 and 5.2.
     """
-    if not isinstance(source, Model | Polytope | str):
+    if not isinstance(source, Model | Polyhedron | Cone | Face | str):
         raise InputError(f"A characteristic function needs a Model or a Polytope; got {type(source).__name__}.")
-    return CharacteristicFunction(as_polytope(source))
+    return CharacteristicFunction(polyhedron_of(as_subject(source)))
 
 
 class CharacteristicFunction(Reportable):
@@ -75,7 +79,8 @@ class CharacteristicFunction(Reportable):
     Parameters
     ----------
     polytope
-        A polytope of full dimension.
+        A polyhedron that holds no line. Below full dimension, a point may be given in its own coordinates, or in the
+        fewer ones of the formulas.
 
     Examples
     --------
@@ -83,11 +88,16 @@ class CharacteristicFunction(Reportable):
     Fraction(18, 1)
     """
 
-    def __init__(self, polytope: Polytope) -> None:
-        self.polytope = polytope
+    def __init__(self, polytope: Polyhedron) -> None:
+        self.domain = Domain(polytope)
 
-    def __getstate__(self) -> dict[str, Polytope]:
-        return {"polytope": self.polytope}  # what has been worked out holds FLINT's polynomials
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.domain.given,)  # what has been worked out holds FLINT's polynomials
+
+    @property
+    def polytope(self) -> Polyhedron:
+        """The set in the coordinates of the formulas: below full dimension, its ``in_lattice_coordinates()``."""
+        return self.domain.full
 
     @cached_property
     def _factors(self) -> list[Factor]:
@@ -99,7 +109,7 @@ class CharacteristicFunction(Reportable):
     # Values
 
     def centre(self) -> Point:
-        """Give the mean of the vertices, which for a model is the uniform table's t/N.
+        """Give the mean of the vertices plus the sum of any rays, which for a model is the uniform table's t/N.
 
         Returns
         -------
@@ -110,9 +120,7 @@ class CharacteristicFunction(Reportable):
         >>> characteristic_function("[a][b]").centre()
         (Fraction(1, 2), Fraction(1, 2))
         """
-        if isinstance(self.polytope, ModelPolytope):
-            return self.polytope.model.mean()
-        return mean(self.polytope.vertices())
+        return self.domain.centre()
 
     def __call__(self, m: Iterable[Any]) -> Fraction:
         """The exact value at an interior point."""
@@ -178,9 +186,57 @@ class CharacteristicFunction(Reportable):
         # The formulas come first, so that one which is out of reach is refused at once.
         expansion = self.expand() if expand or form == "expanded" else None
         formula = self.in_form(form) if form else None
-        point = self.centre() if m is None else exact.point(m, self.polytope.ambient_dimension)
+        point = self.centre() if m is None else self.domain.as_given(m)
         value, limit = self(point), None if towards is None else self.boundary_limit(towards, point)
         return Evaluation(self, point, value, limit, expansion, formula)
+
+    def of_face(self, face: Any) -> CharacteristicFunction:
+        """Give the characteristic function that a face has as a set of its own.
+
+        Parameters
+        ----------
+        face
+            A `Face`, or valid inequalities that are tight on it, in any form that `check_claims` takes.
+
+        Returns
+        -------
+        CharacteristicFunction
+
+        Examples
+        --------
+        >>> characteristic_function("[a][b][c]").of_face("m_a >= 0, m_b <= 1").as_expr()
+        1/(m_c*(1 - m_c))
+        """
+        return CharacteristicFunction(self.domain.face(face))
+
+    def residue(self, facet: Any) -> CharacteristicFunction:
+        """Give the residue along a facet: the limit on it of g J_C, which is the facet's own function.
+
+        Here g is the lattice distance from the facet: its form, scaled so that its values on the integer vectors
+        parallel to the set are all the integers. At full dimension, that makes the coefficients of m coprime.
+
+        Parameters
+        ----------
+        facet
+            A `Face`, or an inequality in any form that `check_claims` takes.
+
+        Returns
+        -------
+        CharacteristicFunction
+
+        Examples
+        --------
+        >>> residue = characteristic_function("[ab]").residue("m_ab >= 0")
+        >>> residue.as_expr(), residue(["1/4", "1/2", 0])
+        (1/(m_a*m_b*(-m_a - m_b + 1)), Fraction(32, 1))
+        """
+        face, needed = self.domain.face(facet), self.domain.given.dimension - 1
+        if face.dimension != needed:
+            raise InputError(
+                f"A residue is taken along a facet, of dimension {needed}, and this face has dimension "
+                f"{face.dimension}. For its own function, use {argument('of_face', '--face')}."
+            )
+        return CharacteristicFunction(face)
 
     def _pole(self, point: Sequence[int], inside: Sequence[int]) -> Pole:
         poles = [factor.pole(point, inside) for factor in limits.track(self._factors, "Prime parts")]
@@ -194,15 +250,16 @@ class CharacteristicFunction(Reportable):
     def _located(self, point: Iterable[Any], name: str, *, interior: bool = True) -> tuple[int, ...]:
         """The homogenised point, if it lies where it must."""
         factors = [factor for factor in self._factors if factor.power < 0]
-        whole = homogenised(point, self.polytope.ambient_dimension)
+        whole = self.domain.homogenised(point, name)
         slacks = [factor.slacks(whole) for factor in factors]
         least, worst = min((min(values), position) for position, values in enumerate(slacks))
         if least < 0 or (least == 0 and interior):
+            noun = noun_for(self.polytope)
             form = self._described(factors[worst].form(slacks[worst].index(least)))
             raise InputError(
-                f"The point {name} lies outside the polytope: it makes {form} negative."
+                f"The point {name} lies outside the {noun}: it makes {form} negative."
                 if least
-                else f"The point {name} lies on the boundary of the polytope, where J_C is infinite: it makes {form} "
+                else f"The point {name} lies on the boundary of the {noun}, where J_C is infinite: it makes {form} "
                 f"zero. For the growth towards it, use {argument('boundary_limit', '--towards')}."
             )
         return whole
@@ -241,7 +298,7 @@ class CharacteristicFunction(Reportable):
 
         Examples
         --------
-        >>> J = characteristic_function(Polytope.from_points([(0, 0), (2, 0), (0, 1)]))
+        >>> J = characteristic_function(Polyhedron.from_points([(0, 0), (2, 0), (0, 1)]))
         >>> for cone in J.cones():
         ...     print(cone.vertex, cone)
         0 1 / (m_2 m_1)
@@ -324,11 +381,11 @@ class CharacteristicFunction(Reportable):
 
     def report(self, form: Form = "factored", notation: Notation = "auto") -> Report:
         """Describe the formula; the options are those of `as_expr`."""
-        return self.in_form(form).report(notation)
+        return Report(self.domain.report(), self.in_form(form).report(notation))
 
     def to_json(self, form: Form = "factored", notation: Notation = "auto") -> dict[str, Any]:
         """Give the formula as text, or as a list of cones; the options are those of `as_expr`."""
-        return self.in_form(form).to_json(notation)
+        return self.in_form(form).to_json(notation) | self.domain.to_json()
 
     def short_form(self, *, or_cones: bool = False) -> Quotient | SimplicialCones | None:
         """Give the factored form if it is short enough to read; failing that, if asked, the cones if they are few."""
@@ -342,62 +399,16 @@ class CharacteristicFunction(Reportable):
         return None
 
     def __repr__(self) -> str:
-        return f"<J_C of {self.polytope.description}>"
+        return f"<J_C of {self.domain.given.description}>"
 
     def __str__(self) -> str:
-        return str(self.short_form() or repr(self))
+        return self.text() if self.short_form() else repr(self)
 
     def _repr_html_(self) -> None:
         return None
 
     def _repr_latex_(self) -> str:
         if (short := self.short_form(or_cones=True)) is not None:
-            return short.latex()
+            return Report(self.domain.report(), short.report()).latex()
         degree = rf"\deg N \leq K - {self.polytope.ambient_dimension + 1}"
         return rf"${J.latex} = \dfrac{{N(m)}}{{g_1(m) \cdots g_K(m)}}, \qquad {degree}$"
-
-
-class TangentFactor(NamedTuple):
-    """J_T(v(m)), and the positions in m of the coordinates u that go with it."""
-
-    axes: tuple[int, ...]
-    value: Fraction
-
-
-def tangent_factor(source: Model | Polytope | str, vertices: Iterable[int], m: Iterable[Any]) -> TangentFactor:
-    """Find the factor that the directions across a face give to the constants of Theorems 3.3 and 4.1.
-
-    The coordinates u of the face F are the first of m that are affinely independent on F. Each other m_j, less the
-    affine function of u that equals it on F, is a coordinate v_j; so (u, v) has determinant 1, and F lies in v = 0.
-    T is the tangent cone along F, projected to v.
-
-    Parameters
-    ----------
-    source
-        A polytope, a model or its text.
-    vertices
-        The positions of all the vertices of the face.
-    m
-        An interior point.
-
-    Returns
-    -------
-    TangentFactor
-
-    Examples
-    --------
-    >>> tangent_factor(Model("[a][b]"), [0, 1], ["1/2", "1/3"])
-    TangentFactor(axes=(0,), value=Fraction(3, 1))
-    """
-    function = characteristic_function(source)
-    inside = function._located(m, "m")
-    only = function._factors[0] if len(function._factors) == 1 else None
-    cone = only.function if isinstance(only, PolytopeFactor) else polytope_function(function.polytope)
-    given = set(vertices)
-    on_face = np.array([vertex in given for vertex in range(len(cone.rays))])
-    closure = cone.incidences[cone.incidences[:, on_face].all(axis=1)].all(axis=0)
-    if not given or on_face.sum() < len(given) or (closure != on_face).any():
-        raise InputError("These are not the positions of all the vertices of a non-empty face.")
-    along = AlongFace(cone, on_face)
-    value = along.tangent_value([Fraction(entry, inside[0]) for entry in inside])
-    return TangentFactor(tuple(column - 1 for column in along.pivots[1:]), value)

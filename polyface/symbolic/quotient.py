@@ -13,7 +13,7 @@ from polyface import limits
 from polyface.errors import argument
 from polyface.exact.forms import ONE, SparseForm
 from polyface.geometry.facet_list import Facets
-from polyface.geometry.polytope import Polytope
+from polyface.geometry.polyhedron import Polyhedron
 from polyface.notation import text
 from polyface.notation.names import Notation
 from polyface.notation.report import Report, Reportable
@@ -49,7 +49,7 @@ class Quotient(Reportable):
     {'numerator': '1', 'denominator': '(1 - m_a) m_a'}
     """
 
-    polytope: Polytope
+    polytope: Polyhedron
     top: Powers
     bottom: Powers
 
@@ -141,7 +141,7 @@ class Expansion(Quotient):
 class LowestTerms:
     """The product of some factors, with the forms of the separators cancelled against those of the parts."""
 
-    def __init__(self, polytope: Polytope, factors: Sequence[Factor]) -> None:
+    def __init__(self, polytope: Polyhedron, factors: Sequence[Factor]) -> None:
         self._polytope = polytope
         self._factors = factors
         self._parts = [factor for factor in factors if isinstance(factor, PolytopeFactor)]

@@ -14,7 +14,7 @@ import numpy as np
 from polyface import exact, limits
 from polyface.errors import InputError, argument
 from polyface.exact.forms import AffineForm, SparseForm
-from polyface.geometry.polytope import Polytope
+from polyface.geometry.polyhedron import Polyhedron
 from polyface.geometry.pulling import Puller, Pulling
 from polyface.notation import latex, names, text
 from polyface.notation.inline import Forms, Math
@@ -25,7 +25,7 @@ from polyface.symbolic.formulas import J, Script, as_sympy, sympy_sum
 _CONES_AT_ONCE = 1024
 
 
-def coordinate_symbols(polytope: Polytope, notation: Notation = "auto") -> tuple[Any, ...]:
+def coordinate_symbols(polytope: Polyhedron, notation: Notation = "auto") -> tuple[Any, ...]:
     """A sympy symbol for each coordinate."""
     import sympy
 
@@ -51,7 +51,7 @@ class SimplicialCone(Reportable):
     1 / (m_b m_a) = 6
     """
 
-    polytope: Polytope = field(repr=False)
+    polytope: Polyhedron = field(repr=False)
     vertex: int
     facets: tuple[int, ...]
     volume: int
@@ -117,17 +117,17 @@ class SimplicialCones(Reportable, Sequence[SimplicialCone]):
     (4, 3)
     """
 
-    def __init__(self, polytope: Polytope) -> None:
+    def __init__(self, polytope: Polyhedron) -> None:
         self.polytope = polytope
 
     @cached_property
     def _pulling(self) -> Pulling:
-        # The constant form 1 is inside the dual cone. Pulling it first gives one pyramid over each normal cone.
+        # The constant form 1 is in the dual cone. Pulling it first gives one pyramid over each vertex's normal cone.
         polytope = self.polytope
         limits.require("cones", polytope.vertex_count, "With at least one for each vertex, the sum")
-        incidences = np.pad(polytope.incidences(), ((1, 0), (0, 0)))
+        incidences = np.vstack([polytope.generator_rows[:, 0] == 0, polytope.incidences()])
         forms = np.vstack([np.eye(1, polytope.ambient_dimension + 1, dtype=np.int64), polytope.facets().rows])
-        return Puller(forms, polytope.vertex_rows, incidences.T, apex=0).finished()
+        return Puller(forms, polytope.generator_rows, incidences.T, apex=0).finished()
 
     @property
     def size(self) -> int:
