@@ -17,6 +17,7 @@ from polyface import exact, limits
 from polyface.errors import DeadlineError, ProofError
 from polyface.exact import lifting
 from polyface.exact.lifting import Array
+from polyface.exact.rationals import long_decimals
 from polyface.runtime import isolation
 
 _DENSE = 0.05
@@ -174,6 +175,7 @@ def _run(solver: Any) -> None:
                     futures.wait([running])
 
 
+@long_decimals()
 def solve_with_cdd(programme: Programme) -> Optimum:
     """An optimum by the simplex method in rational arithmetic."""
     import cdd

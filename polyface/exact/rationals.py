@@ -3,7 +3,9 @@
 import math
 import numbers
 import re
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -58,6 +60,17 @@ def _parsed(text: str) -> Fraction:
     limits.require("digits", len(text) + abs(int(match[3] or 0)), f"The number {text[:20]}")
     # Decimal reads any length; int stops at 4,300 digits.
     return Fraction(Decimal(match[1])) / Fraction(Decimal(match[2])) if match[1] else Fraction(Decimal(text))
+
+
+@contextmanager
+def long_decimals() -> Iterator[None]:
+    """Lift Python's limit of 4,300 digits for a call into cdd, to and from which numbers pass as decimal text."""
+    limit = sys.get_int_max_str_digits()
+    sys.set_int_max_str_digits(0)
+    try:
+        yield
+    finally:
+        sys.set_int_max_str_digits(limit)
 
 
 def point(values: Iterable[Any], dimension: int | None = None) -> Point:

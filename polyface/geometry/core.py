@@ -172,7 +172,7 @@ def _both_minimal(given: Description) -> tuple[Description, Description]:
         rays, lines = exact.primitive_rows(exact.product(rays, flat)), exact.product(lines, flat)
     if flat is not None or not (rows[:, 0] > 0).all():
         # A row that vanishes at one point inside the dual cone vanishes on all of it.
-        inside = exact.product(np.ones(len(rays), dtype=np.int64), rays)
+        inside = rays.sum(axis=0, dtype=None if exact.largest_entry(rays) * len(rays) < exact.INT64_BOUND else object)
         linear = np.vstack([linear, rows[exact.product(rows, inside) == 0]])
     return Description(rows[needed], linear, True), Description(rays, lines, True)
 

@@ -10,6 +10,7 @@ import numpy as np
 from polyface import exact, limits
 from polyface.errors import ProofError
 from polyface.exact import IntMatrix
+from polyface.exact.rationals import long_decimals
 from polyface.runtime import isolation
 
 _QUICK_WIDTH = 24
@@ -94,6 +95,7 @@ def _by_cdd(rows: IntMatrix, cost: IntMatrix, target: IntMatrix) -> tuple[IntMat
     return _dual_simplex(rows, cost, target)
 
 
+@long_decimals()
 def _dual_simplex(rows: IntMatrix, cost: IntMatrix, target: IntMatrix) -> tuple[IntMatrix, IntMatrix]:
     import cdd
     import cdd.gmp

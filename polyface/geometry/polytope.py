@@ -13,11 +13,7 @@ from polyface.errors import InputError
 from polyface.geometry import axis_names, pictures, polyhedron_report, questions
 from polyface.geometry.core import Core
 from polyface.geometry.polyhedron import Names, Polyhedron
-from polyface.geometry.rows import dehomogenised as dehomogenised
-from polyface.geometry.rows import homogenised as homogenised
 from polyface.geometry.rows import on_one_scale
-from polyface.geometry.rows import vanishing as vanishing
-from polyface.geometry.rows import with_maximal_rows as with_maximal_rows
 from polyface.geometry.scene import VIEW, Scene, require_drawable, scene_of
 from polyface.geometry.symmetry.groups import orbit_labels
 from polyface.geometry.symmetry.linear import Configuration

@@ -87,6 +87,11 @@ def test_a_large_set_is_found_unbounded_with_no_hull(size, count):
         assert Polyhedron.from_inequalities([*rows, [0, -1] + [0] * (size - 1)]).is_bounded
 
 
+def test_a_programme_with_numbers_too_long_for_pythons_text():
+    half_line = Polyhedron.from_inequalities([(-(10**5000), 3)])
+    assert half_line.minimise([1]).value == Fraction(10**5000, 3)
+
+
 def test_membership_lists_no_facets():
     model = Model("(a+b+c+d+e+f+g+h+i)^2")
     points = np.random.default_rng(0).integers(-1000, 1000, (20_000, 3))
