@@ -133,7 +133,7 @@ class ExpressionReader(lark.visitors.Transformer_NonRecursive[lark.Token, Any]):
         return list(itertools.chain.from_iterable(children))
 
     def chain(self, children: list[Any]) -> list[Written]:
-        claims = []
+        claims: list[Written] = []
         for ((left, start, _), (right, _, end)), relation in zip(
             itertools.pairwise(children[::2]), children[1::2], strict=True
         ):

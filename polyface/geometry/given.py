@@ -6,6 +6,7 @@ import math
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from polyface import exact, limits
 from polyface.exact import IntMatrix
@@ -88,9 +89,9 @@ class GivenSide:
         return exact.product(rows, self.dual_basis.T)
 
     @cached_property
-    def is_finite(self) -> np.ndarray:
+    def is_finite(self) -> NDArray[np.bool_]:
         """Which rows are vertices and not rays, or facets and not 1 >= 0."""
-        return self.rows[:, 0] > 0 if self.side == GENERATORS else self.rows[:, 1:].any(axis=1)
+        return np.asarray(self.rows[:, 0] > 0 if self.side == GENERATORS else self.rows[:, 1:].any(axis=1))
 
     @cached_property
     def balanced_rows(self) -> IntMatrix:
