@@ -3,11 +3,12 @@
 import string
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from benchmarks.harness import measure
+from benchmarks.harness import Measurement, measure
 from benchmarks.report import Options, Section, speedup
 from polyface import Model, Table, fit, read_table
 
@@ -38,12 +39,12 @@ def _problem(case: Case) -> tuple[Model, np.ndarray, np.ndarray]:
 
 
 def _prepared(route: str, case: Case) -> Callable[[], list[float]]:
-    import statsmodels.api as sm
-
     model, design, counts = _problem(case)
     table, source = Table.from_rows(model.levels, model.cell_array(), counts.tolist()), str(model)
     if route == "polyface":
         return lambda: sorted(fit(source, table, sampling="poisson").parameters()["standard_error"])
+    import statsmodels.api as sm
+
     if route == "matrix":
         return lambda: sorted(sm.GLM(counts, design, family=sm.families.Poisson()).fit().bse)
     frame = fit(model, table).counts().reset_index()
@@ -51,11 +52,18 @@ def _prepared(route: str, case: Case) -> Callable[[], list[float]]:
     return lambda: sorted(sm.GLM.from_formula(formula, frame, family=sm.families.Poisson()).fit().bse)
 
 
-def errors(route: str, case: Case) -> Callable[[], list[float]]:
+def errors(route: str, case: Case, calls: int) -> Callable[[], list[float]]:
     """The sorted standard errors, by polyface or by one of statsmodels' two routes."""
     warnings.simplefilter("ignore")
     _prepared(route, _SMALL)()
-    return _prepared(route, case)
+    work = _prepared(route, case)
+    return lambda: [work() for _ in range(calls)][-1]
+
+
+def _timed(route: str, case: Case) -> Measurement:
+    calls = 10 if case[1] ** case[0] <= 2**12 else 1
+    found = measure(errors, route, case, calls, repeats=1)
+    return replace(found, cpu=found.cpu / calls)
 
 
 def on_the_boundary(path: str, source: str, bounds: bool) -> Callable[[], dict[str, Any]]:
@@ -68,7 +76,7 @@ def on_the_boundary(path: str, source: str, bounds: bool) -> Callable[[], dict[s
 def run(options: Options) -> list[Section]:
     rows, ratios = [], {}
     for case in _CASES:
-        ours, formula, matrix = (measure(errors, route, case) for route in ("polyface", "formula", "matrix"))
+        ours, formula, matrix = (_timed(route, case) for route in ("polyface", "formula", "matrix"))
         assert all(np.allclose(ours.result, peer.result, rtol=1e-3) for peer in (formula, matrix))
         name = f"{case[1]}^{case[0]}, order {case[2]}, mean {case[3]}"
         rows.append([name, len(ours.result), ours, formula, speedup(ours, formula), matrix, speedup(ours, matrix)])
@@ -77,7 +85,8 @@ def run(options: Options) -> list[Section]:
         "All the interactions up to some order, on Poisson counts drawn from the model. polyface starts from the "
         "model's text and a `Table`, proves that the MLE exists, and gives the frame of `parameters()`. statsmodels "
         "starts from a formula and a DataFrame, or from a design matrix that was built before the clock started. The "
-        "standard errors must agree. The plot shows the second, harder ratio."
+        "standard errors must agree. Up to 2^12 cells, a time is the mean of ten calls. "
+        "The plot shows the second, harder ratio."
     )
     header = ["cells", "parameters", "polyface", "GLM, formula", "ratio", "GLM, ready matrix", "ratio"]
     sections = [Section("Estimates with standard errors", method, header, rows, ratios)]
@@ -85,7 +94,7 @@ def run(options: Options) -> list[Section]:
         rows = []
         for source in (".^3", ".^4", ".^."):
             path = str(options.data / "rochdale.csv")
-            plain, bounded = (measure(on_the_boundary, path, source, bounds) for bounds in (False, True))
+            plain, bounded = (measure(on_the_boundary, path, source, bounds, repeats=1) for bounds in (False, True))
             kinds = [plain.result.get(kind, 0) for kind in ("finite", "-inf", "+inf", "undetermined")]
             rows.append([f"`{source}`", *kinds, plain, bounded])
         method = "The Rochdale table, where these models have no MLE. Each parameter's limit is decided exactly."

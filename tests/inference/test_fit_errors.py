@@ -129,7 +129,7 @@ def test_at_a_bound_the_deviance_has_risen_by_the_quantile(sample, method):
         others, offset = np.delete(matrix, j, axis=1), bound * matrix[:, j]
 
         def deviance(theta, others=others, offset=offset):
-            logs = others @ theta + offset
+            logs = np.minimum(others @ theta + offset, 100)
             value = counts @ (np.log(np.maximum(counts, 1)) - logs - 1) + np.exp(logs).sum()
             return 2 * value, 2 * others.T @ (np.exp(logs) - counts)
 
