@@ -54,7 +54,6 @@ class Choices:
     drop: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     decimal: DecimalMark | None = None
     from_file: bool = False
-    point_is_usual: bool = True
 
     @classmethod
     def of(

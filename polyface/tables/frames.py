@@ -28,6 +28,11 @@ def laid_out_long(data: "pd.DataFrame | pd.Series[Any]", choices: Choices) -> tu
                 "A Series is read as counts, and its index must name the variables: call its rename_axis(). "
                 "If each entry is one case, call its to_frame()."
             )
+        if choices.count is None and data.dtype.kind == "f" and data.between(0, 1).all() and (data % 1).any():
+            raise InputError(
+                "The numbers are shares, none above 1, as normalize= makes them, and every test needs the counts. "
+                f"To use the shares as they are, give {option('count', 'share')}."
+            )
         name = choices.count or "count"
         data, choices = data.to_frame(name), replace(choices, count=name)
     if named := [level for level, name in enumerate(data.index.names) if name is not None]:
@@ -40,7 +45,7 @@ def laid_out_long(data: "pd.DataFrame | pd.Series[Any]", choices: Choices) -> tu
 def _is_cross_tabulation(frame: pd.DataFrame, choices: Choices) -> bool:
     """Whether both axes name variables and the body is numbers, as after crosstab. Cases pivoted by an id are not."""
     axes = [*frame.index.names, *frame.columns.names]
-    if None in axes or choices.cases or choices.count or any(kind.kind not in "iuf" for kind in frame.dtypes):
+    if None in axes or choices.cases or choices.count in frame.columns or any(kind.kind not in "iuf" for kind in frame.dtypes):
         return False
     if any(vocabulary.IDENTIFIER_NAME.fullmatch(label(name)) for name in frame.index.names):
         return False

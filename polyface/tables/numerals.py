@@ -41,7 +41,7 @@ def exact_count(value: Any) -> Rational:
 
 def read_counts(column: Column, choices: Choices) -> NDArray[Any]:
     """Each row's exact count."""
-    mark = choices.decimal or _decimal_mark(column, choices)
+    mark = choices.decimal or _decimal_mark(column)
     counts = []
     for entry, value in limits.track(list(zip(column.labels, column.values, strict=True)), "Reading counts"):
         try:
@@ -74,17 +74,15 @@ def _count(entry: str, value: Any, mark: str) -> Rational:
     return exact_count(re.sub("[^-+0-9]", "", match["whole"]) + decimals + (match["rest"] or ""))
 
 
-def _decimal_mark(column: Column, choices: Choices) -> str:
+def _decimal_mark(column: Column) -> str:
     """The mark with which more of the counts make sense. If both do and they differ, as for 1,234, the user chooses."""
     _refuse_thousands_read_as_decimals(column)
     texts = [entry for entry, value in zip(column.labels, column.values, strict=True) if isinstance(value, str)]
     fits = {mark: sum(bool(spelling.fullmatch(entry)) for entry in texts) for mark, spelling in _SPELLINGS.items()}
-    # Weights with three decimals each are common, but a weight of 310 beside 1.217 would be written 310.000.
-    point_is_safe = choices.point_is_usual and not any(map(str.isdecimal, column.labels))
     if fits["."] == fits[","]:
         for entry in filter(looks_like_count, texts):
             fits_both = all(spelling.fullmatch(entry) for spelling in _SPELLINGS.values())
-            if fits_both and ("," in entry or ("." in entry and not point_is_safe)):
+            if fits_both and ("," in entry or "." in entry):
                 raise InputError(
                     f"The count {entry!r} in row {column.first_row(entry)} could be a decimal or have a thousands "
                     f"separator. Say which is the decimal mark: {option('decimal', '.')} or {option('decimal', ',')}"
@@ -93,15 +91,16 @@ def _decimal_mark(column: Column, choices: Choices) -> str:
 
 
 def _refuse_thousands_read_as_decimals(column: Column) -> None:
-    """pandas or a spreadsheet may have taken 1.217 for a decimal already. Then it is smaller than the whole counts."""
+    """pandas or a spreadsheet may have taken 1.217 for a decimal already. Whole counts outnumber or exceed it."""
     broken = [one for one, value in zip(column.labels, column.values, strict=True) if _is_broken_float(value)]
     whole = [int(entry) for entry in column.labels if entry.isdecimal() and len(entry) < 5]
     if not (broken and whole and all(map(_THOUSANDS_AS_FLOAT.fullmatch, broken))):
         return
     entry = max(broken, key=lambda one: len(one.partition(".")[2]))
-    if len(entry.partition(".")[2]) == 3 and max(100, *map(float, broken)) <= max(whole) < 1000:
+    among_whole = sum(map(bool, whole)) >= len(broken) or max(map(float, broken)) <= max(whole)
+    if len(entry.partition(".")[2]) == 3 and among_whole and max(whole) < 1000:
         raise InputError(
-            f"The count {entry} in row {column.first_row(entry)} is a small decimal among large whole counts. If its "
+            f"The count {entry} in row {column.first_row(entry)} has three decimals, among whole counts. If its "
             f"point separates thousands, mend the numbers at their source; otherwise give {option('decimal', '.')}"
         )
 

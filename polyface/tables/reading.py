@@ -94,7 +94,6 @@ def read_table(
     if Path(path).suffix.lower() == ".dta":
         return tabulate(_stata_frame(path, skipped, names), choices)
     source = open_sheet(path, encoding=encoding, separator=separator, sheet=sheet, skipped=skipped)
-    choices = replace(choices, point_is_usual=source.separator in (",", None))
     notes: list[str] = []
     try:
         header, body = _header_and_body(source, names, choices, notes)

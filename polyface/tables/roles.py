@@ -137,18 +137,23 @@ def _refuse_shares(counted: Column, others: Sequence[Column], kept: Sequence[Col
     is_plain = counted.name.casefold() == "count"
     if is_plain and not are_shares:
         return
-    are_percentages = abs(sum(value * times for value, times in values.items()) - 100) <= math.sqrt(len(counted))
+    total = sum(value * times for value, times in values.items())
+    # Percentages add up to 100, in the whole table or in each of its groups.
+    groups = round(total / 100) if max(values, default=0) <= 100 else 0
+    are_percentages = groups > 0 and abs(total - 100 * groups) <= math.sqrt(len(counted))
     rivals = [one for one in others if one.is_numeric and (one not in kept or _is_unseen(one, choices))]
     named = [one for one in rivals if vocabulary.COUNT_SYNONYM.fullmatch(one.name)]
     whole = [one for one in rivals if one not in kept and one.is_whole and not one.is_coded]
+    whole = [one for one in whole if groups < 2 or one.is_varied or not counted.is_whole]
     for rival in named or (whole if are_percentages or not counted.is_whole else ()):
         raise InputError(
             f"Both {rival.name!r} and {counted.name!r} could be the counts. "
             f"Choose with {option('count', rival.name)} or {option('count', counted.name)}."
         )
-    if are_shares and not is_plain:
+    if not is_plain and (are_shares or (not counted.is_whole and abs(total - 100) <= 0.05 * len(counted) ** 0.5)):
+        sign = "none above 1" if are_shares else "which add up to 100"
         raise InputError(
-            f"The column {counted.name!r} holds shares, none above 1, and every test needs the counts. "
+            f"The column {counted.name!r} holds shares, {sign}, and every test needs the counts. "
             f"Add those, or give {option('count', counted.name)} to use the shares as they are."
         )
 
@@ -156,7 +161,7 @@ def _refuse_shares(counted: Column, others: Sequence[Column], kept: Sequence[Col
 def _refuse_variable_as_counts(counted: Column, columns: Sequence[Column]) -> None:
     """In a file of cases, Frequency or Count may be an answer, such as the number of visits in a week."""
     size, name = len(counted), counted.name.casefold()
-    if size < 8 or counted.labels == ["1"]:
+    if size < (5 if name == "frequency" else 8) or counted.labels == ["1"]:
         return
     few_values = 3 * len(counted.labels) <= size
     if not _others_repeat(counted, columns):
@@ -240,6 +245,7 @@ def _is_measure(column: Column, kept: Sequence[Column], counted: Column | None) 
         return False
     if vocabulary.MEASURE_NAME.fullmatch(column.name) or vocabulary.COUNT_SYNONYM.fullmatch(column.name):
         return True
-    # A figure is known once the cell is, and varies much or just as the count does.
+    # A figure is known once the cell is, and varies much, has a percent sign, or varies as the count does.
     redundant = cell_count([other for other in kept if other is not column], size) == size
-    return redundant and size >= 4 and (column.is_varied or bool((column.codes == counted.codes).all()))
+    like_figure = column.is_varied or column.labels[0].endswith("%") or bool((column.codes == counted.codes).all())
+    return redundant and size >= 4 and like_figure

@@ -23,7 +23,8 @@ from polyface.tables.choices import option
 # The comma is last because it also turns up in decimals and titles, so it should lose a tie.
 _DIALECTS = [SimpleDialect(separator, '"', "") for separator in "\t;|,"]
 _SAMPLE_LINES = 60
-_QUOTED_WORDS = re.compile(r'"[^"]+"( "[^"]+")+')
+_SPACED_BY_R = re.compile(r'"[^"]+"(( "[^"]+")+(\n|$)|\n"[^"]+" [^ \t,;|])')
+"""How R's write.table starts: with quoted names between spaces, or with one name above a row's name and value."""
 _DECOMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
     ".gz": gzip.decompress,
     ".bz2": bz2.decompress,
@@ -74,6 +75,7 @@ def open_sheet(
             f"Row {row} has a NUL character: the file is no text, or needs another encoding, "
             f"such as {option('encoding', 'utf-16-le')}."
         )
+    content = _with_doubled_quotes(content)
     numbered = enumerate(content[:50_000].splitlines(), 1)
     sample = [line.strip(" ") for row, line in numbered if line.strip(" \t,;|") and row not in skipped][:_SAMPLE_LINES]
     separator = _separator(sample) if separator is None else {"tab": "\t", "\\t": "\t"}.get(separator, separator)
@@ -93,10 +95,24 @@ def _uncompressed(path: PathLike) -> bytes:
         raise InputError(f"Cannot decompress {Path(path).name!r}: {error}.") from None
 
 
+def _with_doubled_quotes(content: str) -> str:
+    """R's write.table puts a backslash before a quote inside a field. Such quotes are doubled, as CSV has them.
+
+    A backslash may also end a field of an ordinary file, so this is done only if nothing else pairs the quotes off.
+    """
+
+    def pairs_off(inner_quote: str) -> bool:
+        return '"' not in re.sub(rf'(?<![^\s,;|])"(?:{inner_quote}|[^"])*+"(?![^\s,;|])', "", content)
+
+    escaped = '\\"' in content and pairs_off(r'\\"') and not pairs_off('""')
+    return content.replace('\\"', '""') if escaped else content
+
+
 def _separator(lines: Sequence[str]) -> str:
-    if lines and _QUOTED_WORDS.fullmatch(lines[0]):  # R's write.table
+    sample = "\n".join(lines)
+    if _SPACED_BY_R.match(sample):
         return " "
-    scores = ConsistencyDetector(skip=False).compute_consistency_scores("\n".join(lines), _DIALECTS)
+    scores = ConsistencyDetector(skip=False).compute_consistency_scores(sample, _DIALECTS)
     return max(_DIALECTS, key=lambda dialect: scores[dialect].Q).delimiter
 
 

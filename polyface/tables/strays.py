@@ -93,6 +93,8 @@ def _misfits(columns: Sequence[Column], kept: Sequence[Column], choices: Choices
         # How many such rows independent columns would make, given how many other rows have a rare label.
         chance = size * math.comb(len(lone), min(len(lone) - len(alone), 9)) * math.prod(map(rates.__getitem__, alone))
         at_an_end = not margin <= position < size - margin
+        if len(columns) == 1 and at_an_end:  # no other column can bear it out, so its place must
+            chance = len(positions) / size
         odd = (_stands_out(column, position, candidates) for column in alone if column in kept)
         if chance <= _CHANCE_WITHIN or (at_an_end and (chance <= _CHANCE_AT_AN_END or any(odd))):
             yield position
@@ -106,13 +108,13 @@ def _lone_rows(column: Column, choices: Choices) -> Rows:
 
 
 def _stands_out(column: Column, position: int, candidates: Rows) -> bool:
-    """Whether a row has a word among numbers, or a sentence among words."""
+    """Whether a row has a word among numbers, or a sentence or a total among words."""
     entry, usual = column.label_at(position), column.only(~candidates).labels
     if not usual:
         return False
     if all(map(looks_like_count, usual)):
         return not any(map(str.isdecimal, entry[:2]))
-    return len(entry) > 2 * max(map(len, usual)) + 8
+    return len(entry) > 2 * max(map(len, usual)) + 8 or bool(vocabulary.TOTAL.fullmatch(entry))
 
 
 def _listed(entries: Sequence[str]) -> str:

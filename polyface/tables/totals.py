@@ -19,6 +19,7 @@ Floats = NDArray[np.float64]
 _CHANCE = 0.005
 """Sums that would agree by chance less often than this are taken for totals."""
 
+_CHANCE_IN_LAST_PLACE = 0.03
 _CHANCE_WITH_A_NAME = 0.1
 
 
@@ -58,7 +59,7 @@ def _totals(columns: Sequence[Column], counts: Floats) -> Iterator[tuple[Column,
         for entry in dict.fromkeys([*hinted[column][:3], *largest]):
             sums = _Sums.of(column, entry, columns, counts)
             if entry not in hinted[column]:
-                found = sums.chance() < _CHANCE
+                found = sums.chance() < (_CHANCE_IN_LAST_PLACE if entry == column.labels[-1] else _CHANCE)
             else:
                 found = sums.chance() < _CHANCE_WITH_A_NAME or sums.agree_roughly(counts.sum())
             if found:

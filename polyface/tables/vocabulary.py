@@ -38,14 +38,15 @@ NO_NAME = re.compile(r"|Unnamed: 0(\.[0-9]+)?|\.\.\.1")
 # Labels
 
 _MISSING = _any_of(
-    r"(?-i:NA|na|NaN|nan|NAN|NaT|\\N|\.[a-z])|n/a|n\.a\.?|k\. ?a\.|null|[<(\[](na|null|missing|blank|leer|vide)[>)\]]",
+    r"(?-i:NA|na|NaN|nan|NAN|NaT|\\N|\.[a-z_]|NA_[a-z]+_|Err:5[0-9]{2})|n/[ad]|n\.[ad]\.?|k\. ?a\.|null",
+    r"[<(\[](na|null|missing|blank|leer|vide)[>)\]]",
     r"missing|sysmis|\?+|\.{1,3}|…|:|#(n/a|nv|n/d|n/b|[^\W\d_]+(/0)?[!?])",
 )
 _DASHES = re.compile(r"[-–—−]+")
 _PLUSES = re.compile(r"\(?[+±]+\)?|\+/?-")
 
-MISSING_CODE = re.compile(r"-9[89]*|-?9{2,}|99+[78]")
-"""Numbers that survey files use for no answer."""
+MISSING_CODE = re.compile(r"-9[89]*|-?9{2,}|99+[78]|\*")
+"""The numbers that survey files use for no answer, and Minitab's star."""
 
 TOTAL = _any_of(
     r"(grand |sub-? ?|sous-)?(totale?s?|sum(me|ma)?|totaal|totalt|total g[eé]n[eé]rale?|total geral|_t):?",
@@ -60,8 +61,11 @@ PERHAPS_TOTAL = _any_of(
 )
 """A label that means a total in one table and a level in another."""
 
-REMARK = _any_of(r"[#*†‡©]+ ?[^\W\d].* .*|(sources?|notes?|nb|quelle|fuente|fonte|bron|anmerkung)\b ?:.*")
-"""The start of a footnote."""
+REMARK = _any_of(
+    r"[#*†‡©]+ ?[^\W\d].* .*|[#*†‡©]+ [^\W\d].*|(sources?|notes?|nb|quelle|fuente|fonte|bron|anmerkung)\b ?:.*",
+    r"\(?(n ?=|total ?[:=]) ?[0-9].*|[(\[]?[0-9]+ (rows?|records?)\b.*",
+)
+"""A footnote, or a line that says how many cases there are."""
 
 NO_COUNT = _any_of(r"\W*|[<≤]=? ?[0-9]+|none|nil|suppressed|x")
 """What else stands for an empty, unknown or suppressed count."""
