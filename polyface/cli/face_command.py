@@ -70,15 +70,12 @@ def face(
     else:
         model, coordinates = inputs.read_model(sources[0], levels), point.split(",") if point else ()
         found = model.face_at(coordinates, method=method, structural_zeros=scheme["structural_zeros"])
-    notes = found.table.summary() if found.table else []
     heading = Report(
-        Paragraph(*inputs.echo(model).split("\n"), *notes, only="text"),
+        Paragraph(*inputs.echo(model).split("\n"), only="text"),
         Formulas([Math("", model.latex_pieces())], only="latex"),
-        Paragraph(*notes, only="latex"),
     )
     parts: list[Part] = [
         (found.report, found.to_json),
-        (Report, found.table.summary_json if found.table else lambda: {"notes": []}),
         *(_about_the_fit(found, fitted, parameters) if found.table else ()),
         *([_facets(found, notation)] if facets else ()),
     ]

@@ -68,7 +68,7 @@ def fit(
         extras = contrast_table(estimates) if estimates else None, *(one.report() for one in tests)
         return Report(found.report(confidence, **options), *extras)
 
-    heading = Paragraph(*inputs.echo(model).split("\n"), *found.table.summary())
+    heading = Paragraph(*inputs.echo(model).split("\n"))
     return Answer(
         json=lambda: found.to_json(confidence, **options) | {key: value for key, value in asked.items() if value},
         text=lambda: Report(heading, report()).text(),

@@ -60,6 +60,8 @@ class DataFace(Reportable):
     --------
     >>> from polyface import Model
     >>> print(Model("[a][b]").face_of([[2, 1], [0, 0]]))
+    N = 3.
+    <BLANKLINE>
     The MLE does not exist: the data lie on a face of dimension 1, in a polytope of dimension 2.
     An empty margin forces 2 cells to 0:
       a=1
@@ -183,7 +185,7 @@ class DataFace(Reportable):
         return self.facial_set.cover
 
     def report(self) -> Report:
-        """Describe the face, and the zeros that put the data there, in the table's own labels."""
+        """Give N, and describe the face and the zeros that put the data there, in the table's own labels."""
         lines: list[str] = []
         typeset: list[Paragraph | Formulas] = []
         for sentence, patterns in self._explanation():
@@ -191,7 +193,8 @@ class DataFace(Reportable):
             cells = [*map(_empty_cell, shown[:_PATTERNS_SHOWN]), *[_MORE] * (len(shown) > _PATTERNS_SHOWN)]
             lines += [*textwrap.wrap(sentence, 100, break_long_words=False), *(f"  {cell.text()}" for cell in cells)]
             typeset += [Paragraph(with_symbols(sentence), only="latex"), Formulas(cells, only="latex")]
-        return Report(Paragraph(*lines, only="text"), *typeset)
+        summary = Paragraph(*self.table.summary()) if self.table else None
+        return Report(summary, Paragraph(*lines, only="text"), *typeset)
 
     def _explanation(self) -> Iterator[tuple[str, Iterable[dict[str, str]]]]:
         """Sentences, each with the patterns of cells that follow it."""
@@ -236,8 +239,9 @@ class DataFace(Reportable):
         return f"The MLE {'exists' if self.mle_exists else 'does not exist'}: the data lie {place}."
 
     def to_json(self) -> dict[str, Any]:
-        """Give the `figures` and the certificate, which `recheck` reads."""
-        return self.figures() | {"certificate": self.certificate.to_json()}
+        """Give the `figures`, the table's N and notes, and the certificate, which `recheck` reads."""
+        summary = self.table.summary_json() if self.table else {"notes": []}
+        return self.figures() | summary | {"certificate": self.certificate.to_json()}
 
     def figures(self) -> dict[str, Any]:
         """Give the dimensions, the degrees of freedom and the sampling scheme, under their keys in JSON."""

@@ -45,7 +45,8 @@ def laid_out_long(data: "pd.DataFrame | pd.Series[Any]", choices: Choices) -> tu
 def _is_cross_tabulation(frame: pd.DataFrame, choices: Choices) -> bool:
     """Whether both axes name variables and the body is numbers, as after crosstab. Cases pivoted by an id are not."""
     axes = [*frame.index.names, *frame.columns.names]
-    if None in axes or choices.cases or choices.count in frame.columns or any(kind.kind not in "iuf" for kind in frame.dtypes):
+    has_counts = choices.count in map(label, frame.columns)
+    if None in axes or choices.cases or has_counts or any(kind.kind not in "iuf" for kind in frame.dtypes):
         return False
     if any(vocabulary.IDENTIFIER_NAME.fullmatch(label(name)) for name in frame.index.names):
         return False

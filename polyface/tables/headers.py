@@ -26,7 +26,8 @@ def header_position(head: Head, numbers: Sequence[int], source: Sheet, choices: 
     for position, row in enumerate(head[:-1]):
         body = head[position + 1 :]
         shift = int(has_unnamed_row_names(row, body, source))
-        if sum(map(bool, row)) < least_filled and not (row[0] == "" and _starts_with_row_names(body)):
+        over_row_names = (row[0] == "" and _starts_with_row_names(body)) or (shift and source.separator == " ")
+        if sum(map(bool, row)) < least_filled and not over_row_names:
             continue
         if _names_counts(row, body[0][shift:], count) and (not wide or _holds_names(row, body)):
             return position

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.reading import questions_on_clean_tables
-from polyface import InputError, Model, Table, read_table
+from polyface import InputError, Model, Table, fit, read_table
 from polyface.models.with_data import table_with_models
 
 LEVELS = {"Travel": ["bike", "bus", "car"], "Sex": ["f", "m"], "Late": ["no", "yes"]}
@@ -45,11 +45,13 @@ def saved(tmp_path):
 HEADER, BODY = csv(CASES).split("\n", 1)
 VISITS = random.Random(0).choices(range(1, 6), k=len(CASES))
 MARKS = ["NA", "NULL", "?", ".", "-", "#NULL!", "#N/A", "n/a", "NaN", r"\N", ".a", "..", "#DIV/0!", "(blank)"]
+MARKS += ["n.d.", "N/D", "Err:502", "NA_character_"]
 
 # Each has a file, what its message says, and the options that settle it.
 ASKED = {
     **{mark: (csv(CASES) + f"bus,{mark},no\n", "Row 96.*drop_missing", {"drop_missing": True}) for mark in MARKS},
     "code": (csv(CASES) + "bus,-99,no\n", "missing='-99'", {"missing": -99, "drop_missing": True}),
+    "star": (csv(CASES) + "bus,*,no\n", r"missing='\*'", {"missing": "*", "drop_missing": True}),
     "case": (csv(CASES).replace("yes", "Yes", 1), "'Yes'.*levels=", {"levels": {"Late": ["no", "yes"]}}),
     "short form": (csv(CASES).replace("yes", "Y", 1), "'Y'.*levels=", {"levels": {"Late": ["no", "yes"]}}),
     "footnote": (csv(CASES) + "Health Office, spring, 2024\n", r"skip_rows=\[96\]", {"skip_rows": [96]}),
@@ -76,6 +78,11 @@ ASKED = {
     ),
     "grand total": (csv(CELLS) + "All,All,All,95\n", "Row 14", {"drop": {"Sex": "All"}}),
     "shares": (csv(CELLS.rename(columns={"count": "n"}).assign(freq=0.25)), "count='n'", {"count": "n", **NAMED}),
+    "percentages by group": (
+        csv(CELLS.rename(columns={"count": "k"}).assign(freq=[40, 60] * 6)),
+        "count='k'",
+        {"count": "k", **NAMED},
+    ),
     "Frequency": (csv(CASES.assign(Frequency=VISITS)), "cases=True", {"cases": True, **NAMED}),
     "Count": (csv(CASES.assign(Count=VISITS)), "cases=True", {"cases": True, **NAMED}),
     "weights": (csv(CASES.assign(weight=VISITS)), "count='weight'", {"cases": True, **NAMED}),
@@ -118,7 +125,63 @@ def test_a_slip_makes_no_level(usual, slip):
         Table.from_frame(pd.DataFrame({"x": [usual, "2"] * 6 + [slip]}), variables=["x"])
 
 
+@pytest.mark.parametrize(
+    ("size", "footnote"), [(4, "N=4"), (4, "(4 rows)"), (8, "Total"), (8, "* rounded"), (94, "EOF"), (94, "Pilot")]
+)
+def test_a_footnote_under_one_column(saved, size, footnote):
+    path = saved(csv(CASES[["Sex"]][:size]) + footnote)
+    with pytest.raises(InputError, match=rf"skip_rows=\[{size + 2}\]"):
+        read_table(path)
+    assert read_table(path, skip_rows=[size + 2]).total == size
+
+
+@pytest.mark.parametrize("rows", ["x,p,31 y,p,49 z,p,17 K,p,97", "x,p,31 x,q,12 y,p,20 y,q,44 K,p,52 K,q,56"])
+def test_a_total_by_any_name_at_the_foot_of_a_small_table(saved, rows):
+    with pytest.raises(InputError, match="'K'.*sum"):
+        read_table(saved("\n".join(["a,b,count", *rows.split()])))
+
+
+@pytest.mark.parametrize("separator", [" ", ",", "\t", ";"])
+def test_quotes_as_r_escapes_them(saved, separator):
+    lines = ['"disk"|"count"', r'"1"|"5\" wide"|3', r'"2"|"\"none\""|4', r'"3"|"3\""|5']
+    table = read_table(saved("\n".join(lines).replace("|", separator)))
+    assert (set(table.levels["disk"]), table.total) == ({'5" wide', '"none"', '3"'}, 12)
+
+
+def test_a_backslash_may_end_a_quoted_field(saved):
+    assert read_table(saved('"drive","count"\n"C:\\",3\n"D:\\",4\n')).levels["drive"] == ("C:\\", "D:\\")
+
+
+def test_one_column_as_r_writes_it(saved):
+    assert read_table(saved('"a"\n"1" "p"\n"2" "q"\n"3" "p"\n')) == Table.from_array([2, 1], {"a": ["p", "q"]})
+
+
+def test_shares_are_no_counts_unless_the_user_says_so(saved):
+    for shares in (CASES.value_counts(normalize=True), pd.crosstab(CASES["Sex"], CASES["Late"], normalize=True)):
+        with pytest.raises(InputError, match="count='share'"):
+            Table.from_frame(shares)
+        assert float(Table.from_frame(shares, count="share").total) == pytest.approx(1)
+    with pytest.raises(InputError, match="add up to 100"):
+        read_table(saved("a,freq\nx,33.3\ny,66.7\n"))
+
+
+def test_counts_that_all_may_have_thousands_separators(saved):
+    path = saved("a,count\nx,1.217\ny,12.300\n")
+    with pytest.raises(InputError, match="decimal="):
+        read_table(path)
+    assert read_table(path, decimal=",").total == 13517
+    assert read_table(saved("a,count\nx,1.217\ny,0.783\n")).total == 2
+
+
+def test_a_face_and_a_fit_say_what_was_read():
+    for found in (fitted := fit(".", CELLS), fitted.face):
+        assert all("from the column count" in output for output in (str(found), found.latex(), found._repr_html_()))
+        assert (found.to_json()["total"], found.to_json()["count_column"]) == (94, "count")
+
+
 def test_thousands_that_pandas_took_for_decimals():
+    with pytest.raises(InputError, match="separates thousands"):
+        Table.from_frame(pd.DataFrame({"a": list("xyz"), "count": [12.217, 8, 5]}))
     frame = pd.DataFrame({"a": list("xyz"), "count": [1.217, 310, 2.035]})
     with pytest.raises(InputError, match="separates thousands"):
         Table.from_frame(frame)
