@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -51,6 +50,7 @@ def characteristic(
     coordinates: polytope_inputs.CoordinatesOption = None,
 ) -> Answer:
     """Evaluate the characteristic function J_C exactly, write it as a formula, or follow it to the boundary."""
+    from polyface.notation.report import Paragraph, Report
     from polyface.symbolic import characteristic_function
 
     for names, first, second in (
@@ -60,7 +60,7 @@ def characteristic(
         if first is not None and second is not None:
             raise InputError(f"Give {names}, not both.")
     tables = [table for table in (at, towards) if table is not None]
-    polytope, echo, keys, means = _read(source, tables, levels, reading, coordinates, structural_zeros)
+    polytope, echo, summary, keys, means = _read(source, tables, levels, reading, coordinates, structural_zeros)
     m = means[at] if at is not None else _point(point)
     y = means[towards] if towards is not None else _point(towards_point)
     function = characteristic_function(polytope)
@@ -69,8 +69,11 @@ def characteristic(
     for facet in residues or ():
         function, echo = function.residue(facet), f"{echo}\nThe residue along {facet}"
     found = function.evaluate(m, towards=y, form=form, expand=expand)
-    answer = Answer.of(found, echo, notation=notation)
-    return replace(answer, json=lambda: found.to_json(notation) | keys)
+    return Answer(
+        json=lambda: found.to_json(notation) | keys,
+        text=lambda: Report("\n".join([echo, *summary]), found.report(notation=notation)).text(),
+        latex=lambda **paper: Report(Paragraph(*summary), found.report(notation=notation)).latex(**paper),
+    )
 
 
 def _read(
@@ -80,19 +83,19 @@ def _read(
     reading: inputs.Reading,
     coordinates: str | None,
     zeros: list[str] | None,
-) -> tuple[Polyhedron, str, dict[str, object], dict[str, Point]]:
-    """The polytope, what was read, the JSON keys that say so, and each table's t/N."""
+) -> tuple[Polyhedron, str, list[str], dict[str, object], dict[str, Point]]:
+    """The polytope, what was read, the tables' summaries, the JSON keys that say so, and each table's t/N."""
     if not tables:
         polytope, _, echo = polytope_inputs.read_source(source, levels, reading.encoding, coordinates, zeros)
-        return polytope, echo, {"notes": []}, {}
+        return polytope, echo, [], {"notes": []}, {}
     if polytope_inputs.read_if_file(source, None, reading.encoding, coordinates):
         raise InputError("A table goes with a model. For a polytope file, use --point or --towards-point.")
     first, (model,) = inputs.read_table_and_models(tables[0], [source], levels, reading)
     model = inputs.with_zeros(model, zeros)
     read = {tables[0]: first} | {name: inputs.read_table(name, [source], levels, reading) for name in tables[1:]}
-    echo = "\n".join([inputs.echo(model), *(line for table in read.values() for line in table.summary())])
+    summary = [line for table in read.values() for line in table.summary()]
     keys = first.summary_json() | {"notes": [note for table in read.values() for note in table.notes]}
-    return model.polytope, echo, keys, {name: model.mean(table) for name, table in read.items()}
+    return model.polytope, inputs.echo(model), summary, keys, {name: model.mean(table) for name, table in read.items()}
 
 
 def _point(written: str | None) -> list[str] | None:

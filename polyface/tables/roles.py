@@ -143,8 +143,8 @@ def _refuse_shares(counted: Column, others: Sequence[Column], kept: Sequence[Col
     are_percentages = groups > 0 and abs(total - 100 * groups) <= math.sqrt(len(counted))
     rivals = [one for one in others if one.is_numeric and (one not in kept or _is_unseen(one, choices))]
     named = [one for one in rivals if vocabulary.COUNT_SYNONYM.fullmatch(one.name)]
-    whole = [one for one in rivals if one not in kept and one.is_whole and not one.is_coded]
-    whole = [one for one in whole if groups < 2 or one.is_varied or not counted.is_whole]
+    whole = [one for one in rivals if one.is_whole and not one.is_coded]
+    whole = [one for one in whole if one.is_varied or (one not in kept and (groups < 2 or not counted.is_whole))]
     for rival in named or (whole if are_percentages or not counted.is_whole else ()):
         raise InputError(
             f"Both {rival.name!r} and {counted.name!r} could be the counts. "

@@ -17,9 +17,10 @@ from polyface.tables.columns import Column, Rows, cell_codes
 Floats = NDArray[np.float64]
 
 _CHANCE = 0.005
-"""Sums that would agree by chance less often than this are taken for totals."""
+"""Sums that would agree by chance less often than this are taken for totals. Less proof is needed for a label that
+stands first or last, as totals do, or that has a likely name."""
 
-_CHANCE_IN_LAST_PLACE = 0.03
+_CHANCE_AT_AN_END = 0.03
 _CHANCE_WITH_A_NAME = 0.1
 
 
@@ -59,7 +60,8 @@ def _totals(columns: Sequence[Column], counts: Floats) -> Iterator[tuple[Column,
         for entry in dict.fromkeys([*hinted[column][:3], *largest]):
             sums = _Sums.of(column, entry, columns, counts)
             if entry not in hinted[column]:
-                found = sums.chance() < (_CHANCE_IN_LAST_PLACE if entry == column.labels[-1] else _CHANCE)
+                at_an_end = entry in (column.labels[0], column.labels[-1])
+                found = sums.chance() < (_CHANCE_AT_AN_END if at_an_end else _CHANCE)
             else:
                 found = sums.chance() < _CHANCE_WITH_A_NAME or sums.agree_roughly(counts.sum())
             if found:

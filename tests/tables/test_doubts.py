@@ -137,7 +137,7 @@ def test_a_footnote_under_one_column(saved, size, footnote):
 
 @pytest.mark.parametrize("rows", ["x,p,31 y,p,49 z,p,17 K,p,97", "x,p,31 x,q,12 y,p,20 y,q,44 K,p,52 K,q,56"])
 def test_a_total_by_any_name_at_the_foot_of_a_small_table(saved, rows):
-    with pytest.raises(InputError, match="'K'.*sum"):
+    with pytest.raises(InputError, match=r"'K'.*sum"):
         read_table(saved("\n".join(["a,b,count", *rows.split()])))
 
 
@@ -246,6 +246,14 @@ def test_the_command_names_its_options_and_says_what_it_read(cli, saved):
     assert "--drop Sex=T" in cli("face", path, "n ~ . - pct", *options).err
     answer = json.loads(cli("face", path, "n ~ . - pct", *options, "--drop", "Sex=T", "--format", "json").out)
     assert (answer["total"], answer["count_column"], answer["df"]) == (94, "n", 7)
+
+
+@pytest.mark.parametrize("command", ["face {} .", "fit {} .", "compare {} .", "characteristic . --at {}"])
+@pytest.mark.parametrize("form", ["text", "latex"])
+def test_each_command_says_once_where_the_counts_came_from(cli, saved, command, form):
+    path = saved(csv(CELLS))
+    written = cli(*(word.format(path) for word in command.split()), "--format", form).out
+    assert written.count("94, from the column count") == 1
 
 
 def test_a_bare_number_of_levels(cli, saved):
