@@ -38,9 +38,11 @@ def hull(
         raise InputError(f"An .{chosen} file holds the whole list, so it does not go with --orbits.")
     read = read_polytope_file(file, encoding=encoding, names=coordinates)
     polytope, echo = read.polytope, polytope_inputs.echo(file, read)
-    keys = {"notes": list(read.notes)}
+    keys: dict[str, object] = {"notes": list(read.notes)}
     with searches.executor_for("--orbits", orbits, checkpoint, workers, scheduler) as executor:
-        if orbits:
+        if orbits and polytope.is_empty:
+            keys |= {"group_order": 1, "orbits": []}
+        elif orbits:
             from polyface.facets.orbits import facet_orbits, vertex_orbits
 
             search = facet_orbits if read.representation == "V" else vertex_orbits

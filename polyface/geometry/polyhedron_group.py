@@ -147,11 +147,8 @@ class PolyhedronGroup(Reportable):
         return self._tidied(CONSTRAINTS, rows, [orbit.size for orbit in found])
 
     def _tidied(self, side: int, rows: IntMatrix, sizes: list[int]) -> list[tuple[tuple[int, ...], int]]:
-        return [
-            (self._actions[side].tidiest(row, size, side == GENERATORS), size)
-            for row, size in limits.track(list(zip(rows, sizes, strict=True)), "Tidying representatives")
-            if side == GENERATORS or row[1:].any()
-        ]
+        tidy = limits.track(self._actions[side].tidiest(rows, sizes, side == GENERATORS), "Tidying", len(rows))
+        return [(tuple(row), size) for row, size in zip(tidy, sizes, strict=True) if side == GENERATORS or any(row[1:])]
 
     def report(self) -> Report:
         """Describe the order of the group, and which one it is."""

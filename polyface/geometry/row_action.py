@@ -6,7 +6,7 @@ same side is first carried over by the inverse of AᵀA, which every symmetry ke
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -48,18 +48,20 @@ class RowAction:
         numerators, _ = exact.to_flint(exact.product(pointed.T, pointed)).inv().numer_denom()
         return exact.product(pointed, exact.product(exact.from_flint(numerators), self._given.dual_basis))
 
-    def _values(self, vector: IntMatrix) -> IntMatrix:
-        return exact.primitive_rows(exact.product(self._measures, vector)[None])[0]
+    def _values(self, vectors: IntMatrix) -> IntMatrix:
+        return exact.primitive_rows(exact.product(vectors, self._measures.T))
 
     def _vectors(self, values: IntMatrix, ranks: IntMatrix) -> IntMatrix:
-        """The primitive vectors, in their canonical form, whose values are the rows of ``values[ranks]``."""
+        """The primitive vectors, in their canonical form, whose values are the rows of ``values[..., ranks]``."""
         if self._is_given_side:
-            return exact.primitive_rows(exact.product(values[ranks], self._rows))
-        pointed = self._cone.vectors_with(values[ranks[:, self._cone.basis]])
-        return exact.primitive_rows(exact.product(pointed, self._given.dual_basis))
+            return exact.primitive_rows(exact.product(values[..., ranks].reshape(-1, len(self._rows)), self._rows))
+        basis = self._cone.basis
+        pointed = self._cone.vectors_with(values[..., ranks[:, basis]].reshape(-1, len(basis)))
+        is_whole = len(basis) == self._rows.shape[1]
+        return pointed if is_whole else exact.primitive_rows(exact.product(pointed, self._given.dual_basis))
 
     def _ranked(self, vector: IntMatrix) -> tuple[IntMatrix, IntMatrix]:
-        values, ranks = np.unique(self._values(vector), return_inverse=True)
+        values, ranks = np.unique(self._values(vector[None])[0], return_inverse=True)
         return values, ranks.astype(np.min_scalar_type(len(values)))
 
     @cached_property
@@ -113,26 +115,38 @@ class RowAction:
                 limits.require("facets", len(seen), "Listing the orbit")
             frontier = np.array(found)
 
-    def tidiest(self, vector: IntMatrix, size: int, is_point: bool) -> tuple[int, ...]:
-        """The simplest image of a vector; in a huge orbit, the end of a descent from its canonical image."""
-        if size == 1:
-            return tuple(vector.tolist())
+    def tidiest(self, vectors: IntMatrix, sizes: Sequence[int], is_point: bool) -> Iterator[list[int]]:
+        """The simplest image of each vector, whose orbit has the size that is given."""
+        if self._group.order == 1:
+            yield from vectors.tolist()
+        elif (elements := self._elements) is not None and len(elements) <= _BLOCK:
+            # A small group leaves many orbits, so they are tidied together.
+            step = max(min(_BLOCK // len(elements), _TRIED_ENTRIES // self._group.degree), 1)
+            for start in range(0, len(vectors), step):
+                images = self._vectors(self._values(vectors[start : start + step]), elements)
+                images = images.reshape(-1, len(elements), vectors.shape[1])
+                yield from images[np.arange(len(images)), _simplest(images, is_point)].tolist()
+        else:
+            yield from (self._tidiest(vector, size, is_point) for vector, size in zip(vectors, sizes, strict=True))
+
+    def _tidiest(self, vector: IntMatrix, size: int, is_point: bool) -> list[int]:
+        """In a huge orbit, this is only the end of a descent from the canonical image."""
         values, ranks = self._ranked(vector)
-        if self._elements is None and size * len(ranks) > _LISTED_IMAGES:
+        if self._elements is not None:
+            images = ranks[self._elements]
+        elif size * len(ranks) > _LISTED_IMAGES:
             images = self._descended(values, self._least(ranks)[0], is_point)
-        elif self._elements is None:
+        else:
             from polyface.geometry.symmetry.images import orbit
 
             images = orbit(self._group, ranks, size)
-        else:
-            images = ranks[self._elements]
         blocks = (self._vectors(values, images[start : start + _BLOCK]) for start in range(0, len(images), _BLOCK))
-        best = np.vstack([rows[_simplest(rows, is_point)] for rows in blocks])
-        return tuple(best[_simplest(best, is_point)].tolist())
+        best = np.vstack([rows[_simplest(rows[None], is_point)] for rows in blocks])
+        return best[_simplest(best[None], is_point)[0]].tolist()
 
     @cached_property
     def _steps(self) -> IntMatrix:
-        """The identity, and elements that are likely to move little: conjugates of those that fix most of the base."""
+        """The identity, and conjugates of the generators, which tend to move little."""
         random, group = np.random.default_rng(0), self._group
         count = min(_TRIALS, _TRIED_ENTRIES // group.degree)
         some = np.array(group.generators)[random.integers(len(group.generators), size=count)]
@@ -143,26 +157,33 @@ class RowAction:
     def _descended(self, values: IntMatrix, ranks: IntMatrix, is_point: bool) -> IntMatrix:
         ends = []
         for start in ranks[self._group.random_elements(_STARTS, np.random.default_rng(0))]:
-            while step := _simplest(self._vectors(values, images := start[self._steps]), is_point):
+            while step := _simplest(self._vectors(values, images := start[self._steps])[None], is_point)[0]:
                 limits.checkpoint()
                 start = images[step]
             ends.append(start)
         return np.array(ends)
 
 
-def _simplest(rows: IntMatrix, is_point: bool) -> int:
-    """The position of the first row with the fewest coordinates, then the smallest entries, then the earliest."""
-    chosen = np.arange(len(rows))
+def _simplest(candidates: IntMatrix, is_point: bool) -> IntMatrix:
+    """In each of a stack of matrices, the first row with the fewest coordinates, the smallest, and the earliest."""
+    limits.checkpoint()
+    count, choices, width = candidates.shape
+    rows, left = candidates.reshape(-1, width), np.arange(count * choices)
 
-    def keep_least(keys: IntMatrix) -> IntMatrix:
-        return chosen[keys == keys.min()]
+    def keys() -> Iterator[IntMatrix]:
+        if is_point:
+            yield rows[left, 0]
+        yield np.count_nonzero(rows[left, 1:], axis=1)
+        yield exact.product(np.abs(rows[left]), np.ones(width, dtype=np.int64))
+        for column in range(1, width):
+            yield rows[left, column] == 0
+            yield -rows[left, column]
+        yield rows[left, 0]
+        yield left
 
-    if is_point:
-        chosen = keep_least(rows[:, 0])
-    chosen = keep_least(np.count_nonzero(rows[chosen, 1:], axis=1))
-    chosen = keep_least(exact.product(np.abs(rows[chosen]), np.ones(rows.shape[1], dtype=np.int64)))
-    for column in range(1, rows.shape[1]):
-        if len(chosen) > 1:
-            chosen = keep_least((rows[chosen, column] == 0).astype(np.int8))
-            chosen = keep_least(-rows[chosen, column])
-    return int(keep_least(rows[chosen, 0])[0])
+    for key in keys():
+        owners = left // choices
+        left = left[key == np.minimum.reduceat(key, np.searchsorted(owners, np.arange(count)))[owners]]
+        if len(left) == count:
+            break
+    return left % choices

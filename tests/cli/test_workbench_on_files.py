@@ -9,6 +9,7 @@ def files(tmp_path):
         "trips.ext": pf.travelling_salesman_polytope(6),
         "metric.ine": pf.metric_polytope(5),
         "square.ext": pf.cube(2).named("x y"),
+        "empty.ine": pf.Polyhedron.from_inequalities([(-1, 0)]),
         "wedge.ine": pf.Polyhedron.from_inequalities([(0, 0, 1), (0, 1, -1)]),
     }
     for name, polyhedron in shapes.items():
@@ -23,6 +24,7 @@ def test_hull_gives_the_other_side_by_orbit(cli, files):
     metric = cli("hull", files["metric"], "--orbits", "--format", "json").json
     assert (metric["vertex_count"], len(metric["facets"]), "vertices" in metric) == (32, 40, False)
     assert [(orbit["size"], max(orbit["vertex"])) for orbit in metric["orbits"]] == [(16, "0"), (16, "2/3")]
+    assert cli("hull", files["empty"], "--orbits", "--format", "json").json["orbits"] == []
 
 
 @pytest.mark.parametrize(("options", "more"), [([], []), (["--orbits"], ["--up-to-symmetry"])])
