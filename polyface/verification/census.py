@@ -152,6 +152,7 @@ class Census(Reportable):
         """Describe how the models were decided and what was found; if `listed`, also each model with its result."""
 
         def row(outcome: Outcome) -> tuple[Math, str]:
+            assert isinstance(outcome.model, Model)
             return Math(str(outcome.model), outcome.model.latex_pieces), outcome.check.summary
 
         caption = with_symbols(f"How the models with {'x'.join(map(str, self.levels))} levels were decided.")
