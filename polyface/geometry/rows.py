@@ -17,11 +17,13 @@ from polyface.errors import InputError
 from polyface.exact import IntMatrix, Point, bitsets
 from polyface.exact.rationals import FLOAT_BOUND
 from polyface.notation import text
+from polyface.runtime import blas
 
 Vectors = tuple[tuple[int, ...], ...]
 
 _BLOCK_ENTRIES = 2**19
 _PRIME = 2**22 - 3
+_POINTS_IN_A_TILE = 2**13
 _SMALL_SCALE = 24
 _TABLED_VALUES = 2**16
 
@@ -231,6 +233,7 @@ def _blocks(forms: IntMatrix, points: IntMatrix) -> Iterator[slice]:
         yield slice(start, start + step)
 
 
+@blas.one_thread()
 def are_non_negative(forms: IntMatrix, points: IntMatrix) -> bool:
     """Whether every form is >= 0 at every homogenised point."""
     return all((exact.product(forms[block], points.T) >= 0).all() for block in _blocks(forms, points))
@@ -239,9 +242,12 @@ def are_non_negative(forms: IntMatrix, points: IntMatrix) -> bool:
 def _zeros_in_blocks(forms: IntMatrix, points: IntMatrix, least: int = 0) -> Iterator[tuple[slice, NDArray[np.bool_]]]:
     """Where the forms vanish. Long values are first taken modulo a prime, and only their zeros are worked out."""
     width = forms.shape[1]
-    if max(exact.largest_entry(forms), 1) * max(exact.largest_entry(points), 1) * width < FLOAT_BOUND:
-        columns = points.T.astype(float)
-        yield from ((block, forms[block].astype(float) @ columns == 0) for block in _blocks(forms, points))
+    if (bound := max(exact.largest_entry(forms), 1) * max(exact.largest_entry(points), 1) * width) < FLOAT_BOUND:
+        kind: Any = np.float32 if bound < 2**24 else np.float64
+        tiles = [tile.astype(kind) for tile in np.array_split(points, len(points) // _POINTS_IN_A_TILE + 1)]
+        for block in _blocks(forms, tiles[0]):
+            some = forms[block].astype(kind)
+            yield block, np.hstack([some @ tile.T == 0 for tile in tiles])
         return
     residues, columns = (forms % _PRIME).astype(np.int64), (points.T % _PRIME).astype(np.int64)
     for block in _blocks(forms, points):
@@ -255,6 +261,7 @@ def _zeros_in_blocks(forms: IntMatrix, points: IntMatrix, least: int = 0) -> Ite
         yield block, flags
 
 
+@blas.one_thread()
 def vanishing(forms: IntMatrix, points: IntMatrix, least: int = 0) -> NDArray[np.bool_]:
     """Whether each form (a row) is zero at each homogenised point (a column). Each is known to have `least` zeros."""
     # The answer takes a byte an entry, where the limit is meant for numbers of eight.
@@ -265,6 +272,7 @@ def vanishing(forms: IntMatrix, points: IntMatrix, least: int = 0) -> NDArray[np
     return flags
 
 
+@blas.one_thread()
 def vanishing_sets(forms: IntMatrix, points: IntMatrix) -> list[int]:
     """For each form, the bitset of the points at which it is zero."""
     limits.require("entries", len(forms) * len(points) // 16, "The table of incidences")
