@@ -45,7 +45,7 @@ def laid_out_long(data: "pd.DataFrame | pd.Series[Any]", choices: Choices) -> tu
 def _is_cross_tabulation(frame: pd.DataFrame, choices: Choices) -> bool:
     """Whether both axes name variables and the body is numbers, as after crosstab. Cases pivoted by an id are not."""
     axes = [*frame.index.names, *frame.columns.names]
-    has_counts = choices.count in map(label, frame.columns)
+    has_counts = any(label(name) == choices.count for name in frame.columns)
     if None in axes or choices.cases or has_counts or any(kind.kind not in "iuf" for kind in frame.dtypes):
         return False
     if any(vocabulary.IDENTIFIER_NAME.fullmatch(label(name)) for name in frame.index.names):

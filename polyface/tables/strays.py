@@ -91,7 +91,8 @@ def _misfits(columns: Sequence[Column], kept: Sequence[Column], choices: Choices
         if all(map(looks_like_count, filter(None, entries))) or not any(column in kept for column in alone):
             continue
         # How many such rows independent columns would make, given how many other rows have a rare label.
-        chance = size * math.comb(len(lone), min(len(lone) - len(alone), 9)) * math.prod(map(rates.__getitem__, alone))
+        ways = math.comb(len(lone), min(len(lone) - len(alone), 9))
+        chance: float = size * ways * math.prod(map(rates.__getitem__, alone))
         at_an_end = not margin <= position < size - margin
         if len(columns) == 1 and at_an_end:  # no other column can bear it out, so its place must
             chance = len(positions) / size
