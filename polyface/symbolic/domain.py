@@ -10,8 +10,6 @@ import numpy as np
 from polyface import exact
 from polyface.errors import InputError
 from polyface.exact import Point
-from polyface.facets.claims.sources import as_claims
-from polyface.facets.claims.verdicts import judge
 from polyface.facets.subjects import as_subject, noun_for
 from polyface.geometry.core import Core, generated_by
 from polyface.geometry.face import Face
@@ -82,6 +80,10 @@ class Domain:
 
     def face(self, chosen: Any) -> Polyhedron:
         """A `Face` of the set, or the face on which some valid inequalities are all tight."""
+        # Bayes factors use this module too, and should not wait for the grammar of claims to load.
+        from polyface.facets.claims.sources import as_claims
+        from polyface.facets.claims.verdicts import judge
+
         given = self.given
         if isinstance(chosen, Face):
             if chosen.polytope is not given and chosen.polytope != given:
