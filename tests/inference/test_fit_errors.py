@@ -180,6 +180,10 @@ def test_a_fixed_margin_gives_the_logistic_regression():
     assert np.allclose(found.parameters()[["estimate", "standard_error"]].T, [theirs.params, theirs.bse])
     assert (found.face.dimension, found.face.mle_exists, found.face.separation) == (6, True, None)
     assert (found.deviance, found.df, found.nominal_df) == (pytest.approx(theirs.deviance), 8, 8)
+    short, full = found.contrast("[Class=2nd] + []"), found.contrast("[Class=2nd,Survived=Yes] + [Survived=Yes]")
+    assert short.estimate == full.estimate == pytest.approx(theirs.params[:2].sum())
+    with pytest.raises(InputError, match="belongs to the fixed margin"):
+        fit(".^2", TITANIC, fixed="Sex").contrast("[Sex=Male]")
     chances = np.c_[theirs.mu, 1 - theirs.mu]
     assert found.log_likelihood == pytest.approx((outcomes[seen] * np.log(chances)).sum())
 

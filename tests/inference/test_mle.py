@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from polyface import InputError, LimitError, Model, Table, exact, example_table
 from polyface import strategies as drawn
-from polyface.inference.fit import fit, fit_on, fitted_table
+from polyface.inference.fit import fit, fit_on
 from polyface.junction import likelihood
 
 models = drawn.models() | drawn.nondecomposable_models()
@@ -71,7 +71,7 @@ def test_a_positive_table_is_fitted_as_by_proportional_fitting(model, seed):
     for generator in model.generators * 300:
         others = tuple(axis for axis, variable in enumerate(model.variables) if variable not in generator)
         expected *= weights.sum(others, keepdims=True) / expected.sum(others, keepdims=True)
-    assert np.allclose(fitted_table(model, weights), expected, rtol=1e-8)
+    assert np.allclose(fit(model, weights).to_array(), expected, rtol=1e-8)
 
 
 def test_a_ring_of_2_to_the_70_cells_has_the_fit_that_its_symmetry_gives():
@@ -135,8 +135,6 @@ def test_what_cannot_be_fitted_is_refused():
     model = Model("[a][b]")
     with pytest.raises(InputError, match="no counts"):
         fit_on(model.face_at([0, 0]))
-    with pytest.raises(InputError, match="positive"):
-        fitted_table(model, [[1, 0], [1, 1]])
     with pytest.raises(LimitError, match="floating point"):
         fit(model, [[10**400, 1], [1, 1]])
 

@@ -18,6 +18,7 @@ from polyface.exact import Rational
 from polyface.exact.forms import SparseForm
 from polyface.inference.fit import fit_wording
 from polyface.inference.fit.linear_functions import Estimates, Estimator
+from polyface.models.data_face import DataFace
 from polyface.models.model import Model
 from polyface.notation import text
 from polyface.notation.report import Report, Reportable, Tabular
@@ -86,8 +87,9 @@ def contrast_table(contrasts: Sequence[Contrast]) -> Tabular:
     return Tabular(["contrast", *fit_wording.header(contrasts[0].level)], rows, "prrrr", caption="Contrasts")
 
 
-def estimated(model: Model, estimator: Estimator, columns: Sequence[int], given: Any, level: float) -> Contrast:
-    """The work of `Fit.contrast`, for a model without its zeros, whose parameters in these columns are listed."""
+def estimated(face: DataFace, estimator: Estimator, columns: Sequence[int], given: Any, level: float) -> Contrast:
+    """The work of `Fit.contrast`, where the parameters in these columns are listed."""
+    model = face.model.without_zeros()
     if isinstance(given, str):
         name, terms = given.strip(), list(_terms(given))
     elif isinstance(given, Mapping):
@@ -101,6 +103,7 @@ def estimated(model: Model, estimator: Estimator, columns: Sequence[int], given:
             )
         terms = [(factor, False, labels[column]) for factor, column in zip(factors, columns, strict=True) if factor]
         name = " ".join(text.signed_terms((factor, f"[{text.cell(labels)}]") for factor, _, labels in terms))
+    terms = [(factor, is_cell, j if is_cell else _in_full(face, j)) for factor, is_cell, j in terms]
     form = SparseForm.combination((factor, _form(model, is_cell, labels)) for factor, is_cell, labels in terms)
     if not form:
         raise InputError(f"The contrast {name or 0} is 0 whatever the parameters are.")
@@ -145,6 +148,17 @@ def _labels(source: str) -> dict[str, str]:
             raise InputError(f"[{source[:80]}] gives {variable!r} twice.")
         labels[variable], at = label, pair.end()
     return labels
+
+
+def _in_full(face: DataFace, labels: dict[str, str]) -> dict[str, str]:
+    """A logit coefficient is shown without its binary response, and may be written so."""
+    model, fixed = face.model, face.scheme.fixed
+    if not fixed or not labels.keys() <= set(fixed):
+        return labels
+    response = {name: levels for name, levels in model.levels.items() if name not in fixed}
+    if list(map(len, response.values())) != [2]:
+        raise InputError(f"[{text.cell(labels)}] belongs to the fixed margin. Name a level of the response too.")
+    return labels | {name: levels[1] for name, levels in response.items()}
 
 
 def _form(model: Model, is_cell: bool, labels: dict[str, str]) -> SparseForm[int]:

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from polyface import limits
-from polyface.errors import InputError
 from polyface.junction.cliques import Array
 from polyface.junction.cover import Cover, Tables
 from polyface.junction.likelihood import Likelihood, maximise
-from polyface.models.model import Model
 
 
 class BlockFit(NamedTuple):
@@ -71,22 +69,6 @@ def summed_at(cover: Cover, tables: Tables, cells: Array) -> Array:
         limits.checkpoint()
         sums += table[cover.cliques[number].numbers(cells)]
     return sums
-
-
-def fitted_table(model: Model, weights: Any) -> Array:
-    """The model's fitted counts for a small table of positive floats, with an axis for each variable.
-
-    The MLE of a positive table exists, so no face is located.
-
-    >>> fitted_table(Model("[a][b]"), [[3.0, 1.0], [1.0, 3.0]]).round(9).tolist()
-    [[2.0, 2.0], [2.0, 2.0]]
-    """
-    array = np.asarray(weights, dtype=float)
-    if array.shape != model.shape or not (np.isfinite(array) & (array > 0)).all():
-        raise InputError(f"The weights must be positive numbers in an array of shape {model.shape}.")
-    cover, cells = Cover.narrow(model.key), model.cell_array()
-    potentials = potentials_of(fit_blocks(cover, cover.allowed, cells, array.ravel(order="F") / array.sum()))
-    return array.sum() * np.exp(summed_at(cover, potentials, cells)).reshape(model.shape, order="F")
 
 
 def _log(shares: Array) -> Array:

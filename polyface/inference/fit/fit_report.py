@@ -14,7 +14,7 @@ from polyface.inference.fit.fit_wording import G_SQUARED, X_SQUARED, decimal, fi
 from polyface.inference.fit.linear_functions import Estimates
 from polyface.notation import text
 from polyface.notation.inline import Inline, Math, joined
-from polyface.notation.report import Paragraph, Report, Rows, Tabular, label_for
+from polyface.notation.report import Formulas, Paragraph, Report, Rows, Tabular, label_for
 
 if TYPE_CHECKING:
     from polyface.inference.fit.fitting import Fit
@@ -34,6 +34,7 @@ def report(fit: Fit, level: float, bounds: bool, residuals: bool, covariance: bo
     )
     weighted = any(count.denominator > 1 for count in fit.table.counts)
     return Report(
+        Formulas([Math("", fit.face.model.latex_pieces())], only="latex"),
         fit.face.report(),
         Paragraph(
             *_deviance_lines(fit, fit.p_value),

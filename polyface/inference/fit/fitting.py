@@ -284,8 +284,7 @@ class Fit(Reportable):
         >>> fit("[ab]", [[0, 2], [3, 6]]).contrast({"a=1": 1, "b=1": -1})
         <Contrast [a=1] - [b=1]: 0.4055 ± 0.9129>
         """
-        model = self.face.model.without_zeros()
-        return contrasts.estimated(model, self._estimator, list(self._listed), function, level)
+        return contrasts.estimated(self.face, self._estimator, list(self._listed), function, level)
 
     # Unobserved cells
 
