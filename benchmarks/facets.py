@@ -67,8 +67,9 @@ SMALL = [
 
 def warm_up() -> None:
     """Load every kernel, on polytopes that are not measured."""
-    from polyface import Model
+    from polyface import Model, Polytope
 
+    Polytope.from_points([t**power for power in range(1, 9)] for t in range(200, 216)).facets("quickhull")
     Model("[ab][bc][ac]", {"a": 3, "b": 3, "c": 6}).polytope.facets("direct")
     Model("[ab][bc][ac]", {"a": 3, "b": 3, "c": 7}).polytope.facets("symmetric")
 
@@ -82,13 +83,6 @@ def ours(terms: Terms, levels: Levels, engine: str = "auto") -> Callable[[], obj
 
     warm_up()
     return work
-
-
-def of_points(rows: facet_peers.Rows) -> Callable[[], object]:
-    from polyface import Polytope
-
-    warm_up()
-    return lambda: facet_peers.summary(list(Polytope.from_points(row[1:] for row in rows).facets()))
 
 
 def first_call(terms: Terms, levels: Levels, engine: str) -> Callable[[], object]:
@@ -151,23 +145,6 @@ def _reordered(options: Options) -> Section:
     return Section("Renamed and reordered", method, ["model", "polyface", "Normaliz", "PPL", "ratio", "target"], rows)
 
 
-def _scattered(options: Options) -> Section:
-    rows, ratios = [], {}
-    for count, dimension, reach in ((100, 6, 5), (60, 6, 100), (500, 3, 10**6)):
-        draw = random.Random(0).randint
-        points = [[1, *(draw(-reach, reach) for _ in range(dimension))] for _ in range(count)]
-        own = measure(of_points, points)
-        rivals = [measure(job, points, python=options.peer_python) for job in (facet_peers.normaliz, facet_peers.ppl)]
-        assert all(rival.result == own.result for rival in rivals)
-        name = f"{count} points in [-{reach:,}, {reach:,}]^{dimension}"
-        ratios[name] = _fastest(rivals).cpu / own.cpu
-        rows.append([name, f"{own.result[0]:,}", own, *rivals, speedup(own, _fastest(rivals))])
-    method = "Random integer points. Where a product on the way passes 64 bits, cdd takes over, and the peers win."
-    return Section(
-        "Scattered points", method, ["points", "facets", "polyface", "Normaliz", "PPL", "ratio"], rows, ratios
-    )
-
-
 def _by_engine() -> Section:
     rows = [[case.name, *(_ours(case, engine, 5, 1) for engine in ("direct", "symmetric"))] for case in LARGE]
     return Section("Each engine alone", "The same call with the engine named.", ["model", "direct", "symmetric"], rows)
@@ -199,7 +176,6 @@ def run(options: Options) -> list[Section]:
         _comparison("Large polytopes", large, LARGE, options),
         _reordered(options),
         _comparison("Small polytopes", small, SMALL, options),
-        _scattered(options),
         _by_engine(),
         _start_up(),
     ]

@@ -165,7 +165,7 @@ def _adopt(rows: Words, normals: Words, registers: Words, planes: Records, point
     point = points[orphan]
     state.orphan, point.plane = point.next, -1
     for k in range(0 if orphan == state.apex else state.new):
-        state.work += 2 * registers[DIMENSION]
+        state.work += registers[DIMENSION] + 3
         height = wide.value(rows, orphan, normals, planes[k].new, registers)
         if height < 0:
             plane, point.plane, point.depth = planes[planes[k].new], planes[k].new, height * point.weight

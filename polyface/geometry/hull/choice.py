@@ -23,6 +23,8 @@ Method = TypeVar("Method", DoubleDescription, Quickhull)
 _FACE_ROWS = 256
 _WORTH_A_RIVAL = 10**7
 _SAMPLED_RAYS = 512
+_MOST_SIMPLICES = 12
+_FEW_RAYS = 1000
 _SHARE_IF_FAVOURED, _SHARE_IF_SCATTERED = 8, 1 / 8
 
 
@@ -103,9 +105,14 @@ class _Race:
         spare = direct.spare_rows[:: direct.count // _SAMPLED_RAYS + 1]
         simplices = float(((1 + spare) ** min(width / 4, 2)).mean())
         a_ray = 40 * width * simplices + direct.work_a_ray
-        if simplices < 16 and (direct.made + made) * a_ray < work:
+        # Quickhull must catch up with the rays made so far. They count for less, since later rows tend to cost more.
+        if simplices < _MOST_SIMPLICES and (direct.made / 4 + made) * a_ray < work and not self._is_bloated():
             return _SHARE_IF_FAVOURED
         return _SHARE_IF_SCATTERED * self._is_scattered
+
+    def _is_bloated(self) -> bool:
+        quickhull = self._quickhull
+        return quickhull is not None and quickhull.simplex_count > _MOST_SIMPLICES * (quickhull.count + _FEW_RAYS)
 
     def _quickhull_finishes(self, share: float) -> bool:
         budget = share * (self._direct.work + self._direct.forecast()[0])
@@ -115,11 +122,11 @@ class _Race:
         try:
             for _ in quickhull.steps():
                 limits.checkpoint()
-                if quickhull.work >= budget:
+                if quickhull.work >= budget or (share == _SHARE_IF_FAVOURED and self._is_bloated()):
                     return False
         except LimitError:
             # Where it is favoured, the double description would come to the same limit, only much later.
-            if share == _SHARE_IF_FAVOURED and quickhull.simplex_count < 16 * quickhull.count:
+            if share == _SHARE_IF_FAVOURED and not self._is_bloated():
                 raise
         if not quickhull.is_complete:
             self._may_use_quickhull, self._quickhull = False, None

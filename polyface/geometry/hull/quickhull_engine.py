@@ -101,9 +101,10 @@ class Quickhull:
         is_extreme = np.zeros(len(self._points), dtype=bool)
         is_extreme[corners[whole]] = True
         doubtful = np.isin(planes, planes[~is_extreme[corners].all(axis=1)])
+        pairs = np.sort(planes[doubtful, None].astype(np.int64) << 32 | corners[doubtful], axis=None)
         facets: defaultdict[int, set[int]] = defaultdict(set)
-        for plane, points in zip(planes[doubtful].tolist(), corners[doubtful].tolist(), strict=True):
-            facets[plane].update(points)
+        for pair in pairs[np.diff(pairs, prepend=-1) != 0].tolist():
+            facets[pair >> 32].add(pair & 0xFFFFFFFF)
         common: dict[int, set[int]] = {}
         for facet in sorted(facets.values(), key=len):
             for point in facet:
