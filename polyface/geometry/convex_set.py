@@ -176,8 +176,11 @@ class ConvexSet(Reportable):
         """
         with hull.using_engine(engine) as name:
             if name not in self._facets_by_engine:
-                self._facets_by_engine[name] = Facets(self, self._facet_rows())
+                self._facets_by_engine[name] = self._facet_list()
             return self._facets_by_engine[name]
+
+    def _facet_list(self) -> Facets:
+        return Facets(self, self._facet_rows())
 
     def _facet_rows(self) -> IntMatrix:
         """The sorted primitive rows of the facets, by the engine in force."""

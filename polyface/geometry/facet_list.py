@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, overload
 
 from polyface import limits
@@ -17,6 +17,9 @@ from polyface.notation.report import Formulas, Paragraph, Report, Reportable, Ro
 
 if TYPE_CHECKING:
     from polyface.geometry.convex_set import ConvexSet
+
+Meaning = tuple[Name, Name]
+"""What a facet stands for, and the family that it is listed with."""
 
 
 class Facets(Reportable, Sequence[AffineForm]):
@@ -99,25 +102,31 @@ class Facets(Reportable, Sequence[AffineForm]):
         -------
         Report
         """
-        write, meaning_of = layouts.writer(self.polytope, notation, layout), self.polytope.facet_meaning
+        items, explain = self._explained(notation, layout)
 
-        def line(facet: AffineForm) -> Math:
-            meaning = meaning_of(facet)
-            return write(facet).noted(meaning[0]) if meaning else write(facet)
+        def line(item: Any) -> Math:
+            formula, meaning = explain(item)
+            return formula.noted(meaning[0]) if meaning else formula
 
         def families() -> Iterator[Math]:
             members: dict[Name | None, list[list[str]]] = {}
-            for facet in limits.track(self, "Writing facets"):
-                meaning = meaning_of(facet)
-                members.setdefault(meaning[1] if meaning else None, []).append(write(facet).pieces())
+            for formula, meaning in map(explain, limits.track(items, "Writing facets")):
+                members.setdefault(meaning[1] if meaning else None, []).append(formula.pieces())
             return (Math("", pieces) for pieces in _grouped(members))
 
-        legend, lines = Paragraph(layouts.LEGENDS[layout], comment=True), Rows(line, self, "Writing facets")
+        legend, lines = Paragraph(layouts.LEGENDS[layout], comment=True), Rows(line, items, "Writing facets")
         if not grouped:
             return Report(legend, Formulas(lines))
         if layout in ("margins", "slack"):
             raise InputError(f"{argument('grouped=True', '--grouped')} does not go with the layout {layout!r}.")
         return Report(legend, Formulas(lines, only="text"), Formulas(families, only="latex"))
+
+    def _explained(
+        self, notation: Notation, layout: Layout
+    ) -> tuple[Sequence[Any], Callable[[Any], tuple[Math, Meaning | None]]]:
+        """An item for each facet, and what gives an item's formula and meaning."""
+        write, meaning_of = layouts.writer(self.polytope, notation, layout), self.polytope.facet_meaning
+        return self, lambda facet: (write(facet), meaning_of(facet))
 
 
 def _grouped(families: dict[Name | None, list[list[str]]]) -> Iterator[list[str]]:

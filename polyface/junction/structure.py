@@ -203,6 +203,8 @@ def _cut(part: int, removed: int, neighbours: dict[int, int]) -> list[int]:
             rest &= ~frontier
             for variable in members(frontier):
                 reached |= neighbours[variable]
+                if reached & part == part:  # which in a dense graph is soon
+                    return [part]
             frontier = reached & rest
         pieces.append(reached & part)
     return maximal(pieces)

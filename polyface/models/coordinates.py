@@ -178,11 +178,15 @@ class Coordinates(Reportable):
 
     def margin_cells(self, variables: Iterable[str]) -> Iterator[MarginCell]:
         """Every cell of the margin on a set of the model, with the first variable varying fastest."""
+        return (MarginCell(labels, self.margin_form(levels)) for labels, levels in self.margin_levels(variables))
+
+    def margin_levels(self, variables: Iterable[str]) -> Iterator[tuple[dict[str, str], dict[int, int]]]:
+        """The labels of each of the `margin_cells`, and its levels as `margin_terms` takes them."""
         axes = list(map(self._variables.index, variables))
         for chosen in itertools.product(*(range(self._shape[axis]) for axis in reversed(axes))):
             levels = dict(zip(axes, reversed(chosen), strict=True))
             labels = {self._variables[v]: self._levels[self._variables[v]][level] for v, level in levels.items()}
-            yield MarginCell(labels, self.margin_form(dict(sorted(levels.items()))))
+            yield labels, dict(sorted(levels.items()))
 
     # Names
 

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import itertools
-from collections import Counter
 from collections.abc import Collection, Iterator
+
+import numpy as np
 
 from polyface import limits
 from polyface.errors import InputError
 from polyface.exact.forms import AffineForm
+from polyface.models import known_facets
 from polyface.models.model import Model, as_model
+
+_BATCH = 64
 
 
 def is_binary_cycle(model: Model | str) -> bool:
@@ -29,15 +33,7 @@ def is_binary_cycle(model: Model | str) -> bool:
     >>> is_binary_cycle("[ab][bc][ac]"), is_binary_cycle("[ab][bc]")
     (True, False)
     """
-    model = as_model(model)
-    degrees = Counter(itertools.chain.from_iterable(model.generators))
-    return (
-        set(model.shape) == {2}
-        and not model.zero_patterns
-        and set(map(len, model.generators)) == {2}
-        and set(degrees.values()) == {2}
-        and len(model.prime_parts) == 1
-    )
+    return known_facets.is_binary_cycle(as_model(model).key)
 
 
 def cycle_inequalities(model: Model | str) -> Iterator[AffineForm]:
@@ -68,16 +64,13 @@ def cycle_inequalities(model: Model | str) -> Iterator[AffineForm]:
         raise InputError(f"Theorem 5.3 is about a cycle of binary variables, such as [ab][bc][ac]; {model} is not one.")
     edges = range(len(model.generators))
     odd_sets = (odd for size in edges[::2] for odd in itertools.combinations(edges, size + 1))
-    return (cycle_inequality(model, odd) for odd in limits.track(odd_sets, "Cycle inequalities", 2 ** (len(edges) - 1)))
+    tracked = limits.track(odd_sets, "Cycle inequalities", 2 ** (len(edges) - 1))
+    batches = iter(lambda: [[edge in odd for edge in edges] for odd in itertools.islice(tracked, _BATCH)], [])
+    blocks = (known_facets.cycle_rows(model.key, np.array(batch, dtype=np.int64)).tolist() for batch in batches)
+    return map(AffineForm, itertools.chain.from_iterable(blocks))
 
 
 def cycle_inequality(cycle: Model, odd: Collection[int]) -> AffineForm:
     """The form (5.9) of a binary cycle, where F is given by positions among the generators."""
-    column = cycle.coordinates.column
-    row = [(len(odd) - 1) // 2] + [1] * len(cycle.variables) + [-1] * len(cycle.generators)
-    for edge in odd:
-        ends = [cycle.variables.index(variable) for variable in cycle.generators[edge]]
-        row[column(dict.fromkeys(ends, 1))] += 2
-        for end in ends:
-            row[column({end: 1})] -= 1
-    return AffineForm(row)
+    odd_set = np.isin(np.arange(len(cycle.generators)), list(odd)).astype(np.int64)
+    return AffineForm(known_facets.cycle_rows(cycle.key, odd_set[None, :])[0].tolist())

@@ -1,20 +1,30 @@
-"""A lower bound on a model's facets from its cycles, by which a hopeless hull is refused before it starts.
+"""Lower bounds on a model's facets, by which a hopeless hull is refused before it starts.
 
 The model induced on a chordless cycle is a face, and a polytope has at least as many facets as any face of it. Split
 each of the cycle's variables into two groups of levels; each binary facet (5.9) of the groups is then a facet too.
+Where those are few, the facets next to them may show that there are too many.
 """
 
 from __future__ import annotations
 
 import itertools
 import math
+import random
 from collections.abc import Iterator
+
+import numpy as np
 
 from polyface import limits
 from polyface.errors import argument
-from polyface.exact.bitsets import bitset
-from polyface.junction.structure import Structure, positions
+from polyface.exact import IntMatrix
+from polyface.exact.bitsets import bitset, members
+from polyface.junction.structure import Structure, neighbourhoods, positions
 from polyface.runtime.graph_core import Graph
+from polyface.tables.levels import strides
+
+_CYCLES_TRIED = 300
+_STEPS_SAMPLED = 12
+_MOST_ZEROS = 512
 
 
 def refuse_too_many_facets(model: Structure) -> None:
@@ -44,3 +54,59 @@ def _short_cycles(model: Structure) -> Iterator[set[int]]:
         variables = {end for edge in cycle for end in edges[edge]}
         if not model.holds(bitset(variables)):
             yield variables
+
+
+def refuse_by_sampling(model: Structure, cells: IntMatrix, vertices: IntMatrix) -> None:
+    """Raise `LimitError` if a walk among the facets meets more than may be listed. The model has no zeros."""
+    for count in sampled_facet_counts(model, cells, vertices):
+        advice = "That counts only some facets, and their images when levels are permuted."
+        limits.require("facets", count, "The polytope", advice)
+        limits.require("entries", count * vertices.shape[1], f"The list of at least {count:,} facets", advice)
+
+
+def sampled_facet_counts(model: Structure, cells: IntMatrix, vertices: IntMatrix) -> Iterator[int]:
+    """Growing lower bounds, from the orbits of some facets when each variable's levels are shifted cyclically.
+
+    The walk starts at a long cycle's facet, which has few vertices and so has neighbours with large orbits.
+    """
+    from polyface.geometry.hull.sampling import sampled_rays  # This imports numba.
+
+    if len(cycle := _long_cycle(model)) < 4:
+        return
+    changes = (cells[:, cycle] == 0) != (cells[:, np.roll(cycle, 1)] == 0)
+    changes[:, 0] ^= True
+    sizes: dict[bytes, int] = {}
+    for facets in itertools.islice(sampled_rays(vertices, changes.sum(axis=1) == 1), _STEPS_SAMPLED):
+        before = len(sizes)
+        sizes.update(_shifts(model.shape, cells[zeros]) for zeros in facets if zeros.sum() <= _MOST_ZEROS)
+        if len(sizes) == before:
+            return
+        yield sum(sizes.values())
+
+
+def _shifts(shape: tuple[int, ...], zeros: IntMatrix) -> tuple[bytes, int]:
+    """The least of the shifts of a set of cells that hold the first cell, and the number of all its shifts."""
+    limits.checkpoint()
+    shifted = np.zeros((len(zeros), len(zeros)), dtype=np.int64)
+    for levels, size, step in zip(zeros.T.astype(np.int32), shape, strides(shape), strict=True):
+        difference = levels - levels[:, None]
+        shifted += (difference + size * (difference < 0)) * step
+    images = list(map(bytes, np.sort(shifted, axis=1)))
+    return min(images), math.prod(shape) // images.count(min(images))
+
+
+def _long_cycle(model: Structure) -> list[int]:
+    """The longest chordless cycle that some random paths close."""
+    near, draw = neighbourhoods(model.generators), random.Random(0)
+    longest: list[int] = []
+    for _ in range(_CYCLES_TRIED):
+        first = draw.choice(sorted(near))
+        path, barred = [first], 1 << first
+        options = near[first] & ~barred
+        while options:
+            path.append(last := draw.choice(list(members(options))))
+            options = near[last] & ~barred & ~(1 << last)
+            if len(path) >= max(3, len(longest)) and options & near[first]:
+                longest = [*path, next(members(options & near[first]))]
+            options, barred = options & ~near[first], barred | near[last]
+    return longest

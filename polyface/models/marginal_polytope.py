@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,12 +12,14 @@ import numpy as np
 from polyface import exact, limits
 from polyface.errors import InputError
 from polyface.exact import IntMatrix
-from polyface.exact.forms import AffineForm
+from polyface.exact.forms import AffineForm, SparseForm
 from polyface.geometry import hull
+from polyface.geometry.facet_list import Facets, Meaning
 from polyface.geometry.polytope import Polytope
 from polyface.junction.structure import Structure
 from polyface.models.coordinates import MarginCell
-from polyface.models.facet_bound import refuse_too_many_facets
+from polyface.models.facet_bound import refuse_by_sampling, refuse_too_many_facets
+from polyface.models.known_facets import SparseFacets, all_cycle_rows, dense_rows, is_binary_cycle
 from polyface.notation import latex, names, text
 from polyface.notation.names import Name, Notation
 from polyface.tables.levels import strides
@@ -25,6 +28,10 @@ if TYPE_CHECKING:
     from polyface.models.model import Model
 
 _LISTED_FOR_MEMBERSHIP = 64
+_COLUMNS_FOR_SPARSE_FORMS = 200
+_WORDS_A_TERM = 10
+_CELLS_FOR_SAMPLING = 7000
+"""Up to about here, the hull finds the symmetries itself, and with them a better bound."""
 
 
 class ModelPolytope(Polytope):
@@ -99,17 +106,38 @@ class ModelPolytope(Polytope):
         """The hull of the same points, with no knowledge of the model: for checks that must not assume gluing."""
         return Polytope.from_points(self.vertex_rows[:, 1:])
 
+    def _facet_list(self) -> Facets:
+        model = self.model
+        if model.dimension < _COLUMNS_FOR_SPARSE_FORMS or model.zero_patterns or not model.is_decomposable:
+            return super()._facet_list()
+        limits.require("facets", self.margin_facet_count, "The polytope")
+        return SparseFacets(self, {terms: _meaning(labels) for terms, labels in self._margin_facets.items()})
+
+    def _prime_facet_rows(self) -> IntMatrix:
+        key = self.model.key
+        with hull.using_engine(None) as engine:
+            is_free = engine == "auto"
+        if is_free and is_binary_cycle(key):
+            refuse_too_many_facets(key)
+            return exact.sorted_rows(np.vstack([self._margin_rows(), all_cycle_rows(key)]))
+        vertices = self.vertex_rows
+        refuse_too_many_facets(key)
+        if is_free and not key.zeros and len(vertices) > _CELLS_FOR_SAMPLING:
+            refuse_by_sampling(key, self._cells, vertices)
+        return hull.extreme_rays(vertices)
+
+    def _margin_rows(self) -> IntMatrix:
+        return dense_rows(list(self._margin_facets), self.model.dimension + 1)
+
     def _facet_rows(self) -> IntMatrix:
         model = self.model
         if len(model.prime_parts) == 1 and not model.is_saturated:
-            vertices = self.vertex_rows
-            refuse_too_many_facets(model.key)
-            return hull.extreme_rays(vertices)
+            return self._prime_facet_rows()
         width = model.key.column_count
         count = self.margin_facet_count
         limits.require("facets", count, "The polytope")
         limits.require("entries", count * width, "The list of facets")
-        pieces = [exact.integer_matrix(list(self._margin_facets), model.dimension + 1)]
+        pieces = [self._margin_rows()]
         solved: dict[Structure, IntMatrix] = {}
         for part, _ in limits.track(model.prime_parts, "Prime parts"):
             if part.is_saturated:
@@ -147,23 +175,36 @@ class ModelPolytope(Polytope):
     def other_facet_rows(self) -> IntMatrix:
         """The rows of the facets that are no margin cells."""
         facets = self.facets()
-        return facets.rows[[facet not in self._margin_facets for facet in facets]]
+        return facets.rows[[self.margin_cell(facet) is None for facet in facets]]
 
     @cached_property
-    def _margin_facets(self) -> dict[AffineForm, dict[str, str]]:
-        cells = limits.track(self.margin_facets(), "Margin facets")
-        return {form: labels for labels, form in cells}
+    def _margin_facets(self) -> dict[SparseForm[int], dict[str, str]]:
+        model = self.model
+        if model.zero_patterns:
+            return {SparseForm.of_row(form): labels for labels, form in self.margin_facets()}
+        facets, terms = {}, 0
+        for generator in filter(None, model.generators):
+            # A cell has a term for each way to replace its baseline levels.
+            terms += math.prod(2 * len(model.levels[variable]) - 1 for variable in generator)
+            limits.require("entries", _WORDS_A_TERM * terms, "The list of margin facets")
+            for labels, levels in limits.track(model.coordinates.margin_levels(generator), "Margin facets"):
+                facets[model.coordinates.margin_terms(levels)] = labels
+        return facets
+
+    @cached_property
+    def _margin_lengths(self) -> set[int]:
+        return set(map(len, self._margin_facets))
 
     def margin_cell(self, facet: AffineForm) -> dict[str, str] | None:
         """The labels of the margin cell that a facet is, if it is one."""
-        labels = self._margin_facets.get(facet)
+        # Counting the terms is far quicker than listing them, and rules out most other facets.
+        if len(facet) - facet.count(0) not in self._margin_lengths:
+            return None
+        labels = self._margin_facets.get(SparseForm.of_row(facet))
         return None if labels is None else dict(labels)
 
-    def facet_meaning(self, facet: AffineForm) -> tuple[Name, Name] | None:
-        if (labels := self.margin_cell(facet)) is None:
-            return None
-        margin = "margin " + ", ".join(labels)
-        return Name(f"margin {text.cell(labels)}", latex.cell(labels)), Name(margin, latex.label(margin))
+    def facet_meaning(self, facet: AffineForm) -> Meaning | None:
+        return None if (labels := self.margin_cell(facet)) is None else _meaning(labels)
 
     def coordinate_names(self, notation: Notation = "auto") -> tuple[Name, ...]:
         return self.model.coordinates.names(notation)
@@ -175,3 +216,8 @@ class ModelPolytope(Polytope):
         if model.coordinates.uses_labels(notation):
             return names.labelled("f", model.labels(cell))
         return names.numbered("f", cell)
+
+
+def _meaning(labels: dict[str, str]) -> Meaning:
+    margin = "margin " + ", ".join(labels)
+    return Name(f"margin {text.cell(labels)}", latex.cell(labels)), Name(margin, latex.label(margin))

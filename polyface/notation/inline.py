@@ -108,15 +108,19 @@ class Forms:
         """The formula of one row."""
         if len(row) != len(self._names) + 1:
             raise ValueError(f"a row of {len(row)} numbers for {len(self._names)} names")
+        return self.of_terms(lambda: compress(enumerate(row), row))
+
+    def of_terms(self, terms: Callable[[], Iterable[tuple[int, int | Fraction]]]) -> Math:
+        """The formula of a row, given what lists its columns and entries that are not 0."""
 
         def written() -> str:
-            return _unsigned(" ".join(starmap(self._term, compress(enumerate(row), row)))) + self._ending
+            return _unsigned(" ".join(starmap(self._term, terms()))) + self._ending
 
         def pieces() -> list[str]:
-            terms = list(chain.from_iterable(starmap(self._typeset, compress(enumerate(row), row)))) or [""]
-            terms[0] = _unsigned(terms[0])
-            terms[-1] += self._ending.replace(">=", r"\geq")
-            return terms
+            typeset = list(chain.from_iterable(starmap(self._typeset, terms()))) or [""]
+            typeset[0] = _unsigned(typeset[0])
+            typeset[-1] += self._ending.replace(">=", r"\geq")
+            return typeset
 
         return Math(written, pieces)
 

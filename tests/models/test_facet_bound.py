@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 
 from polyface import LimitError, Model, limited, verify
-from polyface.models.facet_bound import lifted_cycle_facet_count
+from polyface.models.facet_bound import lifted_cycle_facet_count, refuse_by_sampling, sampled_facet_counts
 from polyface.strategies import models
 
 
@@ -44,3 +44,16 @@ def test_verify_skips_the_checks_that_need_such_a_hull():
         report = verify(Model("[ab][bc][ac]", dict.fromkeys("abc", 3)))
     assert report.holds
     assert "one family alone" in str(report["Theorem 3.1"])
+
+
+@pytest.mark.parametrize(
+    ("source", "levels"),
+    [("[ab][bc][de][ef][gh][hi][ad][be][cf][dg][eh][fi]", {}), ("[ab][bc][cd][ad]", {"a": 3, "b": 3, "c": 3})],
+)
+def test_sampling_counts_many_of_the_facets_and_no_more_than_all(source, levels):
+    model = Model(source, levels)
+    listed = model.key, model.cell_array(), model.polytope.vertex_rows
+    total = len(model.polytope.facets())
+    assert total / 4 < max(sampled_facet_counts(*listed)) <= total
+    with limited(facets=total // 4), pytest.raises(LimitError, match="only some facets"):
+        refuse_by_sampling(*listed)

@@ -9,6 +9,7 @@ import numpy as np
 
 from polyface import exact, limits
 from polyface.exact import IntMatrix
+from polyface.exact.rationals import long_decimals
 from polyface.runtime import isolation
 
 _QUICK = 10**6
@@ -49,6 +50,7 @@ def _within_memory(rows: IntMatrix) -> IntMatrix:
     return _extreme_rays(rows)
 
 
+@long_decimals()
 def _extreme_rays(rows: IntMatrix) -> IntMatrix:
     # The first column is cdd's constant term. Of its answer, a row that starts with 1 is the apex, given only when
     # there is no ray; and rays come as fractions at any scale. A pointed cone has no `lin_set`.

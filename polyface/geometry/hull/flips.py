@@ -89,18 +89,20 @@ def corners(rows: IntMatrix, keys: list[bytes]) -> Iterator[Corner]:
 
 def neighbours(rows: IntMatrix, canonicaliser: Canonicaliser, ways: list[tuple[Corner, IntMatrix]]) -> dict[bytes, int]:
     """The orbits of the rays at the far ends of some edges of some corners."""
-    if not ways:
-        return {}
-    arithmetic = Arithmetic(rows)
+    return canonicaliser.orbits(far_ends(Arithmetic(rows), ways)) if ways else {}
+
+
+def far_ends(arithmetic: Arithmetic, ways: list[tuple[Corner, IntMatrix]]) -> Words:
+    """The sets of tight rows of the rays at the far ends of some edges of some corners."""
     vectors = arithmetic.packed(np.vstack([corner.ray for corner, _ in ways] + [c.lifted(edges) for c, edges in ways]))
-    tight = words.from_keys((corner.key for corner, _ in ways), len(rows))
+    tight = words.from_keys((corner.key for corner, _ in ways), len(arithmetic.rows))
     owners = np.repeat(np.arange(len(ways)), [len(edges) for _, edges in ways])
     sets, done = np.empty((len(owners), tight.shape[1]), dtype=np.int64), 0
     while done < len(sets):
         limits.checkpoint()
         done, fits = _flip(arithmetic.rows, vectors, arithmetic.registers, tight, owners, sets, done)
         vectors = vectors if fits else arithmetic.widened(vectors)
-    return canonicaliser.orbits(sets)
+    return sets
 
 
 def explore(rows: IntMatrix, canonicaliser: Canonicaliser, budgets: dict[bytes, float]) -> Explored:

@@ -103,6 +103,12 @@ class KnownRays:
             self.ray_count += orbits[key]
             self.waiting_ray_count += orbits[key]
 
+    def simplest(self, most: int | None) -> KnownRays:
+        """The orbits with the most tight rows, as a list of their own."""
+        some = KnownRays(self.cone)
+        some.add({key: self.sizes[key] for key in sorted(self.sizes, key=incidence, reverse=True)[:most]})
+        return some
+
     def add_rays(self, rays: IntMatrix) -> None:
         """Take note of the orbits of some extreme rays."""
         self.add(self.canonicaliser.orbits(words.packed(vanishing(rays, self.cone.rows))))

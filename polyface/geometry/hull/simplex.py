@@ -28,13 +28,15 @@ def find_ray(rows: Words, vectors: Words, registers: Words, basis: Words, sets: 
     if point < 0:
         return TOO_NARROW if point == TOO_NARROW else NO_RAY
     # Taking the least row, both to enter and to leave, rules out a cycle.
-    for _ in range(_MOST_WORK // (len(vectors) * (len(rows) + 4 * len(vectors))) + 2 * len(vectors)):
+    work = 0
+    while work < _MOST_WORK:
         entering = leaving = free = -1
         for word in range(sets.shape[1]):
             bits = sets[KEPT, word]
             while bits and entering < 0:
                 row, bits = 64 * word + popcount(~bits & (bits - 1)), bits & (bits - 1)
                 entering = row if wide.value(rows, row, vectors, point, registers) < 0 else -1
+        work += len(vectors) * (4 * len(vectors) + (entering if entering >= 0 else len(rows)))
         for k in range(count):
             free = k if basis[k] < 0 else free
         # The basis grows only as far as it must, since most faces prove empty long before it is whole.

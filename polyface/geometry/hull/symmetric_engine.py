@@ -30,7 +30,8 @@ from polyface.geometry.hull.elimination import rays_tight_on
 from polyface.geometry.hull.known_rays import KnownRays, incidence
 from polyface.geometry.hull.simplex import some_ray
 from polyface.geometry.symmetry import Configuration, PermutationGroup
-from polyface.runtime import executors
+from polyface.notation.text import counted
+from polyface.runtime import executors, stopping
 from polyface.runtime.compiled import thread_count
 from polyface.runtime.files import PathLike
 
@@ -73,13 +74,34 @@ def decompose(
                     advance(bank.top.explored_count - explored)
                     explored = bank.top.explored_count
                     bank.save_if_due()
+        except stopping.STOPS as stop:
+            if bank.top.sizes and not listing:
+                stopping.offer(stop, bank.top.simplest)
+                _tell_the_count(stop, bank.top)
+            raise
         finally:
             bank.save()
     return bank.top
 
 
+def _tell_the_count(stop: BaseException, known: KnownRays) -> None:
+    found = f"{counted(known.ray_count, 'extreme ray')} (facets or vertices) in {counted(len(known.sizes), 'orbit')}"
+    stop.args = (" ".join([*map(str, stop.args), f"The search had found {found}, which is only a lower bound."]),)
+
+
+def some_orbits(cone: Configuration, count: int) -> KnownRays:
+    """The start of the search: until it has `count` orbits, or has taken some steps for each."""
+    bank = Bank(cone)
+    with closing(_Decomposition(bank, False, None, None).solve(bank.top)) as steps:
+        for _ in islice(steps, 2 * count):
+            limits.checkpoint()
+            if len(bank.top.sizes) >= count:
+                break
+    return bank.top
+
+
 class _Decomposition:
-    def __init__(self, bank: Bank, listing: bool, executor: Executor | None, threads: Executor) -> None:
+    def __init__(self, bank: Bank, listing: bool, executor: Executor | None, threads: Executor | None) -> None:
         self._bank = bank
         self._listing = listing
         self._executor = executor

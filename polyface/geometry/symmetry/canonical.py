@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyface import limits
-from polyface.exact import words
+from polyface.exact import INT64_BOUND, words
 from polyface.exact.words import Words
 from polyface.geometry.symmetry.groups import PermutationGroup, Permutations, Vectors, orbit_labels
 from polyface.geometry.symmetry.linear import Colours, mixed
@@ -52,9 +52,8 @@ class Canonicaliser:
         """The image and the size of each orbit that the sets meet."""
         images = sets.copy()
         factors = self._replace(images)
-        positions = dict(zip(words.as_keys(images), range(len(sets)), strict=True))
-        stabilisers = factors[list(positions.values())].tolist()
-        return {image: self.order // math.prod(parts) for image, parts in zip(positions, stabilisers, strict=True)}
+        sizes = self.order // factors.astype(np.int64 if self.order < INT64_BOUND else object).prod(axis=1)
+        return dict(zip(words.as_keys(images), sizes.tolist(), strict=True))
 
     def images(self, sets: Words) -> list[bytes]:
         """The image of each set."""
