@@ -5,6 +5,7 @@ import importlib
 from collections.abc import Iterable
 from contextvars import ContextVar
 from types import ModuleType
+from typing import Any
 
 on_command_line = ContextVar("polyface.on_command_line", default=False)
 """Whether messages will be read by a user of the command."""
@@ -12,6 +13,17 @@ on_command_line = ContextVar("polyface.on_command_line", default=False)
 
 class PolyfaceError(Exception):
     """Base of all the errors below."""
+
+    def found_so_far(self, most: int | None = None) -> Any:
+        """Give the orbits that a stopped search had found, which are a lower bound; or None if it had none.
+
+        With `most`, only that many of the simplest orbits under all the linear symmetries are worked out.
+        """
+        return None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # What a search had found stays in its process.
+        return type(self), self.args, {key: value for key, value in vars(self).items() if key != "found_so_far"}
 
 
 class InputError(PolyfaceError, ValueError):

@@ -10,6 +10,7 @@ from polyface.cli import inputs, polytope_inputs, searches
 from polyface.cli.running import Answer, command
 from polyface.cli.workers import SchedulerOption, WorkersOption
 from polyface.errors import InputError
+from polyface.runtime import stopping
 
 if TYPE_CHECKING:
     from polyface.facets.orbits import FacetOrbits, VertexOrbits
@@ -21,7 +22,7 @@ LayoutOption = Annotated[
 ]
 
 
-@command(latex=True, hull=True)
+@command(latex=True, hull=True, lower_bound=True)
 def facets(
     source: polytope_inputs.SourceArgument,
     levels: inputs.LevelsOption = None,
@@ -52,8 +53,10 @@ def facets(
     read = polytope_inputs.read_source(source, levels, encoding, coordinates, structural_zeros)
     with searches.executor_for("--orbits", orbits, checkpoint, workers, scheduler) as executor:
         if orbits:
-            by_orbit = facet_orbits(read.polytope, group=chosen, vary=vary, checkpoint=checkpoint, executor=executor)
-            return Answer.of(by_orbit, orbits_heading(read, by_orbit), notation=notation, layout=layout)
+            return stopping.then(
+                lambda: facet_orbits(read.polytope, group=chosen, vary=vary, checkpoint=checkpoint, executor=executor),
+                lambda found: Answer.of(found, orbits_heading(read, found), notation=notation, layout=layout),
+            )
     found = read.polytope.facets()
     keys = {} if read.model else {"vertex_count": read.polytope.vertex_count}
     heading = _heading(read, _sizes(read, len(found)))

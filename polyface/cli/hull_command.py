@@ -11,9 +11,10 @@ from polyface.cli.facets_command import orbits_heading
 from polyface.cli.running import Answer, command
 from polyface.cli.workers import SchedulerOption, WorkersOption
 from polyface.errors import InputError
+from polyface.runtime import stopping
 
 
-@command(latex=True, hull=True)
+@command(latex=True, hull=True, lower_bound=True)
 def hull(
     context: typer.Context,
     file: polytope_inputs.FileArgument,
@@ -46,9 +47,12 @@ def hull(
             from polyface.facets.orbits import facet_orbits, vertex_orbits
 
             search = facet_orbits if read.representation == "V" else vertex_orbits
-            found = search(polytope, group=symmetries, checkpoint=checkpoint, executor=executor)
+            source = polytope_inputs.Source(polytope, None, echo)
             keys["coordinate_names"] = [name.text for name in polytope.coordinate_names()]
-            return Answer.of(found, orbits_heading(polytope_inputs.Source(polytope, None, echo), found), keys=keys)
+            return stopping.then(
+                lambda: search(polytope, group=symmetries, checkpoint=checkpoint, executor=executor),
+                lambda found: Answer.of(found, orbits_heading(source, found), keys=keys),
+            )
     if chosen:
         return polytope_inputs.file_answer(polytope, read.notes, chosen, lambda: polytope.to_json() | keys)
     return Answer(

@@ -6,9 +6,10 @@ import inspect
 import json
 import signal
 import sys
+import time
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from enum import IntEnum
 from fractions import Fraction
@@ -22,12 +23,15 @@ from polyface.cli import paths, streams
 from polyface.cli.inputs import Reading
 from polyface.cli.progress import terminal_progress
 from polyface.errors import DeadlineError, InputError, LimitError, MissingExtraError, on_command_line
-from polyface.runtime import files
+from polyface.runtime import files, stopping
 
 if TYPE_CHECKING:
     from polyface.notation.report import Block, Report, Reportable
 
 Work = Callable[..., "Answer | Reportable"]
+
+_FIRST_ORBITS = 8
+_SECONDS_TO_TIDY = 2
 
 
 class Status(IntEnum):
@@ -91,7 +95,9 @@ def _shared_options(*, latex: bool, hull: bool) -> Iterator[inspect.Parameter]:
         yield _option("label", str | None, None, "Write LaTeX with this label on its table.", metavar="KEY")
     yield _option("output", Path | None, None, "Write to this file, whole or not at all.", metavar="FILE")
     if hull:
-        yield _option("engine", str, "auto", "The hull engine: auto, cdd, direct or symmetric.", metavar="NAME")
+        yield _option(
+            "engine", str, "auto", "The hull engine: auto, cdd, direct, quickhull or symmetric.", metavar="NAME"
+        )
     yield _option("timeout", float | None, None, "Stop after this long, with status 3.", metavar="SECONDS")
     yield _option("limit", list[str] | None, None, "Change a size limit, such as cells=1e8.", metavar="NAME=N")
 
@@ -102,8 +108,13 @@ def _reading_options() -> list[inspect.Parameter]:
     return [inspect.Parameter(name, keyword, default=getattr(Reading, name), annotation=kinds[name]) for name in kinds]
 
 
-def command(*, latex: bool = False, hull: bool = False) -> Callable[[Work], Callable[..., None]]:
-    """Make a command of a function that returns a result or an `Answer`, adding the options that all commands take."""
+def command(
+    *, latex: bool = False, hull: bool = False, lower_bound: bool = False
+) -> Callable[[Work], Callable[..., None]]:
+    """Make a command of a function that returns a result or an `Answer`, adding the options that all commands take.
+
+    With `lower_bound`, a search that is stopped offers an `Answer` too, which is printed before the error.
+    """
 
     def decorate(function: Work) -> Callable[..., None]:
         shared = list(_shared_options(latex=latex, hull=hull))
@@ -119,7 +130,7 @@ def command(*, latex: bool = False, hull: bool = False) -> Callable[[Work], Call
             options = {option.name: arguments.pop(option.name) for option in shared}
             with _statuses():
                 paths.require_distinct({**arguments, "output": options["output"]})
-                status = _run(functools.partial(function, **arguments), **options)
+                status = _run(functools.partial(function, **arguments), lower_bound, **options)
             raise typer.Exit(status)
 
         parameters = [*own.values(), *reading, *shared]
@@ -132,6 +143,7 @@ def command(*, latex: bool = False, hull: bool = False) -> Callable[[Work], Call
 
 def _run(
     work: Work,
+    lower_bound: bool,
     *,
     format: str,
     output: Path | None,
@@ -152,13 +164,15 @@ def _run(
     with ExitStack() as stack:
         # Opened first, so that a path that cannot be written is found before the work is done.
         draft = stack.enter_context(files.written_whole(output)) if output else None
+        write = functools.partial(_written, format=format, standalone=standalone, paper=paper)
         with (
+            _printing_what_was_found(write, _sizes(limit)) if lower_bound else nullcontext(),
             terminal_progress() as progress,
             limits.limited(timeout=timeout, progress=progress, **_sizes(limit)),
             _engine_in_force(engine),
         ):
             answer = result if isinstance(result := work(), Answer) else Answer.of(result)
-            written = _written(answer, format, standalone, paper)
+            written = write(answer)
         if draft:
             draft.write_text(streams.harmless(written) + "\n", encoding="utf-8")
         else:
@@ -167,6 +181,24 @@ def _run(
             except OSError as error:
                 raise InputError(f"Cannot write the answer: {error.strerror}.") from None
     return answer.status
+
+
+@contextmanager
+def _printing_what_was_found(write: Callable[[Answer], str], sizes: dict[str, Any]) -> Iterator[None]:
+    """Print as many of a stopped search's orbits as can be tidied in a tenth of its time. No file is written."""
+    start = time.monotonic()
+    try:
+        yield
+    except stopping.STOPS as stop:
+        so_far, written, most = stopping.offered(stop), "", _FIRST_ORBITS
+        seconds = max((time.monotonic() - start) / 10, _SECONDS_TO_TIDY)
+        with suppress(*stopping.STOPS, InputError), limits.limited(timeout=seconds, **sizes):
+            while so_far and (longer := write(so_far(most))) != written:
+                written, most = longer, 8 * most
+        if written:
+            with suppress(OSError):
+                streams.print_answer(written)
+        raise
 
 
 def _engine_in_force(engine: Any) -> AbstractContextManager[object]:
@@ -227,9 +259,9 @@ def _statuses() -> Iterator[None]:
         raise typer.Exit(status)
 
     # Being terminated unwinds like Ctrl-C, so that no child process or draft file is left.
-    stops = [stop for stop in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(stop) is signal.SIG_DFL]
-    for stop in stops:
-        signal.signal(stop, signal.default_int_handler)
+    stops = [one for one in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(one) is signal.SIG_DFL]
+    for number in stops:
+        signal.signal(number, signal.default_int_handler)
     audience = on_command_line.set(True)
     try:
         yield
@@ -239,8 +271,8 @@ def _statuses() -> Iterator[None]:
         fail(error, Status.PAST_A_LIMIT)
     except RecursionError:
         fail("The input is nested more deeply than Python can follow.", Status.PAST_A_LIMIT)
-    except KeyboardInterrupt:
-        fail("Interrupted.", Status.INTERRUPTED)
+    except KeyboardInterrupt as stop:
+        fail(" ".join(["Interrupted.", *map(str, stop.args)]), Status.INTERRUPTED)
     except Exception as error:
         if _is_out_of_memory(error):
             fail("Out of memory. Allow more, or use a lower --limit to refuse such work early.", Status.PAST_A_LIMIT)
@@ -250,5 +282,5 @@ def _statuses() -> Iterator[None]:
         fail("This is a fault in polyface, not in your input. Please report it.", Status.OUR_FAULT)
     finally:
         on_command_line.reset(audience)
-        for stop in stops:
-            signal.signal(stop, signal.SIG_DFL)
+        for number in stops:
+            signal.signal(number, signal.SIG_DFL)

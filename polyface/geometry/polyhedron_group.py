@@ -25,6 +25,7 @@ from polyface.geometry.symmetry import Configuration, PermutationGroup
 from polyface.geometry.symmetry.groups import orbit_labels
 from polyface.notation import text
 from polyface.notation.report import Report, Reportable
+from polyface.runtime import stopping
 from polyface.runtime.files import PathLike
 
 if TYPE_CHECKING:
@@ -131,14 +132,16 @@ class PolyhedronGroup(Reportable):
         given, generators = self.given, self._permutations.generators
         if side == given.side:
             firsts, counts = np.unique(orbit_labels(generators, len(given.rows)), return_counts=True)
-            rows, sizes = given.rows[firsts], counts.tolist()
-        else:
-            is_whole = self._is_full and given.is_finite.all()
-            some = None if is_whole else [generator.tolist() for generator in generators]
-            found = hull.ray_orbits(self._cone.rows, some, checkpoint=checkpoint, executor=executor)
+            return self._tidied(side, given.rows[firsts], counts.tolist())
+
+        def tidied(found: list[hull.RayOrbit]) -> list[tuple[tuple[int, ...], int]]:
             rays = exact.integer_matrix([orbit.ray for orbit in found], len(given.dual_basis))
-            rows, sizes = exact.primitive_rows(exact.product(rays, given.dual_basis)), [orbit.size for orbit in found]
-        return self._tidied(side, rows, sizes)
+            rows = exact.primitive_rows(exact.product(rays, given.dual_basis))
+            return self._tidied(side, rows, [orbit.size for orbit in found])
+
+        some = None if self._is_full and given.is_finite.all() else [generator.tolist() for generator in generators]
+        rows = self._cone.rows
+        return stopping.then(lambda: hull.ray_orbits(rows, some, checkpoint=checkpoint, executor=executor), tidied)
 
     def sorted_into_orbits(self, facets: IntMatrix) -> list[tuple[tuple[int, ...], int]]:
         """List the `orbits` of a set that was given by generators, when all its facets are at hand."""

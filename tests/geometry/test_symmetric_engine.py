@@ -4,7 +4,7 @@ import json
 import math
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import combinations, product
+from itertools import combinations, islice, product
 from random import Random
 from unittest.mock import patch
 
@@ -17,7 +17,8 @@ from polyface import Model, exact, limited
 from polyface.errors import InputError
 from polyface.geometry import hull
 from polyface.geometry.hull import cdd_engine, early_stop, flips, symmetric_engine
-from polyface.geometry.hull.known_rays import KnownRays
+from polyface.geometry.hull.bank import Bank
+from polyface.geometry.hull.known_rays import KnownRays, incidence
 from polyface.geometry.symmetry import Configuration
 from polyface.runtime.executors import open_executor
 from polyface.strategies import nondecomposable_models
@@ -188,8 +189,8 @@ def test_a_search_that_is_interrupted_again_and_again_resumes_to_the_same_end(tm
     file, calls, stops = tmp_path / "state.json", [], []
 
     def interrupted(*arguments, neighbours=flips.neighbours):
-        calls.append(None)
-        if len(calls) % 3 == 0:
+        calls.extend(arguments[-1][:1])
+        if arguments[-1] and len(calls) % 3 == 0:
             raise KeyboardInterrupt
         return neighbours(*arguments)
 
@@ -205,6 +206,29 @@ def test_a_search_that_is_interrupted_again_and_again_resumes_to_the_same_end(tm
     assert max(map(len, stops)) > 1
     with patch.object(flips, "explore", side_effect=AssertionError):
         assert sizes(K5, checkpoint=file) == found
+
+
+def test_the_early_stop_resumes_from_a_checkpoint(tmp_path):
+    """The same proof, whole and then with a new process in effect after every few branches."""
+    cone = Configuration(np.array(Model(list(combinations("abcdef", 2))).polytope.vertex_rows))
+    whole = symmetric_engine.decompose(cone, listing=False)
+
+    def run(file, steps):
+        bank = Bank(cone, file)
+        if not bank.top.sizes:
+            bank.top.add(whole.sizes)
+            for key in [key for key in whole.sizes if incidence(key) < 48]:
+                bank.top.mark_explored(key)
+        taken = len(list(islice(early_stop.EarlyStop(bank.top).attempt(), steps)))
+        bank.save()
+        return bank.top.complete, taken
+
+    with patch.multiple(early_stop, _LONGEST_TURN=0, _SECONDS_A_WITNESS_ENTRY=math.inf):
+        is_complete, steps = run(tmp_path / "whole", None)
+        assert is_complete
+        assert not run(tmp_path / "parts", steps // 2)[0]
+        assert json.loads((tmp_path / "parts").read_text())["cones"][0]["proved"]["settled"]
+        assert any(run(tmp_path / "parts", steps // 2)[0] for _ in range(4))
 
 
 @pytest.mark.parametrize(

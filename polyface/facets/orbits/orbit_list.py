@@ -102,6 +102,8 @@ class FacetOrbits(OrbitSequence[FacetOrbit]):
         The symmetries.
     orbits
         The orbits, which indexing and iteration give too.
+    complete
+        Whether these are all. If not, a search was stopped, and the counts are lower bounds.
 
     Examples
     --------
@@ -119,7 +121,10 @@ class FacetOrbits(OrbitSequence[FacetOrbit]):
         return sum(orbit.size for orbit in self.orbits)
 
     def __repr__(self) -> str:
-        return f"<{text.counted(self.facet_count, 'facet')} in {text.counted(len(self), 'orbit')}>"
+        return f"<{self._summary()}>"
+
+    def _summary(self) -> str:
+        return self._bounded(f"{text.counted(self.facet_count, 'facet')} in {text.counted(len(self), 'orbit')}")
 
     def _counts(self) -> dict[str, int]:
         return {"facet_count": self.facet_count}
@@ -141,15 +146,15 @@ class FacetOrbits(OrbitSequence[FacetOrbit]):
             kind = [with_symbols(orbit.kind.short_name)] if orbit.kind else []
             return [str(position + 1), write(orbit.facet), *kind, f"{orbit.size:,}"]
 
-        counts = f"{text.counted(self.facet_count, 'facet')} in {text.counted(len(self), 'orbit')}"
         return Report(
+            self._warning(),
             Paragraph(legend, comment=True, only="text"),
             Formulas(Rows(line, self.orbits), only="text"),
             Tabular(
                 ["", "Representative", *["Kind"] * has_kinds, "Facets"],
                 Rows(row, range(len(self))),
                 "rplr" if has_kinds else "rpr",
-                caption=(f"{counts} of ", in_a_caption(subject), f". {legend}".strip()),
+                caption=(f"{self._summary()} of ", in_a_caption(subject), f". {legend}".strip()),
                 label=table_label("orbits" if layout == "inequality" else layout, subject, self.facet_count),
                 only="latex",
             ),

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, get_args
 
 from polyface.errors import InputError, LimitError, argument
@@ -21,10 +22,13 @@ from polyface.geometry.polyhedron import Polyhedron
 from polyface.models.group import SymmetryGroup
 from polyface.models.model import Model
 from polyface.models.remaining_group import RemainingGroup
+from polyface.runtime import stopping
 from polyface.runtime.files import PathLike
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
+
+Found = Sequence[tuple[tuple[int, ...], int]]
 
 
 def facet_orbits(
@@ -65,6 +69,11 @@ def facet_orbits(
     FacetOrbits
         Each orbit has a tidy representative, its size and, in a model, its kind.
 
+    Raises
+    ------
+    DeadlineError, LimitError
+        If the search is stopped. The error's ``found_so_far()`` gives the orbits until then, as a lower bound.
+
     Examples
     --------
     >>> print(facet_orbits(Model("[ab][bc][cd][ad]")))
@@ -79,13 +88,21 @@ def facet_orbits(
         if not isinstance(chosen, SymmetryGroup):
             raise InputError(f"{argument('vary', '--vary')} needs a model, under the group 'model' or 'levels'.")
         varied_position(chosen.model, vary)
+    margins: list[FacetOrbit] = []
+    search: Callable[[], Found] = partial(_listed_orbits, chosen, checkpoint, executor)
+    if isinstance(chosen, SymmetryGroup) and not isinstance(chosen, RemainingGroup):
+        margins = list(_margin_orbits(chosen))
+        search = partial(
+            PartSearch(checkpoint, executor, vary).other_orbits, chosen.model, chosen.variable_permutations
+        )
+
+    def listed(found: Found, complete: bool = True) -> FacetOrbits:
+        orbits = [*margins, *(FacetOrbit(chosen, AffineForm(facet), size) for facet, size in found)]
+        orbits.sort(key=lambda orbit: simplest_first(orbit.kind, orbit.facet))
+        return FacetOrbits(chosen, tuple(orbits), complete)
+
     with hull.using_engine(engine):
-        if isinstance(chosen, SymmetryGroup) and not isinstance(chosen, RemainingGroup):
-            others = PartSearch(checkpoint, executor, vary).other_orbits(chosen.model, chosen.variable_permutations)
-            orbits = [*_margin_orbits(chosen), *(FacetOrbit(chosen, facet, size) for facet, size in others)]
-        else:
-            orbits = list(_listed_orbits(chosen, checkpoint, executor))
-    return FacetOrbits(chosen, tuple(sorted(orbits, key=lambda orbit: simplest_first(orbit.kind, orbit.facet))))
+        return stopping.then(search, listed, partial(listed, complete=False))
 
 
 def simplest_first(kind: FacetKind | None, facet: Sequence[int]) -> tuple[object, ...]:
@@ -98,20 +115,17 @@ def simplest_first(kind: FacetKind | None, facet: Sequence[int]) -> tuple[object
     return get_args(Kind).index(kind.name), len(kind.levels), math.prod(kind.levels.values()), len(terms), terms
 
 
-def _listed_orbits(group: Group, checkpoint: PathLike | None, executor: Executor | None) -> Iterator[FacetOrbit]:
+def _listed_orbits(group: Group, checkpoint: PathLike | None, executor: Executor | None) -> Found:
     """The orbits under a group that permutes a list of rows. A model that splits has its facets glued and sorted."""
     subject, listed = subject_of(group), on_the_vertices(group)
-    found = None
     if (
         isinstance(subject, Model)
         and (len(subject.pieces) > 1 or subject.is_saturated)
         and not (checkpoint or executor)
     ):
         with suppress(LimitError):
-            found = listed.sorted_into_orbits(subject.polytope.facets().rows)
-    if found is None:
-        found = listed.orbits(CONSTRAINTS, checkpoint, executor)
-    return (FacetOrbit(group, AffineForm(facet), size) for facet, size in found)
+            return listed.sorted_into_orbits(subject.polytope.facets().rows)
+    return listed.orbits(CONSTRAINTS, checkpoint, executor)
 
 
 def _margin_orbits(group: SymmetryGroup) -> Iterator[FacetOrbit]:

@@ -13,7 +13,7 @@ from polyface.geometry.core import GENERATORS
 from polyface.geometry.polyhedron_group import PolyhedronGroup
 from polyface.geometry.rows import written_points
 from polyface.models.model import Model
-from polyface.notation.report import Reportable
+from polyface.notation.report import Paragraph, Reportable
 
 Orbit = TypeVar("Orbit", bound=Reportable)
 
@@ -24,6 +24,7 @@ class OrbitSequence(Reportable, Sequence[Orbit], Generic[Orbit]):
 
     group: Group
     orbits: tuple[Orbit, ...]
+    complete: bool = True
 
     @property
     def subject(self) -> Subject:
@@ -48,7 +49,14 @@ class OrbitSequence(Reportable, Sequence[Orbit], Generic[Orbit]):
         """Tell the dimension, and the numbers of vertices and facets as far as they are known."""
         known = self._known()
         counts = {key.removesuffix("_count"): count for key, count in known.items() if key.endswith("_count")}
-        return polyhedron_report.sizes(known["dimension"], counts)
+        return polyhedron_report.sizes(known["dimension"], counts) + " found so far" * (not self.complete)
+
+    def _bounded(self, counts: str) -> str:
+        return counts if self.complete else f"at least {counts}"
+
+    def _warning(self) -> Paragraph:
+        warning = "LOWER BOUND: the search was stopped, so orbits may be missing."
+        return Paragraph("" if self.complete else warning, comment=True)
 
     def _known(self) -> dict[str, Any]:
         subject = self.subject
@@ -69,10 +77,13 @@ class OrbitSequence(Reportable, Sequence[Orbit], Generic[Orbit]):
     def to_json(self) -> dict[str, Any]:
         """Give the sizes of the set and of the group, the coordinates, and each orbit.
 
-        For a polyhedron, the lists on the side by which it was given are there too.
+        For a polyhedron, the lists on the side by which it was given are there too. If the search was stopped,
+        ``complete`` is false, and the keys of the counts that are lower bounds end in ``_at_least``.
         """
         orbits = [orbit.to_json() for orbit in self.orbits]
-        return self._known() | {
+        bounds = {} if self.complete else {key: f"{key}_at_least" for key in self._counts()}
+        return {bounds.get(key, key): value for key, value in self._known().items()} | {
+            "complete": self.complete,
             "coordinates": coordinates_json(self.subject),
             "group_order": self.group.order,
             "orbits": orbits,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ from polyface.models.cycles import cycle_inequality, is_binary_cycle
 from polyface.models.group import Permutation, cell_permutation, symmetries
 from polyface.models.model import Model
 from polyface.models.monomials import form_of, polynomial_of, renumbered, variables_of
+from polyface.runtime import stopping
 from polyface.runtime.files import PathLike
 
 if TYPE_CHECKING:
@@ -69,11 +71,11 @@ class PartSearch:
 
     def other_orbits(self, model: Model, permutations: Sequence[Permutation]) -> Orbits:
         """The orbits of any model."""
-        return [
-            (form_of(model, renumbered(polynomial_of(part, facet), variables)), size * copies)
-            for part, (variables, copies, stabiliser) in distinct_parts(model, permutations)
-            for facet, size in self.part_orbits(part, stabiliser)
-        ]
+        orbits: Orbits = []
+        for part, copies in distinct_parts(model, permutations):
+            search = partial(self.part_orbits, part, copies.stabiliser)
+            orbits = stopping.then(search, partial(_with_lifted, orbits, model, part, copies))
+        return orbits
 
     def part_orbits(self, part: Model, permutations: Sequence[Permutation]) -> Orbits:
         """The orbits of a prime part."""
@@ -88,7 +90,9 @@ class PartSearch:
     def _family(self, part: Model, varied: int, permutations: Sequence[Permutation], file: Path | None) -> VariedPart:
         from polyface.facets.families.parts import VariedPart  # This imports numba.
 
-        return VariedPart(part, varied, permutations, self.other_orbits, file, self._executor)
+        return VariedPart(
+            part, varied, permutations, stopping.all_or_nothing()(self.other_orbits), file, self._executor
+        )
 
     def _solve(self, part: Model, permutations: Sequence[Permutation], file: Path | None) -> Orbits:
         representatives = Representatives(part, permutations)
@@ -129,12 +133,27 @@ class PartSearch:
         self, part: Model, permutations: Sequence[Permutation], file: Path | None, representatives: Representatives
     ) -> Orbits:
         generators = [cell_permutation(part, symmetry).tolist() for symmetry in symmetries(part.shape, permutations)]
-        found = hull.ray_orbits(part.polytope.vertex_rows, generators, checkpoint=file, executor=self._executor)
-        return [
-            (representatives.of(orbit.ray), orbit.size)
-            for orbit in limits.track(found, "Tidying representatives")
-            if variables_of(polynomial_of(part, orbit.ray)) not in part.coordinates.blocks
-        ]
+        search = partial(
+            hull.ray_orbits, part.polytope.vertex_rows, generators, checkpoint=file, executor=self._executor
+        )
+
+        def tidied(found: list[hull.RayOrbit]) -> Orbits:
+            return [
+                (representatives.of(orbit.ray), orbit.size)
+                for orbit in limits.track(found, "Tidying representatives")
+                if variables_of(polynomial_of(part, orbit.ray)) not in part.coordinates.blocks
+            ]
+
+        return stopping.then(search, tidied)
+
+
+def _with_lifted(orbits: Orbits, model: Model, part: Model, copies: SetOrbit, found: Orbits) -> Orbits:
+    """Some orbits of a model, and those that come from the orbits of one of its parts."""
+    variables, count, _ = copies
+    lifted = [
+        (form_of(model, renumbered(polynomial_of(part, facet), variables)), size * count) for facet, size in found
+    ]
+    return orbits + lifted
 
 
 def _is_taken(file: Path) -> bool:

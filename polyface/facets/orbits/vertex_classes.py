@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from polyface.models.model import Model
 from polyface.notation import text
 from polyface.notation.inline import Inline, Math
 from polyface.notation.report import Formulas, Report, Reportable, Rows, Tabular, exact_json
+from polyface.runtime import stopping
 from polyface.runtime.files import PathLike
 
 if TYPE_CHECKING:
@@ -59,10 +61,14 @@ def vertex_orbits(
     """
     chosen = symmetry_group(model, group)
     listed = on_the_vertices(chosen)
+
+    def in_order(found: list[tuple[tuple[int, ...], int]], complete: bool = True) -> VertexOrbits:
+        found.sort(key=lambda orbit: (not (row := orbit[0])[0], row[0], -row.count(0), [-entry for entry in row]))
+        return VertexOrbits(chosen, tuple(VertexOrbit(listed, row, size) for row, size in found), complete)
+
     with hull.using_engine(engine):
-        found = listed.orbits(GENERATORS, checkpoint, executor)
-    found.sort(key=lambda orbit: (not (row := orbit[0])[0], row[0], -row.count(0), [-entry for entry in row]))
-    return VertexOrbits(chosen, tuple(VertexOrbit(listed, row, size) for row, size in found))
+        search = partial(listed.orbits, GENERATORS, checkpoint, executor)
+        return stopping.then(search, in_order, partial(in_order, complete=False))
 
 
 @dataclass(frozen=True, repr=False)
@@ -134,6 +140,8 @@ class VertexOrbits(OrbitSequence[VertexOrbit]):
         The symmetries.
     orbits
         The orbits, which indexing and iteration give too.
+    complete
+        Whether these are all. If not, a search was stopped, and the counts are lower bounds.
 
     Examples
     --------
@@ -160,7 +168,8 @@ class VertexOrbits(OrbitSequence[VertexOrbit]):
 
     def _summary(self) -> str:
         rays = f" and {text.counted(self.ray_count, 'ray')}" * bool(self.ray_count)
-        return f"{text.counted(self.vertex_count, 'vertex', 'vertices')}{rays} in {text.counted(len(self), 'orbit')}"
+        vertices = text.counted(self.vertex_count, "vertex", "vertices")
+        return self._bounded(f"{vertices}{rays} in {text.counted(len(self), 'orbit')}")
 
     def __repr__(self) -> str:
         return f"<{self._summary()}>"
@@ -177,6 +186,7 @@ class VertexOrbits(OrbitSequence[VertexOrbit]):
         label = table_label("vertices", self.subject, self.vertex_count)
         rows = Rows(row, range(len(self)))
         return Report(
+            self._warning(),
             Formulas(lines, only="text"),
             Tabular(["", "Representative", "Orbit"], rows, "rpr", caption=caption, label=label, only="latex"),
         )

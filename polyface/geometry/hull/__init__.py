@@ -17,6 +17,7 @@ from polyface.geometry.hull import cdd_engine
 from polyface.geometry.hull.orbits_of_rays import RayOrbit, as_symmetries, partition
 from polyface.geometry.rows import defining_facets, vanishing_sets
 from polyface.geometry.symmetry import Configuration, PermutationGroup
+from polyface.runtime import stopping
 from polyface.runtime.files import PathLike
 
 if TYPE_CHECKING:
@@ -131,6 +132,11 @@ def ray_orbits(
     executor
         Where to explore orbits. This and `checkpoint` need the symmetric engine, and make the default choose it.
 
+    Returns
+    -------
+    list of RayOrbit
+        If the search is stopped, the error's ``found_so_far()`` gives such a list, which may lack some orbits.
+
     Examples
     --------
     >>> square = np.array([[1, 0, 0], [1, 0, 1], [1, 1, 0], [1, 1, 1]])
@@ -144,16 +150,18 @@ def ray_orbits(
         engine = "symmetric"
     cone = _cone(rows)[0]
     symmetries = cone.group.generators if generators is None else as_symmetries(generators, rows, cone)
-    found = _solve(cone, engine, listing=False, checkpoint=checkpoint, executor=executor)
-    if isinstance(found, np.ndarray | _Listed):
-        orbits = partition(_rays(found), cone.rows, symmetries)
-    else:
-        group = (
-            cone.group if generators is None else PermutationGroup.generated_by(symmetries, len(cone.rows), cone.basis)
-        )
-        parts = found.split(group)
-        orbits = list(map(RayOrbit, map(tuple, found.rays(parts).tolist()), parts.values()))
-    return sorted(orbits, key=lambda orbit: (orbit.size, orbit.ray))
+
+    def under_the_group(found: IntMatrix | _Listed | KnownRays) -> list[RayOrbit]:
+        if isinstance(found, np.ndarray | _Listed):
+            orbits = partition(_rays(found), cone.rows, symmetries)
+        else:
+            size = len(cone.rows)
+            group = cone.group if generators is None else PermutationGroup.generated_by(symmetries, size, cone.basis)
+            parts = found.split(group)
+            orbits = list(map(RayOrbit, map(tuple, found.rays(parts).tolist()), parts.values()))
+        return sorted(orbits, key=lambda orbit: (orbit.size, orbit.ray))
+
+    return stopping.then(lambda: _solve(cone, engine, False, checkpoint, executor), under_the_group)
 
 
 def _cone(rows: IntMatrix) -> tuple[Configuration, NDArray[np.intp]]:
