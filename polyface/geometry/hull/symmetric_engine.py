@@ -177,6 +177,8 @@ class _Decomposition:
 
     def _edges(self, cone: Configuration, corner: flips.Corner, core: flips.Core) -> Generator[None, None, IntMatrix]:
         """At least one of the core's edges from each orbit under the ray's stabiliser."""
+        if not core.rows.size:
+            return core.rows[:0]
         inner, matching = self._bank.entry(Configuration(core.rows))
         if inner.cone.group.order < USEFUL_ORDER:
             method = DoubleDescription(core.rows, threads=thread_count())
