@@ -24,7 +24,8 @@ class Case(NamedTuple):
     terms: Terms
     levels: Levels
     facet_count: int
-    target: int = 0
+    lead: int = 0
+    """A peer is stopped some while after it has taken this many times as long as polyface."""
 
     def shuffled(self, seed: int) -> "Case":
         """The same model, with new names and with the variables and terms in another order."""
@@ -34,27 +35,27 @@ class Case(NamedTuple):
         return self._replace(terms=sorted(terms), levels=dict(sorted((names[v], n) for v, n in self.levels.items())))
 
 
-def binary(name: str, terms: Iterable[Iterable[str]], facet_count: int, target: int = 0) -> Case:
+def binary(name: str, terms: Iterable[Iterable[str]], facet_count: int, lead: int = 0) -> Case:
     listed = [list(term) for term in terms]
-    return Case(f"binary {name}", listed, dict.fromkeys(sorted(set().union(*listed)), 2), facet_count, target)
+    return Case(f"binary {name}", listed, dict.fromkeys(sorted(set().union(*listed)), 2), facet_count, lead)
 
 
-def no_three_way(shape: tuple[int, int, int], facet_count: int, target: int = 0) -> Case:
+def no_three_way(shape: tuple[int, int, int], facet_count: int, lead: int = 0) -> Case:
     terms = [list(pair) for pair in combinations("abc", 2)]
     levels = dict(zip("abc", shape, strict=True))
-    return Case("no three-way " + "x".join(map(str, shape)), terms, levels, facet_count, target)
+    return Case("no three-way " + "x".join(map(str, shape)), terms, levels, facet_count, lead)
 
 
 LARGE = [
-    no_three_way((3, 4, 4), 4_948, target=8),
-    no_three_way((3, 4, 5), 29_387, target=20),
-    no_three_way((4, 4, 4), 113_740, target=20),
-    no_three_way((3, 4, 6), 153_858, target=20),
-    no_three_way((3, 5, 5), 306_955, target=20),
-    binary("K6", combinations("abcdef", 2), 116_764, target=100),
-    binary("K3,4", product("abc", "defg"), 12_480, target=30),
-    binary("K2,2,2 with triangles", product("ab", "cd", "ef"), 53_856, target=10),
-    binary("3x3 grid", ["ab", "bc", "de", "ef", "gh", "hi", "ad", "be", "cf", "dg", "eh", "fi"], 2_256, target=5),
+    no_three_way((3, 4, 4), 4_948, lead=8),
+    no_three_way((3, 4, 5), 29_387, lead=20),
+    no_three_way((4, 4, 4), 113_740, lead=20),
+    no_three_way((3, 4, 6), 153_858, lead=20),
+    no_three_way((3, 5, 5), 306_955, lead=20),
+    binary("K6", combinations("abcdef", 2), 116_764, lead=100),
+    binary("K3,4", product("abc", "defg"), 12_480, lead=30),
+    binary("K2,2,2 with triangles", product("ab", "cd", "ef"), 53_856, lead=10),
+    binary("3x3 grid", ["ab", "bc", "de", "ef", "gh", "hi", "ad", "be", "cf", "dg", "eh", "fi"], 2_256, lead=5),
 ]
 SMALL = [
     binary("3-cycle", ["ab", "bc", "ac"], 16),
@@ -121,12 +122,12 @@ def _comparison(title: str, method: str, cases: list[Case], options: Options) ->
     for case in cases:
         own = _ours(case)
         cdd = _peer(facet_peers.cdd, case, own, _CDD_CAP)
-        rivals = _rivals(case, own, max(_LEAST_PEER_CAP, round(2 * case.target * own.cpu)), options)
+        rivals = _rivals(case, own, max(_LEAST_PEER_CAP, round(2 * case.lead * own.cpu)), options)
         best = _fastest([*rivals, *[cdd] * cdd.finished])
         ratios[case.name] = best.cpu / own.cpu
-        memory, target = f"{own.megabytes:.0f} MB", f"{case.target}×" if case.target else ""
-        rows.append([case.name, f"{case.facet_count:,}", own, memory, cdd, *rivals, speedup(own, best), target])
-    header = ["model", "facets", "polyface", "its memory", "cdd", "Normaliz", "PPL", "ratio", "target"]
+        memory = f"{own.megabytes:.0f} MB"
+        rows.append([case.name, f"{case.facet_count:,}", own, memory, cdd, *rivals, speedup(own, best)])
+    header = ["model", "facets", "polyface", "its memory", "cdd", "Normaliz", "PPL", "ratio"]
     return Section(title, method, header, rows, ratios)
 
 
@@ -135,14 +136,14 @@ def _reordered(options: Options) -> Section:
     for case in LARGE:
         runs = [(_ours(other, repeats=1), other) for other in map(case.shuffled, range(_SHUFFLES))]
         worst, other = max(runs, key=lambda pair: pair[0].cpu)
-        rivals = _rivals(other, worst, round(1.2 * case.target * worst.cpu) + 1, options)
+        rivals = _rivals(other, worst, round(1.2 * case.lead * worst.cpu) + 1, options)
         times = ", ".join(str(run) for run, _ in runs)
-        rows.append([case.name, times, *rivals, speedup(worst, _fastest(rivals)), f"{case.target}×"])
+        rows.append([case.name, times, *rivals, speedup(worst, _fastest(rivals))])
     method = (
         f"{_SHUFFLES} random renamings and orders of the variables, one run each. The peers get the order that was "
-        "worst for polyface, and are stopped once the target is passed by a fifth."
+        "worst for polyface, and are stopped at between 6 and 120 times its time."
     )
-    return Section("Renamed and reordered", method, ["model", "polyface", "Normaliz", "PPL", "ratio", "target"], rows)
+    return Section("Renamed and reordered", method, ["model", "polyface", "Normaliz", "PPL", "ratio"], rows)
 
 
 def _by_engine() -> Section:
@@ -167,7 +168,7 @@ def run(options: Options) -> list[Section]:
     large = (
         "`Model(...).polytope.facets()` with the default engine and the kernels loaded, from the model's terms to the "
         "sorted list. The peers start from the vertices. All have one thread. The ratio is against the fastest peer. "
-        f"Normaliz and PPL are stopped at twice the target, or at {_LEAST_PEER_CAP} s if that is later, and cdd at "
+        f"Normaliz and PPL are stopped at 10 to 200 times our time, or at {_LEAST_PEER_CAP} s if that is later, and cdd at "
         f"{_CDD_CAP} s; the ratio is then a lower bound, against Normaliz and PPL. A peer that finishes must agree on "
         "the number of facets and on the sum of each coefficient. Memory is the whole process's peak."
     )

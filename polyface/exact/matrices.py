@@ -64,14 +64,16 @@ def row_order(matrix: IntMatrix) -> NDArray[np.intp]:
     if matrix.dtype == object or not matrix.size:
         return np.array(sorted(range(len(matrix)), key=matrix.tolist().__getitem__), dtype=np.intp)
     # Rows of big-endian unsigned numbers sort as byte strings, many times faster than by columns.
-    shifted = matrix - matrix.min()
-    keys = np.ascontiguousarray(shifted, dtype=np.min_scalar_type(shifted.max()).newbyteorder(">"))
+    least = matrix.min()
+    keys = matrix.astype(np.min_scalar_type(int(matrix.max()) - int(least)), order="C")
+    keys -= least.astype(keys.dtype)  # Both wrap around alike.
+    keys = keys.astype(keys.dtype.newbyteorder(">"), copy=False)
     return np.argsort(keys.view(f"S{keys.itemsize * keys.shape[1]}").ravel(), kind="stable")
 
 
 def sorted_rows(matrix: IntMatrix) -> IntMatrix:
     """The rows in lexicographic order."""
-    rows = matrix[row_order(matrix)]
+    rows = matrix.take(row_order(matrix), axis=0)
     return integer_matrix(rows, rows.shape[1]) if rows.dtype == object or not rows.size else rows
 
 

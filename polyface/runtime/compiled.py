@@ -77,3 +77,18 @@ def thread_count() -> int:
 def popcount(_: Any, word: Any) -> Any:
     """The number of ones in a 64-bit word."""
     return numba.int64(word), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
+
+
+@intrinsic
+def prefetch(_: Any, matrix: Any, row: Any) -> Any:
+    """Ask the processor to fetch the start of a matrix's row, which will soon be needed."""
+
+    def build(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        array = context.make_array(signature.args[0])(context, builder, given[0])
+        offset = builder.mul(given[1], builder.extract_value(array.strides, 0))
+        address = cgutils.pointer_add(builder, array.data, offset, cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])  # to read, keep near, and as data
+
+    return numba.void(matrix, numba.int64), build

@@ -15,7 +15,7 @@ from polyface.exact import wide
 from polyface.exact.machine import DIMENSION
 from polyface.exact.words import Words
 from polyface.geometry.hull.elimination import DONE, NEEDS_ROOM, PAUSED, TOO_NARROW, record
-from polyface.runtime.compiled import in_place, inlined, kernel
+from polyface.runtime.compiled import in_place, inlined, kernel, prefetch
 
 Records = NDArray[Any]
 Simplices = NDArray[np.int32]
@@ -28,8 +28,13 @@ LOOKING, JOINING, SOLVING, ADOPTING = range(4)
 PLANE_OF, STAMP, SPARE, QUEUE, CORNERS = range(5)
 """A simplex's columns; its neighbours follow its corners. SPARE and QUEUE are lists of simplices, down the column."""
 
-STATE = record("phase cursor apex stamp visible horizon new solved orphan dropped simplices planes work", np.int64)
-"""`orphan` and `dropped` start the lists of the points that have lost their plane, and of those planes."""
+STATE = record(
+    "phase cursor apex stamp visible horizon new solved orphan dropped work "
+    "simplices most_simplices planes most_planes",
+    np.int64,
+)
+"""`orphan` and `dropped` start the lists of the points that have lost their plane, and of those planes.
+Beyond the most simplices and planes that there have been at once, the arrays are unset."""
 
 PLANE = record("stamp side outside simplex size next spare kept other new", np.int32)
 """`outside` starts the list of its points, farthest first. `size` counts its simplices, and is 0 if it is not in use.
@@ -54,6 +59,8 @@ def _look(
     done, visible, horizon = 0, 1, 0
     while done < visible:
         for i in range(corners):
+            prefetch(simplices, simplices[simplices[min(done + 1, visible - 1), QUEUE], CORNERS + corners + i])
+        for i in range(corners):
             neighbour = simplices[simplices[done, QUEUE], CORNERS + corners + i]
             if simplices[neighbour, STAMP] == state.stamp:
                 continue
@@ -75,13 +82,18 @@ def _look(
                 points[point].next, state.orphan = state.orphan, point
         done += 1
     state.visible, state.horizon = visible, horizon
-    state.work += 30 * visible * corners
+    state.work += 40 * visible * corners
+
+
+@inlined
+def _home(mask: int, key: int) -> int:
+    return key * 0x2545F4914F6CDD1D >> 32 & mask
 
 
 @inlined
 def _slot(table: Words, mask: int, key: int) -> int:
     """Where a key is in the hash table, or else the empty place for it."""
-    slot = key * 0x2545F4914F6CDD1D >> 32 & mask
+    slot = _home(mask, key)
     while table[slot, 0] and table[slot, 0] != key:
         slot = slot + 1 & mask
     return slot
@@ -89,10 +101,11 @@ def _slot(table: Words, mask: int, key: int) -> int:
 
 @inlined
 def _new_plane(planes: Records, kept: int, other: int, simplex: int, state: Any) -> int:
-    number = planes[state.new].new = planes[state.planes].spare
-    state.new, state.planes = state.new + 1, state.planes + 1
+    number = planes[state.planes].spare if state.planes < state.most_planes else state.planes
+    planes[state.new].new, state.new, state.planes = number, state.new + 1, state.planes + 1
+    state.most_planes = max(state.most_planes, state.planes)
     plane = planes[number]
-    plane.kept, plane.other, plane.simplex, plane.size, plane.outside = kept, other, simplex, 0, -1
+    plane.kept, plane.other, plane.simplex, plane.size, plane.outside, plane.stamp = kept, other, simplex, 0, -1, 0
     return number
 
 
@@ -116,8 +129,12 @@ def _join(simplices: Simplices, planes: Records, points: Records, table: Words, 
             hidden = simplices[old, neighbours + i]
             if simplices[hidden, STAMP] == state.stamp:
                 continue
-            new = simplices[state.simplices, SPARE]
+            new = simplices[state.simplices, SPARE] if state.simplices < state.most_simplices else state.simplices
             state.simplices += 1
+            state.most_simplices = max(state.most_simplices, state.simplices)
+            ridge = total - points[simplices[old, CORNERS + i]].key
+            for j in range(corners):
+                prefetch(table, _home(mask, ridge - points[simplices[old, CORNERS + j]].key))
             plane, seen = simplices[hidden, PLANE_OF], simplices[old, PLANE_OF]
             if planes[plane].side and (planes[plane].size == 1 or planes[seen].size == 1):
                 plane = _new_plane(planes, plane, seen, new, state)
@@ -132,9 +149,8 @@ def _join(simplices: Simplices, planes: Records, points: Records, table: Words, 
                 planes[plane].kept, planes[plane].other, planes[state.new].new = -1, state.stamp, plane
                 state.new += 1
             planes[plane].size += 1
-            simplices[new, PLANE_OF] = plane
+            simplices[new, PLANE_OF], simplices[new, STAMP] = plane, 0
             simplices[new, CORNERS + i], simplices[new, neighbours + i] = state.apex, hidden
-            ridge = total - points[simplices[old, CORNERS + i]].key
             for j in range(corners):
                 if simplices[hidden, neighbours + j] == old:
                     simplices[hidden, neighbours + j] = new
@@ -154,7 +170,7 @@ def _join(simplices: Simplices, planes: Records, points: Records, table: Words, 
         state.simplices -= 1
         simplices[state.simplices, SPARE] = simplices[done, QUEUE]
         simplices[simplices[done, QUEUE], PLANE_OF] = -1
-    state.work += 20 * state.horizon * corners
+    state.work += 30 * state.horizon * corners
     return True
 
 
@@ -180,7 +196,7 @@ def _adopt(rows: Words, normals: Words, registers: Words, planes: Records, point
 def table_size(horizon: int, dimension: int) -> int:
     """A power of two with room to spare for the keys of one horizon."""
     size = 16
-    while size < horizon * dimension:
+    while 4 * size < 3 * horizon * dimension:
         size *= 2
     return size
 
@@ -209,7 +225,7 @@ def advance(
             state.phase = JOINING
         elif state.phase == JOINING:
             size = table_size(state.horizon, registers[DIMENSION])
-            spare = min(len(simplices) - state.simplices, len(planes) - state.planes)
+            spare = min(len(simplices) - state.simplices, min(len(planes), len(normals)) - state.planes)
             if state.horizon > spare or size > len(table):
                 return NEEDS_ROOM
             if not _join(simplices, planes, points, table, size - 1, state):
@@ -229,7 +245,7 @@ def advance(
                 state.dropped = planes[state.dropped].next
             # If the apex is on the inner side of no plane, the cone has come to hold a line, and has no such boundary.
             pointed, k = state.new > 0 and planes[planes[0].new].kept >= 0, 0
-            while not pointed and k < len(planes):
+            while not pointed and k < state.most_planes:
                 pointed, k = planes[k].size > 0 and wide.value(rows, state.apex, normals, k, registers) > 0, k + 1
             if not pointed:
                 return UNSUITED

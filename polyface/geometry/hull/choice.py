@@ -23,9 +23,10 @@ Method = TypeVar("Method", DoubleDescription, Quickhull)
 _FACE_ROWS = 256
 _WORTH_A_RIVAL = 10**7
 _SAMPLED_RAYS = 512
+_MOSTLY = 0.9
 _MOST_SIMPLICES = 12
-_FEW_RAYS = 1000
-_SHARE_IF_FAVOURED, _SHARE_IF_SCATTERED = 8, 1 / 8
+_FEW_SIMPLICES = 10**4
+_SHARE_IF_FAVOURED, _SHARE_IF_SCATTERED = 8, 1 / 10
 
 
 def solve(
@@ -94,7 +95,13 @@ class _Race:
         """Look for symmetries only after about as much work as that takes. The larger the group, the sooner it pays."""
         count, would_pass = len(self._cone.rows), self._direct.would_pass
         is_due = self._may_use_symmetry and would_pass(direct_budget(count, math.inf))
+        # Simple rays are found about as fast as an orbit's images are listed.
+        if is_due and self._listing and self._may_use_quickhull and (self._spare_rows() == 0).mean() > _MOSTLY:
+            return False
         return is_due and would_pass(direct_budget(count, self._cone.group.order))
+
+    def _spare_rows(self) -> IntMatrix:
+        return self._direct.spare_rows[:: self._direct.count // _SAMPLED_RAYS + 1]
 
     def _share(self) -> float:
         """Quickhull's work is in proportion to its simplices, of which a ray with spare tight rows has many."""
@@ -102,17 +109,19 @@ class _Race:
         work, made = direct.forecast()
         if not self._may_use_quickhull or work < _WORTH_A_RIVAL:
             return 0
-        spare = direct.spare_rows[:: direct.count // _SAMPLED_RAYS + 1]
-        simplices = float(((1 + spare) ** min(width / 4, 2)).mean())
-        a_ray = 40 * width * simplices + direct.work_a_ray
+        simplices = float(((1 + self._spare_rows()) ** min(width / 4, 2)).mean())
+        a_ray = 50 * width * simplices + direct.work_a_ray
         # Quickhull must catch up with the rays made so far. They count for less, since later rows tend to cost more.
         if simplices < _MOST_SIMPLICES and (direct.made / 4 + made) * a_ray < work and not self._is_bloated():
             return _SHARE_IF_FAVOURED
         return _SHARE_IF_SCATTERED * self._is_scattered
 
     def _is_bloated(self) -> bool:
-        quickhull = self._quickhull
-        return quickhull is not None and quickhull.simplex_count > _MOST_SIMPLICES * (quickhull.count + _FEW_RAYS)
+        """Whether Quickhull has many simplices for each ray, given that they multiply with the rows still to come."""
+        if (quickhull := self._quickhull) is None:
+            return False
+        allowed = 1.5 + _MOST_SIMPLICES * (1 - quickhull.rows_left / len(self._cone.rows))
+        return quickhull.simplex_count > allowed * quickhull.count + _FEW_SIMPLICES
 
     def _quickhull_finishes(self, share: float) -> bool:
         budget = share * (self._direct.work + self._direct.forecast()[0])

@@ -1,5 +1,6 @@
 """What the compiled engines share: elimination on vectors of any width, and arrays that grow within the limits."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ PAUSED, DONE, NEEDS_ROOM = range(3)
 """Why a kernel has returned, unless it is that the vectors are TOO_NARROW."""
 
 _FIRST_ROOM = 251
+_MOST_SPARE_BYTES = 2**27
 _FIRST_SLICE = 3 * 10**5
 
 
@@ -143,8 +145,9 @@ def require_room(rays: int, words: int, counted: bool = True) -> None:
 
 
 def longer(array: NDArray[Any], needed: int) -> NDArray[Any]:
-    """The same array followed by zeros, with room for well over the rows that are needed."""
-    result = np.zeros((3 * needed // 2 + _FIRST_ROOM, *array.shape[1:]), dtype=array.dtype)
+    """The same rows, and unset room for well over as many as are needed. Room costs nothing until it is written."""
+    spare = max(min(3 * needed, _MOST_SPARE_BYTES // (array.itemsize * math.prod(array.shape[1:]))), needed // 2)
+    result = np.empty((needed + spare + _FIRST_ROOM, *array.shape[1:]), dtype=array.dtype)
     result[: len(array)] = array
     return result
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from polyface.exact import IntMatrix
 from polyface.exact.wide import Arithmetic
 from polyface.geometry.hull import boundary
-from polyface.geometry.hull.boundary import CORNERS, PLANE_OF, SPARE
+from polyface.geometry.hull.boundary import CORNERS, PLANE_OF
 from polyface.geometry.hull.elimination import DONE, NEEDS_ROOM, TOO_NARROW, dual_basis, longer, next_stop, require_room
 
 
@@ -45,7 +45,9 @@ class Quickhull:
         self._planes["size"], self._planes["outside"] = 1, -1
         self._table: NDArray[Any] = np.empty((0, 2), dtype=np.int64)
         start = {"phase": boundary.ADOPTING, "apex": -1, "dropped": -1, "new": width}
-        for field, number in (start | {"planes": width, "simplices": width}).items():
+        for field, number in (
+            start | dict.fromkeys(["planes", "simplices", "most_planes", "most_simplices"], width)
+        ).items():
             self._state[field] = number
 
     @property
@@ -84,23 +86,26 @@ class Quickhull:
             if self.is_complete:
                 return
             if status == TOO_NARROW:
-                require_room(self.count, self._words(len(self._planes), self.simplex_count), counted=False)
-                self._normals = arithmetic.widened(self._normals)
+                require_room(self.count, self._words(self.count, self.simplex_count), counted=False)
+                self._normals = arithmetic.widened(self._normals, int(self._state["most_planes"]))
             elif status == NEEDS_ROOM:
                 self._make_room(int(self._state["horizon"]))
 
     def rays(self) -> IntMatrix:
         """The sorted primitive extreme rays."""
-        return self._arithmetic.sorted(self._normals[self._planes["size"] > 0])
+        return self._arithmetic.sorted(
+            self._normals[np.flatnonzero(self._planes["size"][: self._state["most_planes"]])]
+        )
 
     def irredundant(self) -> NDArray[np.intp]:
         """The rows that define the cone's facets: as points, those that the facets through them have in common."""
-        simplices = self._simplices[self._simplices[:, PLANE_OF] >= 0]
+        simplices = self._simplices[: self._state["most_simplices"]]
         planes, corners = simplices[:, PLANE_OF], simplices[:, CORNERS : CORNERS + self._arithmetic.dimension - 1]
-        whole = self._planes["size"][planes] == 1
         is_extreme = np.zeros(len(self._points), dtype=bool)
-        is_extreme[corners[whole]] = True
-        doubtful = np.isin(planes, planes[~is_extreme[corners].all(axis=1)])
+        is_extreme[corners[(planes >= 0) & (self._planes["size"][planes] == 1)]] = True
+        if is_extreme.all():
+            return self._order
+        doubtful = np.isin(planes, planes[(planes >= 0) & ~is_extreme[corners].all(axis=1)])
         pairs = np.sort(planes[doubtful, None].astype(np.int64) << 32 | corners[doubtful], axis=None)
         facets: defaultdict[int, set[int]] = defaultdict(set)
         for pair in pairs[np.diff(pairs, prepend=-1) != 0].tolist():
@@ -127,11 +132,10 @@ class Quickhull:
     def _make_room(self, horizon: int) -> None:
         planes, simplices = self.count + horizon, self.simplex_count + horizon
         require_room(self.count, self._words(planes, simplices))
-        if planes > (old := len(self._planes)):
-            self._planes, self._normals = (longer(array, planes) for array in (self._planes, self._normals))
-            self._planes["spare"][old:] = np.arange(old, len(self._planes))
-        if simplices > (old := len(self._simplices)):
-            self._simplices = longer(self._simplices, simplices)
-            self._simplices[old:, PLANE_OF], self._simplices[old:, SPARE] = -1, np.arange(old, len(self._simplices))
+        if planes > min(len(self._planes), len(self._normals)):
+            used = self._state["most_planes"]
+            self._normals, self._planes = (longer(array[:used], planes) for array in (self._normals, self._planes))
+        if simplices > len(self._simplices):
+            self._simplices = longer(self._simplices[: self._state["most_simplices"]], simplices)
         if (size := boundary.table_size(horizon, self._arithmetic.dimension)) > len(self._table):
             self._table = np.empty((size, 2), dtype=np.int64)

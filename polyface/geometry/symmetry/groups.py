@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,6 +16,8 @@ from polyface import limits
 Permutation = NDArray[np.int32]
 Permutations = NDArray[np.int32]
 Vectors = NDArray[np.int64]
+
+_ELEMENTS_AT_ONCE = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +116,17 @@ class PermutationGroup:
         for level in reversed(self.levels):
             elements = level.transversal[random.integers(len(level.transversal), size=(count, 1)), elements]
         return elements
+
+    @cached_property
+    def _first_elements(self) -> Permutations:
+        return self.random_elements(_ELEMENTS_AT_ONCE, np.random.default_rng(0))
+
+    def endless_elements(self) -> Iterator[Permutation]:
+        """Uniform elements, of which the first are kept for the next call."""
+        yield from self._first_elements
+        random = np.random.default_rng(1)
+        while True:
+            yield from self.random_elements(_ELEMENTS_AT_ONCE, random)
 
 
 def orbit_labels(generators: Sequence[NDArray[Any]], degree: int) -> NDArray[np.intp]:

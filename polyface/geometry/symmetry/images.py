@@ -1,5 +1,6 @@
 """All the images of a vector under a group."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -21,15 +22,14 @@ def orbit(group: PermutationGroup, vector: NDArray[Any], size: int) -> NDArray[A
     another, which takes far fewer passes than the generators do.
     """
     limits.require("entries", size * group.degree // 8, "Listing an orbit")
-    random = np.random.default_rng(0)
-    weights = random.integers(2**32, size=group.degree, dtype=np.uint32)
+    weights, elements = _weights(group.degree), group.endless_elements()
     images = np.empty((size, group.degree), dtype=np.min_scalar_type(int(vector.max())))
     images[0] = vector
     table = np.full(1 << (2 * size).bit_length(), -1)
     _is_new(images, 0, table, weights)
     count, idle = 1, 0
     while count < size:
-        element, done, before = group.random_elements(1, random)[0], 0, count
+        element, done, before = next(elements), 0, count
         while done < count < size:
             limits.checkpoint()
             done, count = _add_images(images, done, count, element, table, weights)
@@ -37,6 +37,11 @@ def orbit(group: PermutationGroup, vector: NDArray[Any], size: int) -> NDArray[A
         if idle > _IDLE_PASSES:
             raise ProofError(f"An orbit has {count:,} members, where its stabiliser gives {size:,}.")
     return images
+
+
+@lru_cache(maxsize=8)
+def _weights(degree: int) -> NDArray[np.uint32]:
+    return np.random.default_rng(0).integers(2**32, size=degree, dtype=np.uint32)
 
 
 @kernel
