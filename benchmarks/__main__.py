@@ -10,6 +10,7 @@ from benchmarks.harness import ROOT
 
 TOPICS = {
     "facets": "Facets",
+    "hulls": "Hulls of the standard families",
     "frontier": "The largest enumerations",
     "families": "Families of models",
     "faces": "Faces of tables",

@@ -102,7 +102,7 @@ def _hull(make: Callable[..., Any], *sizes: int) -> Callable[[], Polytope]:
 
 FROM_POINTS = [
     vertices("cyclic, 30 points in 10", lambda: polyface.cyclic_polytope(30, 10)),
-    vertices("cyclic, 150 points in 4", lambda: polyface.cyclic_polytope(150, 4)),
+    vertices("cyclic, 200 points in 4", lambda: polyface.cyclic_polytope(200, 4)),
     vertices("four octagons", lambda: polygons(8, 4)),
     vertices("two 60-gons", lambda: polygons(60, 2)),
     vertices("14-cube", lambda: polyface.cube(14)),
@@ -111,7 +111,7 @@ FROM_POINTS = [
     vertices("Birkhoff of 6", lambda: polyface.birkhoff_polytope(6)),
     vertices("metric of 6", lambda: polyface.metric_polytope(6)),
     points("knapsack in 6, capacity 60", lambda: knapsack(6, 60)),
-    vertices("Kuhn-Quandt in 7", lambda: kuhn_quandt(7)),
+    vertices("Kuhn-Quandt in 8", lambda: kuhn_quandt(8)),
     points("50 random 0/1 points in 11", lambda: zero_one(50, 11)),
     points("30 random 0/1 points in 17", lambda: zero_one(30, 17)),
     points("200 points in [-5, 5]^7", lambda: in_a_box(200, 7, 5)),
@@ -131,7 +131,7 @@ FROM_INEQUALITIES = [
     facets("permutohedron of 8", lambda: polyface.permutohedron(8)),
     facets("Birkhoff of 7", lambda: polyface.birkhoff_polytope(7)),
     facets("metric of 7", lambda: polyface.metric_polytope(7)),
-    facets("knapsack in 9, capacity 100", _hull(knapsack, 9, 100)),
+    facets("knapsack in 10, capacity 100", _hull(knapsack, 10, 100)),
     facets("Kuhn-Quandt in 14", lambda: kuhn_quandt(14)),
     facets("18 random 0/1 points in 9", _hull(zero_one, 18, 9)),
     facets("25 points in [-100, 100]^6", _hull(in_a_box, 25, 6, 100)),
