@@ -1,0 +1,144 @@
+"""The best model of a class at other values of α, down to the limit α → 0."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from polyface import limits
+from polyface.errors import LimitError
+from polyface.inference.bayes import gammas
+from polyface.inference.bayes.comparison import CURVE_TOLERANCE
+from polyface.inference.bayes.estimates import Estimate
+from polyface.inference.bayes.evidence import Evidence
+from polyface.inference.bayes.sensitivity import LeaderChange
+from polyface.inference.search.chordal_pass import MOST_OPTIMISED, ChordalGraphs
+from polyface.inference.search.correction import ALLOWANCE, integrate_parts
+from polyface.inference.search.model_chains import Chain, advanced, powers
+from polyface.inference.search.scorer import Ranking, Scorer
+from polyface.inference.search.space import ModelSpace, States
+from polyface.models.model import Model
+
+GRID = (Fraction(1, 10**6), Fraction(1, 1000), Fraction(1, 10), Fraction(1), Fraction(10), Fraction(100))
+
+_MOST_LISTED = 2000
+_RIVALS = 3
+_NARROW = 1e-4
+
+
+class Leader(NamedTuple):
+    """The best model at one value of α, or in the limit.
+
+    Attributes
+    ----------
+    alpha : Fraction
+        The total of the fictive table, or 0 for the limit α → 0, in which the smallest face wins.
+    model : Model
+        The model.
+    face_dimension : int
+        The dimension k of the face that holds the data.
+    log_marginal_likelihood : Estimate
+        In the limit it is log c instead, where the marginal likelihood is c·α^k.
+
+    Examples
+    --------
+    >>> from polyface import search
+    >>> limit = search([[9, 2], [3, 7]]).leaders[0]
+    >>> print(limit.alpha, limit.model, limit.face_dimension)
+    0 [a][b] 2
+    """
+
+    alpha: Fraction
+    model: Model
+    face_dimension: int
+    log_marginal_likelihood: Estimate
+
+
+def is_exact(space: ModelSpace) -> bool:
+    """Whether the best model at any α can be found for certain."""
+    return space.has_closed_forms and space.size <= MOST_OPTIMISED
+
+
+def _log_alpha(evidence: Evidence, alpha: Fraction) -> float:
+    """For 0, a value so low that one dimension of the face outweighs any gap between two models' constants."""
+    if alpha:
+        return gammas.log(alpha)
+    shape = evidence.fictive.model.shape
+    return gammas.log(evidence.asymptotic_alpha) - 1e3 - 2 * float(evidence.table.total) * math.log(math.prod(shape))
+
+
+def _candidates(evidence: Evidence, space: ModelSpace, alpha: Fraction, known: States) -> Ranking:
+    """The best models by the score, from short chains that start at the least model and at those that are known."""
+    scorer = Scorer(evidence, space, _log_alpha(evidence, alpha))
+    if is_exact(space):
+        return scorer.ranked(ChordalGraphs(scorer).best[None])
+    if (listed := space.listed(_MOST_LISTED)) is not None:
+        return scorer.ranked(listed)
+    rng, ladder, found = np.random.default_rng(evidence.seed), powers(scorer), [known]
+    sweeps = 32 * space.size if space.has_closed_forms else 8 * space.size
+    for start in (scorer.ranked(known).states[0], space.start(rng)):
+        chain = Chain.at(np.repeat(start[None], len(ladder), axis=0), _RIVALS, rng)
+        for until in limits.track(range(8, sweeps + 1, 8), "Looking for the leader"):
+            chain = advanced(scorer, ladder, until, sweeps, chain)
+        found.append(chain.best)
+    return scorer.ranked(np.concatenate(found))
+
+
+def _leader(evidence: Evidence, space: ModelSpace, alpha: Fraction, states: States) -> Leader | None:
+    """The best of a few models by the integrator, or None if they are all out of its reach."""
+    models, found = list(map(space.model, states)), []
+    if alpha:
+        integrate_parts(evidence, models, alpha)
+    for model, prior in zip(models, space.log_priors(states), strict=True):
+        with suppress(LimitError):
+            pieces = evidence.pieces(model)
+            logs = evidence.log_likelihood(pieces, alpha) if alpha else evidence.log_limit_constant(pieces)
+            leader = Leader(alpha, model, evidence.face_dimension(pieces), logs.estimate(CURVE_TOLERANCE))
+            found.append(((0 if alpha else -leader.face_dimension, leader[3].value + prior), leader))
+    return max(found, key=lambda pair: pair[0])[1] if found else None
+
+
+def leaders(evidence: Evidence, space: ModelSpace, alpha: Fraction, best: States) -> list[Leader]:
+    """The leader in the limit and along the `GRID`, given the best models at the search's own α."""
+    found, known = [_leader(evidence, space, alpha, best[:1])], best
+    outwards = sorted({*GRID} - {alpha}, key=lambda other: abs(gammas.log(other / alpha)))
+    for other in limits.track([*outwards, Fraction(0)], "Following the leader"):
+        states, scores = _candidates(evidence, space, other, known)
+        near = states[scores >= scores[0] - (0 if space.has_closed_forms else ALLOWANCE / 3)][:_RIVALS]
+        known = np.concatenate([known, near])
+        found.append(_leader(evidence, space, other, near))
+    return sorted(filter(None, found), key=lambda leader: leader.alpha)
+
+
+def changes(evidence: Evidence, space: ModelSpace, alpha: Fraction) -> list[LeaderChange]:
+    """Where the best model changes, from the limit up to the end of the `GRID`, for a space that `is_exact`."""
+
+    def leader(log_alpha: float, *holders: States) -> States:
+        """The best model; in a tie, the first of the holders."""
+        graphs = ChordalGraphs(scorer := Scorer(evidence, space, log_alpha))
+        ties = scorer.scores(np.array([*holders, graphs.best])) >= graphs.top - 1e-8 - 1e-13 * abs(graphs.top)
+        return [*holders, graphs.best][int(ties.argmax()) if ties.any() else -1]
+
+    def between(low: float, below: States, high: float, above: States) -> Iterator[LeaderChange]:
+        if np.array_equal(below, above):
+            return
+        middle = (low + high) / 2
+        if high - low < _NARROW * max(1, abs(middle) / 100):
+            yield LeaderChange(middle, (high - low) / 2, space.model(below), space.model(above))
+            return
+        there = leader(middle, below, above)
+        yield from between(low, below, middle, there)
+        yield from between(middle, there, high, above)
+
+    grid = np.linspace(gammas.log(min(GRID[0], alpha)), gammas.log(max(GRID[-1], alpha)), 25).tolist()
+    ends = [(lowest := min(_log_alpha(evidence, Fraction(0)), grid[0] - 1), leader(lowest))]
+    for point in grid:
+        ends.append((point, leader(point, ends[-1][1])))
+    stretches = limits.track(list(itertools.pairwise(ends)), "Finding where the leader changes")
+    return [change for low, high in stretches for change in between(*low, *high)]

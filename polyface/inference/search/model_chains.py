@@ -1,0 +1,171 @@
+"""Independent Markov chains over models, which run in stages until they agree.
+
+Each stage is as long as all before it, and only the last one counts. A chain's random numbers are one stream, so the
+result does not depend on how its work was cut into tasks, on where those ran, or on a stop and a resumption.
+"""
+
+from __future__ import annotations
+
+import copy
+import math
+import time
+from collections.abc import Callable
+from concurrent.futures import Executor
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from polyface import limits
+from polyface.inference.search import threads
+from polyface.inference.search.margin_kernels import Scratch
+from polyface.inference.search.model_weights import Weights
+from polyface.inference.search.scorer import Ranking, Scorer
+from polyface.inference.search.space import States, distinct
+from polyface.inference.search.walk_kernels import PROPOSALS
+from polyface.junction.tree import Floats
+
+AGREEMENT = 0.05
+"""Chains agree if their bare frequencies give every probability to within this."""
+
+_FIRST_STAGE = 32
+_LEAST_STAGE = 512
+_RECORDS = 2**13
+_TASK_SECONDS = 0.1
+_COOLING = 0.75
+_OFTEN = 20
+"""A model that is due so many visits has surely been met."""
+
+
+class Chain(NamedTuple):
+    """A state at each temperature, the sweeps so far, this stage's records of the coldest, and the best models met."""
+
+    states: States
+    sweeps: int
+    records: States
+    best: States
+    best_scores: Floats
+    generator: dict[str, Any]
+
+    @classmethod
+    def at(cls, states: States, kept: int, rng: np.random.Generator) -> Chain:
+        """A chain that has not moved yet, and will keep so many of the best models."""
+        best = np.repeat(states[:1], kept, axis=0)
+        return cls(states, 0, states[:0], best, np.full(kept, -np.inf), dict(rng.bit_generator.state))
+
+
+def powers(scorer: Scorer) -> Floats:
+    """The powers of the posterior that a chain runs under. Chordality raises barriers, which grow with N."""
+    least = min(0.3, max(100 / scorer.total, 0.003)) if scorer.space.among == "decomposable" else _COOLING
+    count = 1 + round(math.log(least) / math.log(_COOLING))
+    return _COOLING ** np.arange(count if scorer.space.has_closed_forms else min(count, 4), dtype=float)
+
+
+def advanced(scorer: Scorer, ladder: Floats, until: int, spacing: int, chain: Chain) -> Chain:
+    """A chain when it has made so many sweeps, with a record at each multiple of the spacing."""
+    rng, target = np.random.default_rng(0), scorer.target
+    rng.bit_generator.state = chain.generator
+    states, best, best_scores = map(copy.copy, (chain.states, chain.best, chain.best_scores))
+    records = np.empty((until // spacing - chain.sweeps // spacing, states.shape[1]), dtype=np.int64)
+    sweeps = chain.sweeps, until, spacing
+    scorer.kernels.walk(target, Scratch.of(target), rng, states, ladder, sweeps, records, best, best_scores)
+    records = np.concatenate([chain.records, records])
+    return Chain(states, until, records, best, best_scores, dict(rng.bit_generator.state))
+
+
+def dispersed(scorer: Scorer, count: int, kept: int, seed: int) -> list[Chain]:
+    """Chains that start far apart, after a sweep that ignores the data."""
+    ladder, chains = 0 * powers(scorer), []
+    for rng in np.random.default_rng(seed).spawn(count):
+        start = Chain.at(np.array([scorer.space.start(rng) for _ in ladder]), kept, rng)
+        chains.append(advanced(scorer, ladder, 1, 2, start)._replace(sweeps=0))
+    return chains
+
+
+class Chains:
+    """The chains of one search. `chains` is replaced whole, so it is consistent whenever the work is stopped."""
+
+    def __init__(self, scorer: Scorer, chains: list[Chain], executor: Executor | None) -> None:
+        self.scorer, self.chains, self._executor = scorer, chains, executor
+        self._ladder, self._pace = powers(scorer), 4
+
+    @property
+    def steps(self) -> int:
+        """The models that were proposed, at all the temperatures of all the chains."""
+        return self.chains[0].sweeps * PROPOSALS * len(self._ladder) * len(self.chains)
+
+    def best(self) -> Ranking:
+        """The best models that any chain has met."""
+        return self.scorer.ranked(np.concatenate([chain.best for chain in self.chains]))
+
+    def meet(self, state: States) -> None:
+        """Put a model among the best that the chains have met, without moving any chain to it."""
+        first = self.chains[0]
+        shown = advanced(self.scorer, self._ladder[:1], first.sweeps, 1, first._replace(states=state[None]))
+        self.chains = [shown._replace(states=first.states), *self.chains[1:]]
+
+    def run(
+        self, precision: float, most_steps: int, after_task: Callable[[], None], after_stage: Callable[[], None]
+    ) -> tuple[Weights | None, float]:
+        """Go on until the errors are within the precision, or until one more stage would pass the steps.
+
+        This gives the weights if the chains agree, and the largest error of their bare frequencies.
+        """
+        while True:
+            sweeps = self.chains[0].sweeps
+            end = max(2 * _FIRST_STAGE, 1 << max(sweeps - 1, 0).bit_length())
+            self._run_to(end, after_task)
+            after_stage()
+            is_last = 2 * self.steps > most_steps
+            if end >= 2 * _LEAST_STAGE or is_last:
+                bare = self._frequencies()
+                disagreement = bare.worst_error()
+                weights = self._smoothed(bare) if disagreement <= max(AGREEMENT, precision) else None
+                if is_last or (weights is not None and weights.worst_error() <= precision):
+                    return weights, disagreement
+            self._step([chain._replace(records=chain.records[:0]) for chain in self.chains], 2 * end)
+
+    def _run_to(self, end: int, after_task: Callable[[], None]) -> None:
+        with limits.stage(f"Chains over models, to sweep {end:,}", end - self.chains[0].sweeps) as advance:
+            while (before := self.chains[0].sweeps) < end:
+                self._step(self.chains, end)
+                after_task()
+                advance(self.chains[0].sweeps - before)
+
+    def _step(self, chains: list[Chain], end: int) -> None:
+        """One task for each chain, of a length that keeps the deadline in sight."""
+        until, started = min(end, chains[0].sweeps + self._pace), time.monotonic()
+        task = partial(advanced, self.scorer, self._ladder, until, max(1, end // 2 // _RECORDS))
+        self.chains = threads.each(task, chains, "Chains", self._executor)
+        is_quick = time.monotonic() - started < _TASK_SECONDS * (1 if self._executor is None else 10)
+        self._pace = 2 * (until - chains[0].sweeps) if is_quick else max(1, self._pace * 3 // 4)
+
+    def _frequencies(self) -> Weights:
+        """How often each model was recorded. The best models are listed even if they never were."""
+        records = np.array([chain.records[-chain.sweeps // 2 :] for chain in self.chains])
+        count, length, width = records.shape
+        states, places = distinct(np.concatenate([records.reshape(-1, width), self.best().states]))
+        visits = [np.bincount(own, minlength=len(states)) for own in places[: count * length].reshape(count, -1)]
+        by_chain = np.array(visits) / length
+        mean = by_chain.mean(axis=0)
+        replicates = (by_chain - mean) * student_quantile(count - 1) / math.sqrt(count * (count - 1))
+        return Weights(self.scorer.space, states, mean, replicates, floor=-math.log(0.01) / (count * length))
+
+    def _smoothed(self, bare: Weights) -> Weights:
+        """Among the best models the ratios are known, so the chains need say only how much those weigh together."""
+        scores = self.scorer.scores(bare.states)
+        shares = np.exp(scores - scores.max())
+        known = scores >= np.sort(scores)[-len(self.chains[0].best) :][0]
+        visits = shares * bare.weights[known].sum() / shares[known].sum() * -math.log(0.01) / bare.floor
+        known |= visits >= _OFTEN
+        rows = np.vstack([bare.weights, bare.replicates])
+        rows[:, known] = np.outer(rows[:, known].sum(axis=1), shares[known] / shares[known].sum())
+        return replace(bare, weights=rows[0], replicates=rows[1:])
+
+
+def student_quantile(degrees: int) -> float:
+    """The factor of a 99% interval."""
+    from scipy import special
+
+    return float(special.stdtrit(degrees, 0.995))

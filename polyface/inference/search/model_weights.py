@@ -1,0 +1,97 @@
+"""A posterior over models, as weights on some of them, with all that makes an average over it uncertain."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polyface.inference.search.space import ModelSpace, States
+from polyface.junction.tree import Floats
+
+NORMAL_QUANTILE = 2.576
+"""All errors are half-widths of 99% intervals."""
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """Models with weights that sum to 1. An average moves with each weight by its model's deviation from it.
+
+    Attributes
+    ----------
+    replicates
+        Independent errors of all the weights at once, a row for each chain.
+    spreads
+        An independent error of each weight.
+    bounds
+        A further error of each weight, which may fall either way and so is added in the worst case.
+    floor
+        The probability that a sample of this size could have missed altogether.
+    """
+
+    space: ModelSpace
+    states: States
+    weights: Floats
+    replicates: Floats = field(default_factory=lambda: np.zeros((0, 0)))
+    spreads: Floats | float = 0.0
+    bounds: Floats | float = 0.0
+    floor: float = 0.0
+
+    def average(self, values: NDArray[Any]) -> tuple[Floats, Floats]:
+        """The average and its error, of a value or a row of values for each model."""
+        mean, each = self.weights @ values, np.ones(len(self.weights))
+        deviations = values - mean
+        variance = (each * self.spreads) ** 2 @ deviations**2
+        if len(self.replicates):
+            variance += ((self.replicates @ deviations) ** 2).sum(axis=0)
+        return mean, np.sqrt(variance) + each * self.bounds @ np.abs(deviations)
+
+    def _probability(self, happens: NDArray[np.bool_]) -> tuple[float, float]:
+        mean, error = self.average(happens.astype(float))
+        return min(max(float(mean), 0.0), 1.0), max(float(error), self.floor)
+
+    def of_term(self, bits: int) -> tuple[float, float]:
+        """The probability that the model holds a set, and its error."""
+        if any(bits & ~term == 0 for term in self.space.required):
+            return 1.0, 0.0
+        if any(term & ~bits == 0 for term in self.space.forbidden):
+            return 0.0, 0.0
+        return self._probability(self.space.holds(self.states, bits))
+
+    def of_model(self, state: States) -> tuple[float, float]:
+        """The probability of one of the models, and its error."""
+        return self._probability((self.states == state).all(axis=1))
+
+    def worst_error(self) -> float:
+        """The largest error among the probabilities of the edges and of the heaviest model."""
+        errors = [self.of_term(edge)[1] for edge in self.space.edges]
+        return max(*errors, self.of_model(self.states[self.weights.argmax()])[1])
+
+    def sample(self, size: int, rng: np.random.Generator) -> Weights:
+        """So many of the models, with weights that give the same averages but for a further error."""
+        chances, drawn = priority_sample(np.abs(self.weights), size, rng.random(len(self.weights)))
+        each, scale = np.ones(len(chances)), 1 / chances[drawn]
+        weights = self.weights[drawn] * scale
+        spreads = (each * self.spreads)[drawn] ** 2 * scale + (NORMAL_QUANTILE * weights) ** 2 * (1 - chances[drawn])
+        replicates = self.replicates[:, drawn] * np.sqrt(scale) if len(self.replicates) else self.replicates
+        bounds = (each * self.bounds)[drawn] * scale
+        return Weights(self.space, self.states[drawn], weights / weights.sum(), replicates, np.sqrt(spreads), bounds)
+
+
+def priority_sample(weights: Floats, size: int, uniforms: Floats) -> tuple[Floats, NDArray[np.intp]]:
+    """Each item's chance of being drawn, and those that are. With the same uniforms, a larger sample holds a smaller.
+
+    References
+    ----------
+    Duffield, Lund and Thorup (2007), Journal of the ACM 54(6), article 32.
+
+    >>> priority_sample(np.array([8.0, 1, 1, 1]), 2, np.array([0.0, 0.5, 0.75, 0.0]))
+    (array([1. , 0.5, 0.5, 0.5]), array([0, 2]))
+    """
+    priorities = weights / (1 - uniforms)
+    order = np.argsort(-priorities, kind="stable")[: np.count_nonzero(weights)]
+    if size >= len(order):
+        return np.ones(len(weights)), order
+    return np.minimum(1, weights / priorities[order[size]]), order[:size]

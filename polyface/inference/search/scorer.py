@@ -1,0 +1,151 @@
+"""The score that guides a search: a model's log marginal likelihood, exact or screened, plus its log prior."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from polyface import limits
+from polyface.inference.bayes.evidence import Evidence
+from polyface.inference.search import threads
+from polyface.inference.search.margin_kernels import Scratch, Target, margin_scores
+from polyface.inference.search.screen_kernels import SHRINKAGE
+from polyface.inference.search.space import ModelSpace, States, distinct
+from polyface.inference.search.walk_kernels import Kernels, kernels
+from polyface.junction.tree import Floats
+
+_LEAST_LOG_ALPHA = math.log(1e-3)
+"""Below this, Newton's method would run out of digits, so only the screen's closed forms follow α further down."""
+_FACET_SHARE = 1 / 6
+"""About the share of the fictive table that lies off a facet that is no margin cell."""
+_SLOTS = 2**20
+_SCREENED_AT_ONCE = 2**17
+
+
+@functools.lru_cache(maxsize=2)
+def _memory(_digest: str) -> States:
+    """One for each process, so that a worker keeps its scores from task to task."""
+    return np.zeros(2 * _SLOTS, dtype=np.int64)
+
+
+class Ranking(NamedTuple):
+    """Different models with their scores, best first."""
+
+    states: States
+    scores: Floats
+
+
+class Scorer:
+    """Scores the models of a space at one α. It can be sent to other processes, and used by several threads."""
+
+    def __init__(self, evidence: Evidence, space: ModelSpace, log_alpha: float) -> None:
+        self.space, self.total = space, float(evidence.table.total)
+        frame, table, none = space.frame, evidence.table, np.zeros(0)
+        cells, counts, shares = table.cells, np.array(table.counts, dtype=float), none
+        if not space.has_closed_forms:
+            advice = "Choose fewer variables, or search among decomposable models whose required terms hold every zero."
+            work = "A search among models with no closed form"
+            limits.require("screened", math.prod(frame.shape), work, advice, unit="cells")
+        if not (evidence.fictive.is_uniform and space.has_closed_forms):
+            limits.require("cells", math.prod(frame.shape), "A search with an uneven fictive table")
+            cells = frame.without_zeros().cell_array()
+            counts = table.to_array().astype(float).ravel("F")
+            shares = evidence.fictive.shares(frame.variables).astype(float).ravel("F")
+        self._target = Target(
+            np.array(frame.shape, dtype=np.int64),
+            np.array(cells.T, dtype=np.int64, order="C"),
+            counts,
+            shares,
+            float(log_alpha),
+            space.log_odds,
+            np.array(space.required, dtype=np.int64),
+            np.array(space.forbidden, dtype=np.int64),
+            space.among == "decomposable",
+            np.zeros(0, dtype=np.int64),
+            none,
+            none,
+            0.0,
+            np.zeros((2, 0)),
+            np.zeros(0, dtype=np.int64),
+        )
+        if not space.has_closed_forms:
+            self._target = self._with_screen()
+        content = b"".join(np.asarray(field).tobytes() + b"|" for field in self._target[:9])
+        self.digest = hashlib.sha256(space.among.encode() + content).hexdigest()
+
+    def _with_screen(self) -> Target:
+        near = self._target._replace(log_alpha=max(self._target.log_alpha, _LEAST_LOG_ALPHA))
+        prior, counts, shape = math.exp(near.log_alpha) * near.shares, near.counts, self.space.frame.shape
+        tables = np.array([prior, prior + counts, prior / SHRINKAGE + counts])
+        weight = math.exp(near.log_alpha) * _FACET_SHARE
+        stirling_error = math.lgamma(weight) - (weight - 0.5) * math.log(weight) + weight - math.log(2 * math.pi) / 2
+        may_hide = weight < 1 and ((counts == 0) & (prior > 0)).any()
+        return self._target._replace(
+            bonus=_by_term(self.margins() - _margins(near, stirling=True)),
+            dimensions=_by_term(_held_directions(*(table.reshape(shape, order="F") for table in tables[1:]))),
+            hidden_bonus=stirling_error + near.log_alpha - self._target.log_alpha,
+            tables=tables if may_hide else tables[:2],
+            supports=(1 << np.arange(len(shape))) @ (near.cells > 0),
+        )
+
+    @property
+    def target(self) -> Target:
+        """What the kernels take."""
+        return self._target._replace(memory=_memory(self.digest))
+
+    @property
+    def kernels(self) -> Kernels:
+        """The kernels for this kind of space."""
+        return kernels(self.space.is_of_graphs, self.space.has_closed_forms)
+
+    def margins(self) -> Floats:
+        """The score of the saturated margin of every set of variables."""
+        return _margins(self._target, stirling=False)
+
+    def scores(self, states: States) -> Floats:
+        """Each model's score, which is -∞ for a graph that should be chordal and is not."""
+        target, scores, score_all = self.target, np.empty(len(states)), self.kernels.score_all
+        states, step = np.ascontiguousarray(states), max(1, _SCREENED_AT_ONCE // max(64, len(target.supports)))
+
+        def score(start: int) -> None:
+            score_all(target, Scratch.of(target), states[start : start + step], scores[start : start + step])
+
+        score(len(states))  # which compiles in this thread, where a timeout can reach it
+        threads.each(score, range(0, len(states), step), "Scoring models")
+        return scores
+
+    def ranked(self, states: States) -> Ranking:
+        """Rank some models, leaving out the repeats and those that are not in the class."""
+        states = distinct(states)[0]
+        scores = self.scores(states)
+        order = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores > -np.inf)]
+        return Ranking(states[order], scores[order])
+
+
+def _margins(target: Target, *, stirling: bool) -> Floats:
+    margin_scores(target, Scratch.of(target), stirling, scores := np.empty(2 ** len(target.shape)))
+    return scores
+
+
+def _held_directions(posterior: Floats, shrunken: Floats) -> Floats:
+    """For each saturated margin, its parameters less the rate at which the log determinant grows with log α."""
+    tables = np.array([posterior, shrunken])
+    for axis in range(1, tables.ndim):  # Each variable gets a first level that stands for the sum over it.
+        tables = np.concatenate([tables.sum(axis, keepdims=True), tables], axis)
+    growth = np.divide(*tables, out=np.full(tables.shape[1:], SHRINKAGE), where=tables[0] > 0)
+    held = 1 - np.log(growth) / math.log(SHRINKAGE)
+    for axis in range(held.ndim):
+        held = np.add.reduceat(held, [0, 1], axis)
+    return held.ravel("F") - held.flat[0]
+
+
+def _by_term(margins: Floats) -> Floats:
+    """The Möbius inverse of a function of sets: each set's value is the sum of the result over its subsets."""
+    terms = margins.reshape((2,) * (len(margins).bit_length() - 1))
+    for axis in range(terms.ndim):
+        terms = np.diff(terms, axis=axis, prepend=0)
+    return terms.ravel()

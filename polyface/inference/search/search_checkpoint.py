@@ -1,0 +1,66 @@
+"""The file from which a search resumes: its chains, and the integrals that it has found."""
+
+from __future__ import annotations
+
+import base64
+import json
+import math
+import os
+import time
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from polyface.errors import InputError
+from polyface.inference.search.model_chains import Chain
+from polyface.runtime import files, versioned
+
+_FORMAT, _VERSION = "polyface search checkpoint", 1
+_SECONDS_BETWEEN_SAVES = 5
+
+Integrals = dict[tuple[int, ...], tuple[float, float]]
+
+
+class Checkpoint:
+    """One search's file, if it has one. The `identity` is all that the chains and the integrals depend on."""
+
+    def __init__(self, path: files.PathLike | None, identity: dict[str, Any]) -> None:
+        self._path, self._identity, self._saved = path, identity, -math.inf
+
+    def load(self) -> tuple[list[Chain], Integrals]:
+        """What the file holds, or nothing if there is none yet."""
+        if self._path is None or not Path(self._path).exists():
+            return [], {}
+        stored, called = versioned.read(self._path, "checkpoint"), f"The checkpoint {os.fspath(self._path)!r}"
+        versioned.require_known(stored, called, {_FORMAT: _VERSION})
+        if stored.get("search") != self._identity:
+            raise InputError(
+                f"{called} belongs to a search with another table, class of models, prior, α, seed, or number of "
+                "chains or of best models. It was left as it is; name another file."
+            )
+        try:
+            work = json.loads(zlib.decompress(base64.b64decode(stored["work"])))  # zlib's checksum finds any damage
+            integrals = {tuple(state): (value, error) for state, value, error in work["integrals"]}
+            return list(map(_chain, work["chains"])), integrals
+        except (KeyError, TypeError, ValueError, zlib.error):
+            raise InputError(f"{called} is damaged, and was left as it is.") from None
+
+    def save(self, chains: list[Chain], integrals: Integrals, *, now: bool = False) -> None:
+        """Write the file whole, if it is wanted `now` or was last written some seconds ago."""
+        if self._path is None or not (now or time.monotonic() > self._saved + _SECONDS_BETWEEN_SAVES):
+            return
+        work = {"chains": chains, "integrals": [[state, *figures] for state, figures in integrals.items()]}
+        packed = base64.b64encode(zlib.compress(json.dumps(work, default=np.ndarray.tolist).encode(), 1)).decode()
+        stored = {"format": _FORMAT, "version": _VERSION, "search": self._identity, "work": packed}
+        files.write_text(self._path, json.dumps(stored) + "\n")
+        self._saved = time.monotonic()
+
+
+def _chain(stored: list[Any]) -> Chain:
+    states, sweeps, records, best, best_scores, generator = stored
+    states, records, best = (
+        np.array(rows, dtype=np.int64).reshape(-1, len(states[0])) for rows in (states, records, best)
+    )
+    return Chain(states, sweeps, records, best, np.array(best_scores, dtype=float), generator)

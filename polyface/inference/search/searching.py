@@ -1,0 +1,138 @@
+"""Letting the Bayes factor choose the model."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from typing import Any
+
+from polyface.errors import InputError, argument
+from polyface.inference import arguments
+from polyface.inference.bayes.evidence import Evidence
+from polyface.inference.search.exploration import Exploration, Settings
+from polyface.inference.search.search_result import Search
+from polyface.inference.search.space import Among, ModelSpace, Term
+from polyface.models.alignment import as_table
+from polyface.models.model import Model
+from polyface.models.sample_space import Zeros
+from polyface.models.schemes import Sampling, SamplingScheme
+from polyface.notation import text
+from polyface.runtime.files import PathLike
+
+
+def search(
+    data: Any,
+    among: Among = "decomposable",
+    *,
+    variables: Sequence[str] | None = None,
+    alpha: Any = 1,
+    prior: Any = None,
+    edge_probability: float | Mapping[Any, float] = 0.5,
+    require: Iterable[Term] | str = (),
+    forbid: Iterable[Term] | str = (),
+    top: int = 10,
+    tolerance: float = 0.02,
+    precision: float = 0.02,
+    seed: int = 0,
+    sample: bool = False,
+    chains: int = 8,
+    steps: int | None = None,
+    executor: Executor | None = None,
+    checkpoint: PathLike | None = None,
+    structural_zeros: Zeros = (),
+    unobserved: Zeros = (),
+    sampling: Sampling = "multinomial",
+    fixed: Iterable[str] | str = (),
+) -> Search:
+    """Find the models that a table favours among all those of a class, and average over them.
+
+    Every model is scored where that can be done, and otherwise Markov chains walk over the models. At a timeout set by
+    `limited`, the result holds the best models so far, and is marked as `stopped`.
+
+    Parameters
+    ----------
+    data : Table, DataFrame, array or path
+        The counts.
+    among : {"decomposable", "graphical", "hierarchical"}
+        The class of models.
+    variables : list of str, optional
+        The variables to use; by default all. The others are summed over.
+    alpha, prior, seed, structural_zeros, unobserved, sampling, fixed
+        As for `compare`. Every model holds the fixed margin.
+    edge_probability : float or mapping
+        A model's prior probability is proportional to the product of p / (1 - p) over the edges of its graph, so the
+        default is uniform. A mapping such as ``{"a:b": 0.9, None: 0.2}`` sets single edges, and None all the others.
+    require, forbid : str or list
+        Terms that every model must hold, or that none may: ``"a:b"``, ``"[ab][cde]"``, or a list of such texts or of
+        tuples of variables.
+    top : int
+        How many of the best models to give.
+    tolerance : float
+        The half-width of the 99% interval to aim for in each of their logarithms that has no closed form.
+    precision : float
+        The same for the probabilities of the edges and of the best model.
+    sample : bool
+        Whether to run chains even where every model could be scored.
+    chains : int
+        The number of independent chains, 4 or more. The errors come from the spread between them.
+    steps : int, optional
+        The most models that the chains may propose in all; by default, up to about a minute's worth.
+    executor : concurrent.futures.Executor, optional
+        Where the chains run, such as one from `open_executor`; by default on a thread for each core. The result is the
+        same.
+    checkpoint : str or Path, optional
+        A file that keeps the chains and the integrals. If it exists, the search resumes from it.
+
+    Returns
+    -------
+    Search
+
+    Examples
+    --------
+    >>> found = search([[[20, 5], [4, 1]], [[2, 6], [7, 21]]])
+    >>> print(found.best.model, round(found.best.posterior_probability, 3), found.exhaustive)
+    [ab][ac] 0.757 True
+    >>> {edge: round(probability, 2) for edge, probability in found.edges.items()}
+    {'a:b': 1.0, 'a:c': 0.96, 'b:c': 0.07}
+
+    References
+    ----------
+    Letac and Massam (2012), Annals of Statistics 40, 861-890.
+    """
+    if not (isinstance(precision, numbers.Real) and 1e-4 <= float(precision) <= 0.25):
+        raise InputError(f"{argument('precision', '--precision')} must be from 0.0001 to 0.25; got {precision}.")
+    settings = Settings(
+        arguments.checked_alpha(alpha),
+        _whole("top", top, 1, 1000),
+        arguments.checked_tolerance(tolerance),
+        float(precision),
+        _whole("chains", chains, 4, 256),
+        None if steps is None else _whole("steps", steps, 1, 10**18),
+        sample,
+    )
+    scheme = SamplingScheme.of(structural_zeros, unobserved, sampling, fixed)
+    table = as_table(data, independence_of(variables))
+    names = table.variables if variables is None else _listed(variables)
+    frame = Model([[name] for name in names], table.levels)
+    if len(frame.variables) < 2:
+        raise InputError("A search needs two or more variables that have two or more levels each.")
+    margin = scheme.fixed_in(frame)
+    evidence, (frame,) = Evidence.of(table, [Model([*filter(None, [margin]), *zip(names)], table.levels)], prior, scheme, seed)
+    space = ModelSpace.of(frame, among, [*_listed(require), margin], _listed(forbid), edge_probability)
+    return Search.of(evidence, space, settings, Exploration(evidence, space, settings, checkpoint, executor).run())
+
+
+def independence_of(variables: Sequence[str] | None) -> list[str]:
+    """The text of the model that has a reader take just these columns, or no text for all of them."""
+    return [] if variables is None else ["".join(f"[{text.word(str(name))}]" for name in _listed(variables))]
+
+
+def _listed(given: Iterable[Any] | str) -> list[Any]:
+    return [given] if isinstance(given, str) else list(given)
+
+
+def _whole(name: str, value: Any, least: int, most: int) -> int:
+    if not (isinstance(value, numbers.Real) and least <= float(value) <= most and float(value).is_integer()):
+        raise InputError(f"{argument(name, f'--{name}')} must be a whole number from {least} to {most:g}; got {value}.")
+    return int(float(value))

@@ -1,0 +1,234 @@
+"""The models among which a search chooses, and the prior on them.
+
+A model is a *state*, which is a row of 64-bit words. A graph's state has each variable's neighbours as a bitset. The
+state of any other hierarchical model has one bit for every set of variables, which says whether the model holds it.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+import numbers
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, TypeAlias, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polyface.errors import InputError, LimitError, argument, unknown_name
+from polyface.exact.bitsets import bitset, members
+from polyface.junction.structure import generating_class, positions, running_order, subsets
+from polyface.junction.tree import Floats
+from polyface.models import syntax
+from polyface.models.model import Model
+from polyface.runtime.graph_core import Graph
+
+Among = Literal["decomposable", "graphical", "hierarchical"]
+States: TypeAlias = NDArray[np.int64]
+Term: TypeAlias = str | Sequence[str]
+"""A set of variables: ``"a:b"``, ``"[ab]"`` or ``("a", "b")``."""
+
+_MOST_VARIABLES = 62
+_ATTEMPTS = 1000
+
+
+def term_bits(frame: Model, term: Term) -> list[int]:
+    """The bitsets of a term, or of each maximal term in a model's text. Constant variables are left out."""
+    levels = {**frame.levels, **{name: (label,) for name, label in frame.constants.items()}}
+    sets = syntax.parse_terms(term, levels, closed=True) if isinstance(term, str) else [list(map(str, term))]
+    return list(generating_class(frame.bits_of(name for name in one if name not in frame.constants) for one in sets))
+
+
+@dataclass(frozen=True, eq=False)
+class ModelSpace:
+    """A class of models on one table's variables, less those that some terms rule out.
+
+    Attributes
+    ----------
+    frame
+        Any model with the table's levels and structural zeros.
+    required, forbidden
+        Sets of variables, as bitsets.
+    log_odds
+        For each pair of variables, what the edge between them adds to the logarithm of a model's prior.
+    """
+
+    frame: Model
+    among: Among
+    required: tuple[int, ...]
+    forbidden: tuple[int, ...]
+    log_odds: Floats
+
+    @classmethod
+    def of(
+        cls, frame: Model, among: Among, require: Iterable[Term], forbid: Iterable[Term], edge_probability: Any
+    ) -> ModelSpace:
+        """Check what a user gave."""
+        if among not in get_args(Among):
+            raise unknown_name("class of models", among, get_args(Among))
+        if len(frame.variables) > _MOST_VARIABLES:
+            raise LimitError(f"A search takes at most {_MOST_VARIABLES} variables, and not {len(frame.variables)}.")
+        required, forbidden = (
+            sorted({bits for term in terms for bits in term_bits(frame, term)}) for terms in (require, forbid)
+        )
+        required = [bits for bits in required if bits.bit_count() > 1]
+        space = cls(frame, among, tuple(required), tuple(forbidden), _log_odds(frame, edge_probability))
+        least = space.state_of(required)[None]
+        for bits in forbidden:
+            if bits.bit_count() < 2:
+                raise InputError(
+                    "Every model holds each variable alone, so a forbidden term needs two that vary. To leave a "
+                    f"variable out, name the others with {argument('variables', '--variables')}."
+                )
+            if space.holds(least, bits)[0]:
+                raise InputError(
+                    f"The term {space.name(bits)} is forbidden, but every {among} model that has the required terms "
+                    "and the fixed margin holds it."
+                )
+        return space
+
+    @property
+    def size(self) -> int:
+        """The number of variables."""
+        return len(self.frame.variables)
+
+    @property
+    def is_of_graphs(self) -> bool:
+        """Whether a model is known by its graph."""
+        return self.among != "hierarchical"
+
+    @cached_property
+    def edges(self) -> list[int]:
+        """Every pair of variables, in the order of the columns."""
+        return list(map(bitset, itertools.combinations(range(self.size), 2)))
+
+    @cached_property
+    def has_closed_forms(self) -> bool:
+        """Whether every model is decomposable, which structural zeros allow only if it is bound to hold each."""
+        supports = (bitset(variable for variable, _ in zero) for zero in self.frame.zero_patterns)
+        least = self.among == "decomposable" and self.state_of(self.required)[None]
+        return least is not False and all(self.holds(least, bits)[0] for bits in supports)
+
+    def name(self, bits: int) -> str:
+        """A term as R writes it, such as ``a:b``."""
+        return ":".join(self.frame.variables_in(bits))
+
+    # States
+
+    def state_of(self, terms: Iterable[int]) -> States:
+        """The least model that holds some sets. A graph need not come out chordal."""
+        state = np.zeros(self.size if self.is_of_graphs else max(1, 2**self.size // 64), dtype=np.int64)
+        for term in [0, *(1 << variable for variable in range(self.size)), *terms]:
+            for bits in [term] if self.is_of_graphs else map(bitset, subsets(positions(term))):
+                self._add(state, bits)
+        return state
+
+    def _add(self, states: States, bits: int) -> None:
+        if not self.is_of_graphs:
+            states[..., bits >> 6] |= np.int64(1) << (bits & 63)
+            return
+        for variable in members(bits):
+            states[..., variable] |= bits ^ 1 << variable
+
+    def holds(self, states: States, bits: int) -> NDArray[np.bool_]:
+        """Whether each of some models holds a set."""
+        if not self.is_of_graphs:
+            return np.asarray(states[:, bits >> 6] >> (bits & 63) & 1 == 1)
+        held = np.ones(len(states), dtype=bool)
+        for variable in positions(bits)[1:]:
+            held &= ~states[:, variable] & (bits ^ 1 << variable) == 0
+        return held
+
+    def generators(self, state: States) -> tuple[int, ...]:
+        """A model's maximal sets."""
+        if not self.is_of_graphs:
+            return generating_class(members(int.from_bytes(state.astype("<i8").tobytes(), "little")))
+        pairs = [(one, other) for one, row in enumerate(state.tolist()) for other in members(row) if one < other]
+        return generating_class(map(bitset, Graph(self.size, pairs).maximal_cliques()))
+
+    def model(self, state: States) -> Model:
+        """The model of a state, on the table's cells."""
+        terms = map(self.frame.variables_in, self.generators(state))
+        return Model(terms, self.frame.levels, structural_zeros=self.frame.structural_zeros)
+
+    def log_priors(self, states: States) -> Floats:
+        """The logarithm of each model's prior probability, up to one constant."""
+        logs = np.zeros(len(states))
+        for one, other in np.argwhere(np.triu(self.log_odds)).tolist():
+            logs += self.log_odds[one, other] * self.holds(states, 1 << one | 1 << other)
+        return logs
+
+    def has(self, state: States) -> bool:
+        """Whether a model that holds the required terms is in the class, and has no forbidden term."""
+        if any(self.holds(state[None], bits)[0] for bits in self.forbidden):
+            return False
+        return self.among != "decomposable" or running_order(self.generators(state)) is not None
+
+    def listed(self, most: int) -> States | None:
+        """Every model, or None if there are too many. For the decomposable class, every graph, chordal or not."""
+        states = self.state_of(self.required)[None]
+        atoms = self.edges if self.is_of_graphs else sorted(range(2**self.size), key=int.bit_count)
+        for atom in atoms:
+            room = ~self.holds(states, atom)
+            for variable in () if self.is_of_graphs else members(atom):
+                room &= self.holds(states, atom ^ 1 << variable)
+            self._add(larger := states[room], atom)
+            for bits in self.forbidden:
+                larger = larger[~self.holds(larger, bits)]
+            if len(states := np.concatenate([states, larger])) > most:
+                return None
+        return states
+
+    def start(self, rng: np.random.Generator) -> States:
+        """The least model, or if the required edges are not chordal, a chordal graph round them drawn at random."""
+        if self.has(least := self.state_of(self.required)):
+            return least
+        for _ in range(_ATTEMPTS):
+            state, left = least.copy(), 2**self.size - 1
+            for variable in rng.permutation(self.size).tolist():
+                left ^= 1 << variable
+                self._add(state, int(state[variable]) & left)
+            if self.has(state):
+                return state
+        raise self.emptiness()
+
+    def emptiness(self) -> InputError:
+        """The error for a class in which no model was found."""
+        return InputError(
+            "No decomposable model was found that has the required terms and none of the forbidden ones. A cycle of "
+            "required edges needs chords."
+        )
+
+
+def distinct(states: States) -> tuple[States, NDArray[np.intp]]:
+    """The different states, and the place of each given one among them."""
+    rows = np.ascontiguousarray(states).view(np.dtype((np.void, states.itemsize * states.shape[1]))).ravel()
+    _, first, places = np.unique(rows, return_index=True, return_inverse=True)
+    return states[first], places
+
+
+def _log_odds(frame: Model, given: Any) -> Floats:
+    """From one probability, or from a mapping of edges to theirs, in which the key None stands for all the others."""
+    option = argument("edge_probability", "--edge-probability")
+
+    def logit(probability: Any) -> float:
+        if not (isinstance(probability, numbers.Real) and 0 < float(probability) < 1):
+            raise InputError(
+                f"{option} must lie strictly between 0 and 1; got {probability}. To make an edge certain or "
+                f"impossible, use {argument('require or forbid', '--require or --forbid')}."
+            )
+        return math.log(probability) - math.log(1 - float(probability))
+
+    chosen = dict(given) if isinstance(given, Mapping) else {None: given}
+    odds = np.full((len(frame.variables),) * 2, logit(chosen.pop(None, 0.5)))
+    named: set[int] = set()
+    for edge, probability in chosen.items():
+        for bits in term_bits(frame, edge):
+            if bits.bit_count() != 2 or bits in named:
+                raise InputError(f"{option} takes each edge once, as two variables such as a:b; got {edge!r}.")
+            named.add(bits)
+            odds[positions(bits), positions(bits)[::-1]] = logit(probability)
+    np.fill_diagonal(odds, 0)
+    return odds

@@ -1,0 +1,200 @@
+"""Metropolis steps over models, with parallel tempering.
+
+A proposal adds or removes one, two or three sets, each of which differs from the one before in one variable. The same
+sets in the reverse order are as likely, so the proposal is symmetric. It fails if any step leaves the class.
+"""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from polyface.inference.search.margin_kernels import Scratch, Target, chordal_score, is_complete, lowest, margin_score
+from polyface.inference.search.screen_kernels import graph_screen, hierarchy_screen
+from polyface.inference.search.space import States
+from polyface.junction.tree import Floats
+from polyface.runtime.compiled import in_place, inlined, kernel, popcount
+
+PROPOSALS = 32
+"""The proposals of one sweep at each temperature. Neighbouring temperatures then try to swap."""
+
+
+@inlined
+def _toggle_edge(graph: States, pair: int) -> None:
+    one = pair & -pair
+    graph[lowest(one)] ^= pair ^ one
+    graph[lowest(pair ^ one)] ^= one
+
+
+@inlined
+def _toggle_set(state: States, bits: int) -> None:
+    state[bits >> 6] ^= 1 << (bits & 63)
+
+
+@inlined
+def _is_required(target: Target, bits: int) -> bool:
+    found = False
+    for term in target.required:
+        found |= bits & ~term == 0
+    return found
+
+
+@inlined
+def _are_separated(graph: States, one: int, other: int, separator: int) -> bool:
+    reached, frontier = separator | 1 << one, 1 << one
+    while frontier:
+        fresh = graph[lowest(frontier)] & ~reached
+        if fresh >> other & 1:
+            return False
+        reached, frontier = reached | fresh, frontier & (frontier - 1) | fresh
+    return True
+
+
+@in_place
+def _flip_edge(target: Target, graph: States, pair: int) -> bool:
+    """Add or remove an edge, if the graph then stays in the class (Giudici and Green 1999)."""
+    one, other = lowest(pair), lowest(pair & (pair - 1))
+    common = graph[one] & graph[other]
+    if graph[one] >> other & 1:
+        if _is_required(target, pair) or (target.chordal and not is_complete(graph, common)):
+            return False
+    elif target.chordal and not _are_separated(graph, one, other, common):
+        return False
+    _toggle_edge(graph, pair)
+    for term in target.forbidden:
+        if is_complete(graph, term):
+            _toggle_edge(graph, pair)
+            return False
+    return True
+
+
+@in_place
+def _flip_set(target: Target, state: States, bits: int) -> bool:
+    """Remove a maximal set, or add one whose subsets are all there."""
+    is_held = state[bits >> 6] >> (bits & 63) & 1
+    for variable in range(len(target.shape)):
+        near = bits ^ 1 << variable
+        if (near > bits) == is_held and state[near >> 6] >> (near & 63) & 1 == is_held:
+            return False
+    for term in target.forbidden:
+        if term == bits:
+            return False
+    if is_held and _is_required(target, bits):
+        return False
+    _toggle_set(state, bits)
+    return True
+
+
+@inlined
+def _edge_gain(target: Target, scratch: Scratch, graph: States, pair: int) -> float:
+    """What the last flip of an edge added to the score of a chordal graph."""
+    one, other = pair & -pair, pair & (pair - 1)
+    common = graph[lowest(one)] & graph[lowest(other)]
+    gain = margin_score(target, scratch, common | pair) + margin_score(target, scratch, common)
+    gain -= margin_score(target, scratch, common | one) + margin_score(target, scratch, common | other)
+    return gain if graph[lowest(one)] & other else -gain
+
+
+@inlined
+def _member(bits: int, uniform: float) -> int:
+    """A member of a set, as a set, for a uniform number."""
+    for _ in range(int(uniform * popcount(bits))):
+        bits &= bits - 1
+    return bits & -bits
+
+
+@in_place
+def offer(best: States, scores: Floats, state: States, score: float) -> None:
+    """Put a model among the best, which are in order, unless it is there."""
+    place = len(scores)
+    for at in range(len(scores) - 1, -1, -1):
+        if scores[at] > score + 1e-6 + 1e-12 * abs(score):
+            break
+        differs = False
+        for word in range(len(state)):
+            differs |= best[at, word] != state[word]
+        if not differs and scores[at] > -np.inf:
+            return
+        if scores[at] < score:
+            place = at
+    for at in range(len(scores) - 1, place - 1, -1):
+        scores[at] = scores[at - 1] if at > place else score
+        for word in range(len(state)):
+            best[at, word] = best[at - 1, word] if at > place else state[word]
+
+
+class Kernels(NamedTuple):
+    """The compiled work for one kind of state and of score."""
+
+    score_all: Callable[..., None]
+    walk: Callable[..., None]
+
+
+@functools.cache
+def kernels(is_of_graphs: bool, has_closed_forms: bool) -> Kernels:
+    """Each kind is compiled apart, so that a search among decomposable models never waits for the screen."""
+    flip, toggle = (_flip_edge, _toggle_edge) if is_of_graphs else (_flip_set, _toggle_set)
+    score_of = chordal_score if has_closed_forms else graph_screen if is_of_graphs else hierarchy_screen
+
+    def score_all(target: Target, scratch: Scratch, states: States, scores: Floats) -> None:
+        for at in range(len(states)):
+            scores[at] = score_of(target, scratch, states[at])
+
+    def walk(
+        target: Target,
+        scratch: Scratch,
+        rng: Any,
+        states: States,
+        powers: Floats,
+        sweeps: tuple[int, int, int],
+        records: States,
+        best: States,
+        best_scores: Floats,
+    ) -> None:
+        """Run a range of sweeps of the `states`, each under a power of the posterior, and record the first state."""
+        (first, last, spacing), everything = sweeps, (1 << len(target.shape)) - 1
+        scores, flipped, recorded = np.empty(len(states)), np.empty(3, dtype=np.int64), 0
+        for level in range(len(states)):
+            scores[level] = score_of(target, scratch, states[level])
+            offer(best, best_scores, states[level], scores[level])
+        for sweep in range(first, last):
+            for level in range(len(states)):
+                state = states[level]
+                for _ in range(PROPOSALS):
+                    bits = _member(everything, rng.random())
+                    bits |= _member(everything ^ bits, rng.random())
+                    while not is_of_graphs and bits != everything and rng.random() < 0.5:
+                        bits |= _member(everything ^ bits, rng.random())
+                    wanted = 1 if bits == everything else max(1, int(4 * rng.random()))
+                    done, score = 0, scores[level]
+                    while done < wanted and flip(target, state, bits):
+                        flipped[done] = bits
+                        done += 1
+                        if has_closed_forms:
+                            score += _edge_gain(target, scratch, state, bits)
+                        if done < wanted:
+                            bits ^= _member(bits, rng.random()) | _member(everything ^ bits, rng.random())
+                    if done == wanted:
+                        if not has_closed_forms:
+                            score = score_of(target, scratch, state)
+                        if score > best_scores[-1]:
+                            offer(best, best_scores, state, score)
+                        loss = powers[level] * (scores[level] - score)
+                        if loss < -math.log(1 - rng.random()):
+                            scores[level], done = score, 0
+                    for at in range(done):
+                        toggle(state, flipped[at])
+            for level in range(sweep % 2, len(states) - 1, 2):
+                loss = (powers[level] - powers[level + 1]) * (scores[level] - scores[level + 1])
+                if loss < -math.log(1 - rng.random()):
+                    scores[level], scores[level + 1] = scores[level + 1], scores[level]
+                    for word in range(states.shape[1]):
+                        states[level, word], states[level + 1, word] = states[level + 1, word], states[level, word]
+            if (sweep + 1) % spacing == 0:
+                for word in range(states.shape[1]):
+                    records[recorded, word] = states[0, word]
+                recorded += 1
+
+    return Kernels(kernel(score_all), kernel(walk))
