@@ -68,6 +68,10 @@ from .inference.fit import NestedTest as NestedTest
 from .inference.fit import PopulationSize as PopulationSize
 from .inference.fit import fit as fit
 from .inference.search.decomposable import all_decomposable_models as all_decomposable_models
+from .inference.search.leaders import Leader as Leader
+from .inference.search.search_result import AveragedCell as AveragedCell
+from .inference.search.search_result import Search as Search
+from .inference.search.searching import search as search
 from .io.claim_files import read_claims as read_claims
 from .io.exports import polytope_text as polytope_text
 from .io.exports import write_polytope as write_polytope
@@ -95,6 +99,7 @@ from .models.model import PrimePart as PrimePart
 from .models.schemes import SamplingScheme as SamplingScheme
 from .notation.documents import latex_document as latex_document
 from .plots.coefficients import plot_coefficients as plot_coefficients
+from .plots.edge_graph import plot_edges as plot_edges
 from .plots.factor_curves import plot_bayes_factors as plot_bayes_factors
 from .plots.hasse import hasse_diagram as hasse_diagram
 from .plots.mosaic import plot_mosaic as plot_mosaic

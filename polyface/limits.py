@@ -8,6 +8,7 @@ import inspect
 import math
 import numbers
 import signal
+import sys
 import threading
 import time
 import traceback
@@ -46,6 +47,7 @@ class Limits:
     terms: int = _limit(5 * 10**6, "terms of an expanded polynomial")
     width: int = _limit(20, "width of a chordal cover: log2 of the cells in its largest clique table")
     models: int = _limit(10**5, "models in one sweep")
+    screened: int = _limit(2**13, "cells of a table on which models with no closed form are searched")
     steps: int = _limit(3 * 10**11, "arithmetic steps of one numerical integral")
     nesting: int = _limit(50, "depth of parentheses in a formula or a claim")
     digits: int = _limit(10**4, "digits of one number that is read from text")
@@ -170,6 +172,20 @@ def _fragile_calls(innermost: FrameType | None) -> int:
 def _set_alarm(deadline: float) -> None:
     # A little late, so that our own loops stop first, at a checkpoint; repeated, in case a library swallows it.
     signal.setitimer(signal.ITIMER_REAL, min(max(deadline - time.monotonic(), 0) + 0.3, 10**8), 1.0)
+
+
+@contextmanager
+def overtime() -> Iterator[None]:
+    """Lift the deadline for a little work that must not be cut short, such as saving or showing the best so far."""
+    outer = _setting.get()
+    token = _setting.set(replace(outer, deadline=math.inf, fragile_calls=sys.maxsize))
+    try:
+        yield
+    finally:
+        # An alarm that is overdue would ring at any moment afterwards. The next checkpoint still stops the work.
+        if time.monotonic() > outer.deadline and signal.getsignal(signal.SIGALRM) is _on_alarm:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+        _setting.reset(token)
 
 
 def current() -> Limits:

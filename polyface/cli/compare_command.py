@@ -69,10 +69,10 @@ def compare(
     if plot:
         saving.require_drawable(plot)
     table, parsed = inputs.read_table_and_models(source, models, levels, reading)
-    fictive = _read_prior(prior, table, models, levels, reading)
+    fictive = read_prior(prior, table, models, levels, reading)
     found = comparison.compare(table, parsed, alpha=alpha, prior=fictive, tolerance=tolerance, seed=seed, **scheme)
     observed, scored = found[0].evidence.table, [score.model for score in found]
-    reports, status = [_prior_notes(fictive)], Status.DONE
+    reports, status = [prior_notes(fictive)], Status.DONE
     keys: dict[str, Any] = {}
     if ends:
         curves = found.sensitivity(*ends)
@@ -99,7 +99,7 @@ def compare(
     if plot:
         factor_curves.plot_bayes_factors(found, plot, alpha_range=ends or None)
     return Answer(
-        json=lambda: _with_notes(found.to_json(), fictive) | {key: value() for key, value in keys.items()},
+        json=lambda: with_notes(found.to_json(), fictive) | {key: value() for key, value in keys.items()},
         text=lambda: Report(_variables(parsed), found.report(len(found), changes=not ends), *reports).text(),
         latex=lambda **paper: Report(found.report(len(found), changes=not ends), *reports).latex(**paper),
         status=status,
@@ -131,7 +131,7 @@ def posterior(
     from polyface.runtime import files
 
     table, parsed = inputs.read_table_and_models(source, [model], levels, reading)
-    fictive = _read_prior(prior, table, [model], levels, reading)
+    fictive = read_prior(prior, table, [model], levels, reading)
     scheme = scheme_options.keywords(structural_zero, unobserved, sampling, fixed)
     found = posteriors.posterior(
         table, parsed[0], alpha=alpha, prior=fictive, level=level, tolerance=tolerance, seed=seed, **scheme
@@ -140,15 +140,16 @@ def posterior(
         with files.written_whole(draws) as draft:
             found.draws(draw_count, cells=cells).to_csv(draft, index=False)
     return Answer(
-        json=lambda: _with_notes(found.to_json(cells), fictive),
-        text=lambda: Report(_variables(parsed), found.report(cells), _prior_notes(fictive)).text(),
-        latex=lambda **paper: Report(found.report(cells), _prior_notes(fictive)).latex(**paper),
+        json=lambda: with_notes(found.to_json(cells), fictive),
+        text=lambda: Report(_variables(parsed), found.report(cells), prior_notes(fictive)).text(),
+        latex=lambda **paper: Report(found.report(cells), prior_notes(fictive)).latex(**paper),
     )
 
 
-def _read_prior(
+def read_prior(
     source: str | None, table: Table, models: list[str], levels: list[str] | None, reading: inputs.Reading
 ) -> Table | None:
+    """The table of ``--prior``, read as the data were."""
     if source is None:
         return None
     try:
@@ -164,13 +165,15 @@ def _read_prior(
     return prior
 
 
-def _prior_notes(prior: Table | None) -> Report:
+def prior_notes(prior: Table | None) -> Report:
+    """What the reader did to the prior's file."""
     from polyface.notation.report import Paragraph, Report
 
-    return Report(Paragraph(*_with_notes({"notes": []}, prior)["notes"]))
+    return Report(Paragraph(*with_notes({"notes": []}, prior)["notes"]))
 
 
-def _with_notes(answer: dict[str, Any], prior: Table | None) -> dict[str, Any]:
+def with_notes(answer: dict[str, Any], prior: Table | None) -> dict[str, Any]:
+    """An answer's JSON, with the `prior_notes` among its notes."""
     return answer | {"notes": answer["notes"] + [f"In the prior: {note}" for note in (prior.notes if prior else ())]}
 
 

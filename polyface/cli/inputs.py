@@ -73,7 +73,7 @@ class Reading:
         drop = defaultdict(list)
         for name, label in _pairs("--drop", self.drop or (), may_be_empty=True):
             drop[name].append(label)
-        names = None if self.names is None else _fields([self.names])
+        names = None if self.names is None else fields([self.names])
         return asdict(self) | {"drop": drop, "skip_rows": _row_numbers(self.skip_rows or ()), "names": names}
 
     def for_another_file(self) -> Reading:
@@ -85,14 +85,14 @@ _EXAMPLE = "example:"
 _LONGEST_ECHO = 300
 
 
-def _fields(settings: Iterable[str]) -> list[str]:
+def fields(settings: Iterable[str]) -> list[str]:
     """The parts between commas. Double quotes round a whole part protect its commas."""
     lines = (" ".join(setting.splitlines()) for setting in settings)
     return [field.strip() for line in lines for field in next(csv.reader([line], skipinitialspace=True), [])]
 
 
 def _pairs(option: str, settings: Iterable[str], *, may_be_empty: bool = False) -> Iterator[tuple[str, str]]:
-    return (_pair(option, field, may_be_empty) for field in _fields(settings))
+    return (_pair(option, field, may_be_empty) for field in fields(settings))
 
 
 def _pair(option: str, field: str, may_be_empty: bool = False) -> tuple[str, str]:
@@ -118,7 +118,7 @@ def assignments(option: str, settings: Iterable[str]) -> dict[str, str]:
 
 def _row_numbers(settings: Iterable[str]) -> list[int]:
     rows: list[int] = []
-    for field in _fields(settings):
+    for field in fields(settings):
         match = re.fullmatch(r"([0-9]{1,9})(?:-([0-9]{1,9}))?", field)
         if not match or not (span := range(int(match[1]), int(match[2] or match[1]) + 1)):
             raise InputError(f"--skip-rows takes numbers and ranges, such as 2,5-7; got {field!r}.")
@@ -141,7 +141,7 @@ def declared_levels(settings: list[str] | None) -> dict[str, int | list[str]]:
     """The value of ``--levels``. A bare number comes under the key `EVERY_VARIABLE`."""
     from polyface.tables.levels import EVERY_VARIABLE
 
-    pairs = ((EVERY_VARIABLE, one) if one.isdecimal() else _pair("--levels", one) for one in _fields(settings or ()))
+    pairs = ((EVERY_VARIABLE, one) if one.isdecimal() else _pair("--levels", one) for one in fields(settings or ()))
     declared: dict[str, int | list[str]] = {}
     for variable, value in _once_each("--levels", pairs).items():
         labels = [label.strip() for label in next(csv.reader([value], delimiter=":"))]

@@ -122,5 +122,7 @@ def _edge_probabilities(settings: list[str]) -> dict[str | None, float]:
         try:
             chosen[edge or None] = float(number)
         except ValueError:
-            raise InputError(f"--edge-probability takes a number, or an edge's as in a:b=0.9; got {setting!r}.") from None
+            raise InputError(
+                f"--edge-probability takes a number, or an edge's as in a:b=0.9; got {setting!r}."
+            ) from None
     return chosen

@@ -60,7 +60,9 @@ def plot_edges(found: Search, path: files.PathLike | None = None) -> Figure:
         title = f"The best model found {setting}\nThe search {'was stopped' if found.stopped else 'has not converged'}"
     angles = 2 * np.pi * np.arange(space.size) / space.size
     points, taken = np.c_[np.sin(angles), np.cos(angles)], [np.full(2, 9.0)]
-    drawn = {edge: points[list(positions(edge))] for edge, p in zip(space.edges, weights, strict=True) if p >= _FAINTEST}
+    drawn = {
+        edge: points[list(positions(edge))] for edge, p in zip(space.edges, weights, strict=True) if p >= _FAINTEST
+    }
     for weight, edge in sorted(zip(weights, space.edges, strict=True)):
         if edge not in drawn:
             continue

@@ -18,8 +18,8 @@ from polyface.notation.report import Paragraph, Report, Tabular
 if TYPE_CHECKING:
     from polyface.inference.bayes.comparison import Comparison
 
-_BAYESIAN_COLUMNS = 5
-_BAYESIAN_KEY = (
+BAYESIAN_COLUMNS = 5
+BAYESIAN_KEY = (
     (Math("n"), ": parameters. ", Math("k"), ": dimension of the face of the data. "),
     ("As ", TOWARDS_ZERO, ", the marginal likelihood ML is ", Math("c·α^k", r"c\,\alpha^k"), "."),
 )
@@ -46,9 +46,9 @@ def described(comparison: Comparison, most: int, changes: bool) -> Report:
     hidden = len(rows) < len(comparison.ranked) and f"These are the best {most:,} of {len(comparison.ranked):,} models."
     return Report(
         Paragraph(*evidence.design_sentences(), *_verdict(comparison)),
-        table(names[:_BAYESIAN_COLUMNS], "Marginal likelihoods and their limits", "tab:marginal-likelihoods"),
-        Paragraph(hidden or None, _BAYESIAN_KEY),
-        table(names[_BAYESIAN_COLUMNS:], "Criteria against the saturated model", "tab:criteria"),
+        table(names[:BAYESIAN_COLUMNS], "Marginal likelihoods and their limits", "tab:marginal-likelihoods"),
+        Paragraph(hidden or None, BAYESIAN_KEY),
+        table(names[BAYESIAN_COLUMNS:], "Criteria against the saturated model", "tab:criteria"),
         Paragraph(_CRITERIA_KEY, _FACTORS_KEY if len(names) == len(COLUMNS) else None),
         Paragraph(*_changes(comparison)) if changes else None,
         *(factor.report() for factor in comparison.bayes_factors),

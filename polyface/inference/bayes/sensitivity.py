@@ -60,6 +60,10 @@ class LeaderChange(NamedTuple):
         """The value of α, which is 0.0 if it is too small for a float."""
         return math.exp(self.log_alpha)
 
+    def record(self) -> dict[str, Any]:
+        """Give plain values, as they stand in JSON."""
+        return {"alpha": self.alpha, **self._asdict(), "below": str(self.below), "above": str(self.above)}
+
 
 class Curves:
     """The log marginal likelihoods of distinct models, as functions of log α."""
@@ -238,10 +242,7 @@ class Sensitivity(Reportable):
 
     def changes_json(self) -> list[dict[str, Any]]:
         """The `changes` as plain data."""
-        return [
-            {"alpha": one.alpha, **one._asdict(), "below": str(one.below), "above": str(one.above)}
-            for one in self.changes
-        ]
+        return [change.record() for change in self.changes]
 
     def to_json(self) -> dict[str, Any]:
         """Give the changes, and at each α every model's log marginal likelihood with its error and probability."""

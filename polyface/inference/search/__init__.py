@@ -1,1 +1,1 @@
-"""The models among which a Bayes factor chooses."""
+"""The search for the models that a table favours."""

@@ -129,7 +129,10 @@ class Correction:
             chances, drawn = priority_sample(rest, size, uniforms)
             self.integrate(weights.states[drawn])
             found = self._reweighed(weights, screen, is_rest, chances, drawn)
-            if found.worst_error() <= precision or replace(found, spreads=0.0).worst_error() > found.worst_error() * 0.9:
+            if (
+                found.worst_error() <= precision
+                or replace(found, spreads=0.0).worst_error() > found.worst_error() * 0.9
+            ):
                 break
         return found
 
@@ -150,9 +153,11 @@ class Correction:
         spreads = np.zeros(len(old))
         if len(drawn) > 1:
             scatter = math.sqrt(((ratios[drawn] - usual) ** 2).sum() / (len(drawn) - 1))
-            left_out = np.sqrt(old * (np.divide(old, chances, out=np.zeros(len(old)), where=chances > 0) - old))
+            left_out = old * np.sqrt(np.divide(1 - chances, chances, out=np.zeros(len(old)), where=chances > 1e-300))
             spreads = student_quantile(len(drawn) - 1) * scatter * left_out * is_rest
             bounds[is_rest & ~is_lost] *= np.expm1(np.average(errors[drawn], weights=stands_for))
         total = new.sum()
         replicates = weights.replicates * smooth / total if len(weights.replicates) else weights.replicates
-        return replace(weights, weights=new / total, replicates=replicates, spreads=spreads / total, bounds=bounds / total)
+        return replace(
+            weights, weights=new / total, replicates=replicates, spreads=spreads / total, bounds=bounds / total
+        )

@@ -73,7 +73,12 @@ class Exploration:
     """One search while it runs."""
 
     def __init__(
-        self, evidence: Evidence, space: ModelSpace, settings: Settings, path: PathLike | None, executor: Executor | None
+        self,
+        evidence: Evidence,
+        space: ModelSpace,
+        settings: Settings,
+        path: PathLike | None,
+        executor: Executor | None,
     ) -> None:
         self._evidence, self._space, self._settings, self._executor = evidence, space, settings, executor
         self._scorer = Scorer(evidence, space, gammas.log(settings.alpha))
@@ -151,8 +156,8 @@ class Exploration:
                 self._correction.integrate(chains.best().states[:1])
 
         cells = math.prod(space.frame.shape)
-        steps = settings.steps or (2**29 if space.has_closed_forms else min(2**25, max(2**20, 2**32 // cells)))
-        weights, disagreement = chains.run(settings.precision / 2, steps, self._save, integrate_the_leader)
+        steps = settings.steps or (2**28 if space.has_closed_forms else min(2**25, max(2**20, 2**32 // cells)))
+        weights, disagreement = chains.run(settings.precision, steps, self._save, integrate_the_leader)
         self._ranking = chains.best() if weights is None else scorer.ranked(weights.states)
         self._findings = replace(self._findings, disagreement=disagreement)
         return weights

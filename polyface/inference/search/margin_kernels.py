@@ -30,8 +30,8 @@ class Target(NamedTuple):
     hidden_bonus
         For the screen, what to add for each dimension that the face lacks besides.
     tables, supports
-        For the screen, the whole table of the prior, of the posterior, and of the posterior with α made smaller; and the
-        variables that are off their baselines in each cell. The first variable varies fastest.
+        For the screen, the whole table of the prior, of the posterior, and of the posterior with α made smaller; and
+        the variables that are off their baselines in each cell. The first variable varies fastest.
     """
 
     shape: States

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,20 +39,20 @@ _OFTEN = 20
 
 
 class Chain(NamedTuple):
-    """A state at each temperature, the sweeps so far, this stage's records of the coldest, and the best models met."""
+    """A state at each temperature, the sweeps so far, this stage's records, the best models met, and its stream."""
 
     states: States
     sweeps: int
     records: States
     best: States
     best_scores: Floats
-    generator: dict[str, Any]
+    counter: int
 
     @classmethod
     def at(cls, states: States, kept: int, rng: np.random.Generator) -> Chain:
         """A chain that has not moved yet, and will keep so many of the best models."""
         best = np.repeat(states[:1], kept, axis=0)
-        return cls(states, 0, states[:0], best, np.full(kept, -np.inf), dict(rng.bit_generator.state))
+        return cls(states, 0, states[:0], best, np.full(kept, -np.inf), int(rng.integers(2**63)))
 
 
 def powers(scorer: Scorer) -> Floats:
@@ -64,14 +64,13 @@ def powers(scorer: Scorer) -> Floats:
 
 def advanced(scorer: Scorer, ladder: Floats, until: int, spacing: int, chain: Chain) -> Chain:
     """A chain when it has made so many sweeps, with a record at each multiple of the spacing."""
-    rng, target = np.random.default_rng(0), scorer.target
-    rng.bit_generator.state = chain.generator
+    counter, target = np.array([chain.counter], dtype=np.int64), scorer.target
     states, best, best_scores = map(copy.copy, (chain.states, chain.best, chain.best_scores))
     records = np.empty((until // spacing - chain.sweeps // spacing, states.shape[1]), dtype=np.int64)
     sweeps = chain.sweeps, until, spacing
-    scorer.kernels.walk(target, Scratch.of(target), rng, states, ladder, sweeps, records, best, best_scores)
+    scorer.kernels.walk(target, Scratch.of(target), counter, states, ladder, sweeps, records, best, best_scores)
     records = np.concatenate([chain.records, records])
-    return Chain(states, until, records, best, best_scores, dict(rng.bit_generator.state))
+    return Chain(states, until, records, best, best_scores, int(counter[0]))
 
 
 def dispersed(scorer: Scorer, count: int, kept: int, seed: int) -> list[Chain]:
@@ -122,7 +121,9 @@ class Chains:
                 bare = self._frequencies()
                 disagreement = bare.worst_error()
                 weights = self._smoothed(bare) if disagreement <= max(AGREEMENT, precision) else None
-                if is_last or (weights is not None and weights.worst_error() <= precision):
+                # Half the precision is worth having while it is cheap, and leaves room for the integrator's error.
+                goal = precision / 2 if 16 * self.steps < most_steps else precision * 0.9
+                if is_last or (weights is not None and weights.worst_error() <= goal):
                     return weights, disagreement
             self._step([chain._replace(records=chain.records[:0]) for chain in self.chains], 2 * end)
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -48,9 +50,25 @@ class Weights:
             variance += ((self.replicates @ deviations) ** 2).sum(axis=0)
         return mean, np.sqrt(variance) + each * self.bounds @ np.abs(deviations)
 
+    @cached_property
+    def _columns(self) -> tuple[Floats, Floats]:
+        """A row for each model, of all that is summed over the models in an event; and the sum of all the rows."""
+        each = np.ones(len(self.weights))
+        columns = np.column_stack([self.weights, (each * self.spreads) ** 2, each * self.bounds, *self.replicates])
+        return columns, columns.sum(axis=0)
+
     def _probability(self, happens: NDArray[np.bool_]) -> tuple[float, float]:
-        mean, error = self.average(happens.astype(float))
-        return min(max(float(mean), 0.0), 1.0), max(float(error), self.floor)
+        """The `average` of an event's indicator, which looks only at the models in the event."""
+        columns, everything = self._columns
+        inside = columns.take(np.flatnonzero(happens), axis=0).sum(axis=0)
+        mean, outside = min(max(float(inside[0]), 0.0), 1.0), everything - inside
+        variance = inside[1] * (1 - mean) ** 2 + outside[1] * mean**2 + np.sum((inside - mean * everything)[3:] ** 2)
+        error = math.sqrt(max(variance, 0)) + inside[2] * (1 - mean) + outside[2] * mean
+        return mean, max(float(error), self.floor)
+
+    @cached_property
+    def _states_by_word(self) -> States:
+        return np.asfortranarray(self.states)
 
     def of_term(self, bits: int) -> tuple[float, float]:
         """The probability that the model holds a set, and its error."""
@@ -58,7 +76,7 @@ class Weights:
             return 1.0, 0.0
         if any(term & ~bits == 0 for term in self.space.forbidden):
             return 0.0, 0.0
-        return self._probability(self.space.holds(self.states, bits))
+        return self._probability(self.space.holds(self._states_by_word, bits))
 
     def of_model(self, state: States) -> tuple[float, float]:
         """The probability of one of the models, and its error."""

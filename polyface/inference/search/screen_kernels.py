@@ -71,7 +71,9 @@ def _factorise(cells: States, joins: States, means: Floats, root: Floats, droppe
     """Cholesky's factor of the covariance. With `drops`, mark the parameters that depend on earlier ones."""
     for row in range(len(cells)):
         for column in range(row + 1):
-            entry = (means[joins[row, column]] if joins[row, column] else 0.0) - means[cells[row]] * means[cells[column]]
+            entry = (means[joins[row, column]] if joins[row, column] else 0.0) - means[cells[row]] * means[
+                cells[column]
+            ]
             for at in range(column):
                 entry -= root[row, at] * root[column, at]
             if column < row:

@@ -59,8 +59,8 @@ class Checkpoint:
 
 
 def _chain(stored: list[Any]) -> Chain:
-    states, sweeps, records, best, best_scores, generator = stored
+    states, sweeps, records, best, best_scores, counter = stored
     states, records, best = (
         np.array(rows, dtype=np.int64).reshape(-1, len(states[0])) for rows in (states, records, best)
     )
-    return Chain(states, sweeps, records, best, np.array(best_scores, dtype=float), generator)
+    return Chain(states, sweeps, records, best, np.array(best_scores, dtype=float), counter)

@@ -22,7 +22,8 @@ from polyface.notation.report import Paragraph, Report, Tabular
 if TYPE_CHECKING:
     from polyface.inference.search.search_result import Search
 
-_LEAST_SHOWN = 0.01
+_CUTOFFS = (0.01, 0.05, 0.1, 0.25, 0.5)
+_MOST_TERMS = 60
 
 
 def described(found: Search, cells: bool) -> Report:
@@ -89,8 +90,10 @@ def _verdict(found: Search) -> Inline:
 
 
 def _terms(found: Search) -> Report:
+    shares = np.array(list(found.terms.values()))
+    least = next((cutoff for cutoff in _CUTOFFS if np.sum(shares >= cutoff) <= _MOST_TERMS), _CUTOFFS[-1])
     shown = sorted(
-        (name for name, value in found.terms.items() if value >= _LEAST_SHOWN),
+        (name for name, value in found.terms.items() if value >= least),
         key=lambda name: (name not in found.edges, -round(found.terms[name], 4)),
     )
     rows: list[list[Inline]] = [[name, probability(found.terms[name], found.errors[name])] for name in shown]
@@ -99,7 +102,7 @@ def _terms(found: Search) -> Report:
     return Report(
         Tabular(["term", "probability"], rows, "lr", caption="Edges and larger terms", label="tab:term-probabilities"),
         Paragraph(
-            f"Any other term has a probability below {_LEAST_SHOWN}.",
+            f"Any other term has a probability below {least}.",
             ("The median-probability model is ", named(median), outside, "."),
         ),
     )

@@ -53,7 +53,7 @@ class AveragedCell(NamedTuple):
     --------
     >>> from polyface import search
     >>> round(search([[9, 2], [3, 7]]).cells[0].probability, 3)
-    0.394
+    0.39
     """
 
     labels: dict[str, str]

@@ -77,7 +77,7 @@ def search(
     chains : int
         The number of independent chains, 4 or more. The errors come from the spread between them.
     steps : int, optional
-        The most models that the chains may propose in all; by default, up to about a minute's worth.
+        The most models that the chains may propose in all; by default, 2^28 with closed forms, and fewer without.
     executor : concurrent.futures.Executor, optional
         Where the chains run, such as one from `open_executor`; by default on a thread for each core. The result is the
         same.
@@ -92,9 +92,9 @@ def search(
     --------
     >>> found = search([[[20, 5], [4, 1]], [[2, 6], [7, 21]]])
     >>> print(found.best.model, round(found.best.posterior_probability, 3), found.exhaustive)
-    [ab][ac] 0.757 True
+    [ab][ac] 0.992 True
     >>> {edge: round(probability, 2) for edge, probability in found.edges.items()}
-    {'a:b': 1.0, 'a:c': 0.96, 'b:c': 0.07}
+    {'a:b': 1.0, 'a:c': 1.0, 'b:c': 0.01}
 
     References
     ----------
@@ -118,7 +118,9 @@ def search(
     if len(frame.variables) < 2:
         raise InputError("A search needs two or more variables that have two or more levels each.")
     margin = scheme.fixed_in(frame)
-    evidence, (frame,) = Evidence.of(table, [Model([*filter(None, [margin]), *zip(names)], table.levels)], prior, scheme, seed)
+    evidence, (frame,) = Evidence.of(
+        table, [Model([*filter(None, [margin]), *zip(names)], table.levels)], prior, scheme, seed
+    )
     space = ModelSpace.of(frame, among, [*_listed(require), margin], _listed(forbid), edge_probability)
     return Search.of(evidence, space, settings, Exploration(evidence, space, settings, checkpoint, executor).run())
 

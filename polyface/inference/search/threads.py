@@ -1,4 +1,4 @@
-"""Work on all the local cores. The kernels hold no interpreter lock, so threads will do, and they share what is kept."""
+"""Work on all the local cores. The kernels hold no interpreter lock, so threads will do, and they share scores."""
 
 import contextvars
 from collections.abc import Callable, Sequence

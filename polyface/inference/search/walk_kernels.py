@@ -7,11 +7,19 @@ sets in the reverse order are as likely, so the proposal is symmetric. It fails 
 import functools
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from polyface.inference.search.margin_kernels import Scratch, Target, chordal_score, is_complete, lowest, margin_score
+from polyface.inference.search.margin_kernels import (
+    Scratch,
+    Target,
+    chordal_score,
+    is_complete,
+    lowest,
+    margin_score,
+    scrambled,
+)
 from polyface.inference.search.screen_kernels import graph_screen, hierarchy_screen
 from polyface.inference.search.space import States
 from polyface.junction.tree import Floats
@@ -19,6 +27,10 @@ from polyface.runtime.compiled import in_place, inlined, kernel, popcount
 
 PROPOSALS = 32
 """The proposals of one sweep at each temperature. Neighbouring temperatures then try to swap."""
+
+_GOLDEN = 0x61C8864680B583EB
+_HOPELESS = 37.0
+"""exp(-37) is below the least positive uniform number."""
 
 
 @inlined
@@ -52,7 +64,7 @@ def _are_separated(graph: States, one: int, other: int, separator: int) -> bool:
     return True
 
 
-@in_place
+@inlined
 def _flip_edge(target: Target, graph: States, pair: int) -> bool:
     """Add or remove an edge, if the graph then stays in the class (Giudici and Green 1999)."""
     one, other = lowest(pair), lowest(pair & (pair - 1))
@@ -70,7 +82,7 @@ def _flip_edge(target: Target, graph: States, pair: int) -> bool:
     return True
 
 
-@in_place
+@inlined
 def _flip_set(target: Target, state: States, bits: int) -> bool:
     """Remove a maximal set, or add one whose subsets are all there."""
     is_held = state[bits >> 6] >> (bits & 63) & 1
@@ -98,11 +110,34 @@ def _edge_gain(target: Target, scratch: Scratch, graph: States, pair: int) -> fl
 
 
 @inlined
-def _member(bits: int, uniform: float) -> int:
-    """A member of a set, as a set, for a uniform number."""
-    for _ in range(int(uniform * popcount(bits))):
+def _uniform(counter: States) -> float:
+    """The next number of a stream, which is a hash of its position, as in SplitMix."""
+    counter[0] += _GOLDEN
+    return (scrambled(counter[0]) >> 11 & 2**53 - 1) * 2.0**-53
+
+
+@inlined
+def _outsider(bits: int, size: int, counter: States) -> int:
+    """A random variable that is not in a set, as a set."""
+    new = 0
+    while not new:
+        new = 1 << int(_uniform(counter) * size) & ~bits
+    return new
+
+
+@inlined
+def _member(bits: int, counter: States) -> int:
+    """A random member of a set, as a set."""
+    for _ in range(int(_uniform(counter) * popcount(bits))):
         bits &= bits - 1
     return bits & -bits
+
+
+@inlined
+def _accepts(loss: float, counter: States) -> bool:
+    """Metropolis's rule. The stream moves even where the answer is plain, so rounding cannot change its course."""
+    uniform = _uniform(counter)
+    return loss < _HOPELESS and uniform < math.exp(-loss)
 
 
 @in_place
@@ -145,7 +180,7 @@ def kernels(is_of_graphs: bool, has_closed_forms: bool) -> Kernels:
     def walk(
         target: Target,
         scratch: Scratch,
-        rng: Any,
+        counter: States,
         states: States,
         powers: Floats,
         sweeps: tuple[int, int, int],
@@ -154,7 +189,7 @@ def kernels(is_of_graphs: bool, has_closed_forms: bool) -> Kernels:
         best_scores: Floats,
     ) -> None:
         """Run a range of sweeps of the `states`, each under a power of the posterior, and record the first state."""
-        (first, last, spacing), everything = sweeps, (1 << len(target.shape)) - 1
+        (first, last, spacing), size = sweeps, len(target.shape)
         scores, flipped, recorded = np.empty(len(states)), np.empty(3, dtype=np.int64), 0
         for level in range(len(states)):
             scores[level] = score_of(target, scratch, states[level])
@@ -163,11 +198,11 @@ def kernels(is_of_graphs: bool, has_closed_forms: bool) -> Kernels:
             for level in range(len(states)):
                 state = states[level]
                 for _ in range(PROPOSALS):
-                    bits = _member(everything, rng.random())
-                    bits |= _member(everything ^ bits, rng.random())
-                    while not is_of_graphs and bits != everything and rng.random() < 0.5:
-                        bits |= _member(everything ^ bits, rng.random())
-                    wanted = 1 if bits == everything else max(1, int(4 * rng.random()))
+                    bits = _outsider(0, size, counter)
+                    bits |= _outsider(bits, size, counter)
+                    while not is_of_graphs and popcount(bits) < size and _uniform(counter) < 0.5:
+                        bits |= _outsider(bits, size, counter)
+                    wanted = 1 if popcount(bits) == size else max(1, int(4 * _uniform(counter)))
                     done, score = 0, scores[level]
                     while done < wanted and flip(target, state, bits):
                         flipped[done] = bits
@@ -175,20 +210,18 @@ def kernels(is_of_graphs: bool, has_closed_forms: bool) -> Kernels:
                         if has_closed_forms:
                             score += _edge_gain(target, scratch, state, bits)
                         if done < wanted:
-                            bits ^= _member(bits, rng.random()) | _member(everything ^ bits, rng.random())
+                            bits ^= _member(bits, counter) | _outsider(bits, size, counter)
                     if done == wanted:
                         if not has_closed_forms:
                             score = score_of(target, scratch, state)
                         if score > best_scores[-1]:
                             offer(best, best_scores, state, score)
-                        loss = powers[level] * (scores[level] - score)
-                        if loss < -math.log(1 - rng.random()):
+                        if _accepts(powers[level] * (scores[level] - score), counter):
                             scores[level], done = score, 0
                     for at in range(done):
                         toggle(state, flipped[at])
             for level in range(sweep % 2, len(states) - 1, 2):
-                loss = (powers[level] - powers[level + 1]) * (scores[level] - scores[level + 1])
-                if loss < -math.log(1 - rng.random()):
+                if _accepts((powers[level] - powers[level + 1]) * (scores[level] - scores[level + 1]), counter):
                     scores[level], scores[level + 1] = scores[level + 1], scores[level]
                     for word in range(states.shape[1]):
                         states[level, word], states[level + 1, word] = states[level + 1, word], states[level, word]
