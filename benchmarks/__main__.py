@@ -18,6 +18,7 @@ TOPICS = {
     "characteristic": "The face lattice and the characteristic function",
     "volume": "Volumes",
     "bayes": "Bayes factors",
+    "search": "Searching for a model",
     "census": "The census",
     "reading": "Reading tables",
     "start": "Start-up",
