@@ -5,7 +5,7 @@ import importlib
 from collections.abc import Iterable
 from contextvars import ContextVar
 from types import ModuleType
-from typing import Any
+from typing import Any, get_args
 
 on_command_line = ContextVar("polyface.on_command_line", default=False)
 """Whether messages will be read by a user of the command."""
@@ -72,6 +72,12 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     hint = f" Did you mean {folded[nearest[0]]!r}?" if nearest else ""
     listed = ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")
     return InputError(f"Unknown {kind} {name!r}.{hint} Known: {listed or 'none'}.")
+
+
+def require_choice(kind: str, name: str, choices: Any) -> None:
+    """Refuse a name that is not among those of a `Literal` type."""
+    if name not in get_args(choices):
+        raise unknown_name(kind, name, get_args(choices))
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

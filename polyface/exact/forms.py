@@ -47,7 +47,7 @@ class AffineForm(tuple[int, ...], Reportable):
 
     def report(self) -> Report:
         """Describe the form as a sum, with its coordinates numbered from m_1."""
-        return Report(Formulas([Math.form(self, [names.subscripted("m", str(k)) for k in range(1, len(self))])]))
+        return Report(Formulas([Math.form(self, names.numbered_coordinates(len(self) - 1))]))
 
     def to_json(self) -> list[int]:
         """Give the row."""

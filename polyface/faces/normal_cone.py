@@ -12,20 +12,17 @@ import math
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
 from polyface import exact, limits
-from polyface.exact import IntMatrix
+from polyface.exact import IntMatrix, farkas
 from polyface.faces import proof, zeros
 from polyface.junction import listing, spans, weights
 from polyface.junction.cliques import Array
 from polyface.junction.cover import Cover, Tables, Weights
-from polyface.runtime import isolation
 
 POSITIVE, NEGATIVE = 1, 2
 """The bits of a set of signs."""
 
-_SMALL_ENTRY = 2**20
 _SEEDS_PER_ROW = 8
 _DRAWS = 16
 
@@ -123,7 +120,8 @@ class _Search:
             side = 1 if signs[row] == POSITIVE else -1
             (target,) = _directions(side * images[[row]])
             while signs[row] != POSITIVE | NEGATIVE and target not in proved and target not in self._rays:
-                if (multipliers := _separating_vector(sorted(self._rays), target)) is None:
+                rays = exact.integer_matrix(sorted(self._rays), len(target))
+                if (multipliers := farkas.separate(rays, np.array(target, dtype=object))[1]) is None:
                     proved.add(target)
                 else:
                     signs |= _sign_bits(exact.product(functions, self._into_cone(multipliers)))
@@ -151,29 +149,3 @@ class _Search:
 
 def _directions(rows: IntMatrix) -> list[tuple[int, ...]]:
     return list(map(tuple, exact.primitive_rows(rows).tolist()))
-
-
-def _separating_vector(rays: list[tuple[int, ...]], target: tuple[int, ...]) -> Array | None:
-    """Integers y with y·ray >= 0 for every ray and y·target < 0; None if the target is in the cone of the rays."""
-    columns = exact.integer_matrix(rays, len(target)).T
-    if exact.largest_entry(columns) > _SMALL_ENTRY:
-        return isolation.run_in_child(_separated_by_cdd, rays, target)
-    from polyface.exact import programme  # loads the solver
-
-    errors = sparse.eye_array(len(target), dtype=np.int64)
-    matrix = sparse.hstack([sparse.csc_array(columns), errors, -errors], format="csc")
-    cost = np.repeat([0, 1], [len(rays), 2 * len(target)])
-    never = np.zeros(len(cost), dtype=bool)
-    (x, _), (y, _) = programme.solve(programme.Programme(matrix, np.array(target, dtype=object), cost, never, never))
-    return -y if x[cost > 0].any() else None
-
-
-def _separated_by_cdd(rays: list[tuple[int, ...]], target: tuple[int, ...]) -> Array | None:
-    """The same in rational arithmetic, for numbers that floating point cannot hold."""
-    import cdd
-    import cdd.gmp
-
-    rows = [*((0, *ray) for ray in rays), (1, *target), (0, *target)]
-    problem = cdd.gmp.linprog_from_array(rows, cdd.LPObjType.MIN)
-    cdd.gmp.linprog_solve(problem)
-    return np.array(exact.primitive(problem.primal_solution), dtype=object) if problem.obj_value < 0 else None

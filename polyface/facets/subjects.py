@@ -44,9 +44,7 @@ def noun_for(subject: Subject) -> str:
 
 def coordinates_json(subject: Subject) -> list[Any]:
     """The labels of each of a model's coordinates, or the names of a polyhedron's."""
-    if isinstance(subject, Model):
-        return subject.coordinates.labels()
-    return list(subject.names or (name.text for name in subject.coordinate_names()))
+    return subject.coordinates.labels() if isinstance(subject, Model) else subject._plain_names()
 
 
 def in_a_caption(subject: Subject) -> Inline:

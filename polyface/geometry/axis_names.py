@@ -18,11 +18,6 @@ _SYMBOL = re.compile(rf"(?:([A-Za-z])|({_GREEK}))(?:_([A-Za-z0-9]+(?:_[A-Za-z0-9
 _BARE = re.compile(r"[^\W\d]\w*(\[.*\])?")
 
 
-def numbered(dimension: int) -> tuple[Name, ...]:
-    """The names of coordinates that have been given none: m_1, m_2, and so on."""
-    return tuple(names.subscripted("m", str(axis + 1)) for axis in range(dimension))
-
-
 def listed(given: Iterable[Any] | str | None) -> tuple[str, ...] | None:
     """The names as a tuple. In a single string, commas or else spaces separate them."""
     if isinstance(given, str):
@@ -38,7 +33,7 @@ def of_columns(rows: Any, first: int = 0) -> list[str] | None:
 
 def positions(chosen: Iterable[int | str], given: tuple[str, ...] | None, dimension: int) -> list[int]:
     """The positions of different coordinates, each given by its own or by its name."""
-    known = [name.text for name in numbered(dimension)] if given is None else list(given)
+    known = [name.text for name in names.numbered_coordinates(dimension)] if given is None else list(given)
     found: list[int] = []
     for axis in [chosen] if isinstance(chosen, str | numbers.Integral) else chosen:
         if isinstance(axis, str) and axis not in known:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyface import exact, limits
-from polyface.errors import InputError, LimitError
+from polyface.errors import InputError, LimitError, require_choice
 from polyface.exact import IntMatrix, Point
 from polyface.exact.forms import AffineForm
 from polyface.geometry import axis_names, hull, polyhedron_report, questions
@@ -266,7 +266,7 @@ class ConvexSet(Reportable):
 
     def _in_order(self, vector: Iterable[Any]) -> Iterable[Any]:
         """A vector may be given by the names of its coordinates."""
-        return axis_names.in_order(vector, lambda: self.names or (name.text for name in self.coordinate_names()))
+        return axis_names.in_order(vector, self._plain_names)
 
     def _in_the_same_space(self, other: ConvexSet) -> Core:
         if other.ambient_dimension != self.ambient_dimension:
@@ -308,9 +308,11 @@ class ConvexSet(Reportable):
     @property
     def names(self) -> tuple[str, ...] | None:
         """The names of the coordinates, or None if they are only numbered."""
-        if self._given_core is not None:
-            return self._names
-        return tuple(name.text for name in self.coordinate_names())
+        return self._names if self._given_core is not None else tuple(self._plain_names())
+
+    def _plain_names(self) -> list[str]:
+        """The names as they were given, or else as text has them."""
+        return list(self._names or (name.text for name in self.coordinate_names()))
 
     def coordinate_names(self, notation: Notation = "auto") -> tuple[Name, ...]:
         """Tell what formulas call the coordinates.
@@ -331,8 +333,8 @@ class ConvexSet(Reportable):
         >>> [name.latex for name in Polyhedron.from_points([(0, 0)], names=["x", "mu_1"]).coordinate_names()]
         ['x', '\\\\mu_{1}']
         """
-        names.checked(notation)
-        return axis_names.numbered(self.ambient_dimension) if self._names is None else axis_names.written(self._names)
+        require_choice("notation", notation, Notation)
+        return axis_names.written(self._names) if self._names else names.numbered_coordinates(self.ambient_dimension)
 
     def vertex_name(self, index: int, notation: Notation = "auto") -> Name:
         """Tell what formulas and pictures call the vertex at a position."""

@@ -78,7 +78,7 @@ class Facets(Reportable, Sequence[AffineForm]):
             return {
                 "dimension": polytope.dimension,
                 "facet_count": len(self),
-                "coordinates": list(polytope.names or (name.text for name in polytope.coordinate_names())),
+                "coordinates": polytope._plain_names(),
                 "facets": self.rows.tolist(),
                 "equations": polytope.equation_rows.tolist(),
             }

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyface import exact, limits
-from polyface.exact import IntMatrix
-from polyface.geometry import arithmetic, farkas, questions
+from polyface.exact import IntMatrix, farkas
+from polyface.geometry import arithmetic, questions
 from polyface.geometry.convex_set import ConvexSet
 from polyface.geometry.core import CONSTRAINTS, GENERATORS, Core, Description, canonical_basis, last_columns, reduced
 from polyface.geometry.rows import distinct_rows, in_order_of_points, on_one_scale, scaled, unit_row

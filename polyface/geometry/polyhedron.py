@@ -417,7 +417,7 @@ class Polyhedron(ConvexSet):
         origin, basis = self.affine_lattice()
         embedding = affine_maps.homogeneous(np.array(basis, dtype=object).reshape(-1, len(origin)).T, origin)
         core, kept = arithmetic.restricted(self._core, embedding)
-        called = [name.text for name in self.coordinate_names()] if self.names is None else self.names
+        called = self._plain_names()
         names = [f"u_{axis + 1}" for axis in range(len(basis))] if kept is None else [called[axis] for axis in kept]
         return self._result(core, tuple(names), self.is_bounded)
 

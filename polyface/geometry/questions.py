@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from polyface import exact, limits
-from polyface.exact import IntMatrix
-from polyface.geometry import farkas
+from polyface.exact import IntMatrix, farkas
 from polyface.geometry.core import BY_OTHER_HULLS, CONSTRAINTS, GENERATORS, Core, canonical_basis
 from polyface.geometry.rows import are_non_negative, unit_row
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, cast, get_args
 
-from polyface.errors import InputError, unknown_name
+from polyface.errors import InputError, require_choice
 from polyface.geometry.polyhedron import Polyhedron
 from polyface.io import cdd_format, comments, normaliz_format, porta_format
 from polyface.runtime import files
@@ -96,8 +96,7 @@ def polytope_text(source: "Polyhedron | Model | str", to: FileType) -> str:
 
 def text_with_notes(source: "Polyhedron | Model | str", to: FileType, notes: Iterable[str]) -> str:
     """As `polytope_text`, with a reader's notes among the comments."""
-    if to not in get_args(FileType):
-        raise unknown_name("file type", to, get_args(FileType))
+    require_choice("file type", to, FileType)
     if not isinstance(source, Polyhedron):
         from polyface.models.model import as_polytope
 

@@ -132,6 +132,12 @@ class Structure:
         limits.require("parameters", start - 1, "The model")
         return blocks
 
+    def parameters(self) -> Iterator[Pattern]:
+        """The j of each column, as the position and the level of each variable in its support."""
+        for support in self.blocks:
+            for levels in itertools.product(*(range(1, self.shape[variable]) for variable in reversed(support))):
+                yield tuple(zip(support, reversed(levels), strict=True))
+
     @property
     def column_count(self) -> int:
         """|J| + 1."""

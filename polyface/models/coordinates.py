@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from polyface import exact, limits
-from polyface.errors import InputError
+from polyface.errors import InputError, require_choice
 from polyface.exact import IntMatrix, Point, Rational
 from polyface.exact.forms import AffineForm, SparseForm
 from polyface.junction.structure import Structure, Support
@@ -56,8 +56,8 @@ class Coordinates(Reportable):
         self.has_zeros = bool(structure.zeros)
 
     @cached_property
-    def _whole_table(self) -> Structure:
-        # Claims, lifts and the theorems reason about whole terms, and all of them come through here.
+    def whole_table(self) -> Structure:
+        """The model's key, for claims, lifts and theorems. They reason about whole terms, so zeros are refused."""
         if self.has_zeros:
             raise InputError("This needs a model on the whole table, and this one has structural zeros.")
         return self._structure
@@ -65,7 +65,7 @@ class Coordinates(Reportable):
     @property
     def blocks(self) -> dict[Support, range]:
         """The columns of each set of the model, the empty one included."""
-        return self._whole_table.blocks
+        return self.whole_table.blocks
 
     @cached_property
     def size(self) -> int:
@@ -77,9 +77,7 @@ class Coordinates(Reportable):
 
     def _sparse(self) -> Iterator[dict[int, int]]:
         """Each j, as the level of each variable in its support."""
-        for support in itertools.islice(self._structure.blocks, 1, None):
-            for levels in itertools.product(*(range(1, self._shape[v]) for v in reversed(support))):
-                yield dict(zip(support, reversed(levels), strict=True))
+        return map(dict, itertools.islice(self._structure.parameters(), 1, None))
 
     def __iter__(self) -> Iterator[Cell]:
         return (tuple(j.get(v, 0) for v in range(len(self._shape))) for j in self._sparse())
@@ -91,7 +89,7 @@ class Coordinates(Reportable):
 
     def column(self, levels: dict[int, int]) -> int:
         """The column of j, given as the level of each variable in its support, in order of position."""
-        return self._whole_table.column(levels)
+        return self.whole_table.column(levels)
 
     def columns_of(self, part: "Coordinates") -> list[int]:
         """Where the columns of a model induced on some of the variables stand among those of the whole table."""
@@ -205,7 +203,8 @@ class Coordinates(Reportable):
 
     def uses_labels(self, notation: Notation) -> bool:
         """Whether a notation comes to the table's labels. ``auto`` does unless the model could be the paper's."""
-        if names.checked(notation) != "auto":
+        require_choice("notation", notation, Notation)
+        if notation != "auto":
             return notation == "labels"
         numbered = all(labels == tuple("0123456789"[: len(labels)]) for labels in self._levels.values())
         return not (numbered and self._lettered and (len(self._shape) <= 8 or set(self._shape) == {2}))

@@ -10,12 +10,10 @@ from polyface.junction.cliques import Array
 from polyface.junction.cover import Cover, Weights
 from polyface.models.sample_space import SampleSpace
 from polyface.notation import text
-from polyface.notation.report import Report, Reportable
+from polyface.notation.report import Report, Reportable, json_integer
 from polyface.tables.levels import strides
 
 VERSION = 1
-_JSON_INTEGERS = 2**53
-"""Larger integers are written as strings, because many readers of JSON would round them."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,7 +66,7 @@ class FaceCertificate(Reportable):
         data: dict[str, Any]
         if self.occupied is not None:
             steps = exact.integer_matrix([strides(model.shape)], len(model.shape))[0]
-            data = {"occupied": list(map(_number, sorted(exact.product(self.occupied, steps).tolist())))}
+            data = {"occupied": list(map(json_integer, sorted(exact.product(self.occupied, steps).tolist())))}
         else:
             data = {"point": [text.number(entry) for entry in self.point or ()], "table": _written(self.table)}
         return {
@@ -82,14 +80,10 @@ class FaceCertificate(Reportable):
             "moves": list(map(_written, self.moves)),
             "form": _written(self.form),
             "face_dimension": self.dimension,
-            "facial_set_size": _number(self.size),
+            "facial_set_size": json_integer(self.size),
             "mle_exists": self.mle_exists,
         }
 
 
-def _number(value: int) -> int | str:
-    return value if abs(value) < _JSON_INTEGERS else text.number(value)
-
-
 def _written(weights: Weights) -> list[Any]:
-    return [[number, list(table), list(map(_number, table.values()))] for number, table in weights.items()]
+    return [[number, list(table), list(map(json_integer, table.values()))] for number, table in weights.items()]

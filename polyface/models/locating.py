@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal
 
 from frozendict import frozendict
 
 from polyface import exact
-from polyface.errors import InputError, ProofError, unknown_name
+from polyface.errors import InputError, ProofError, require_choice
 from polyface.exact.forms import AffineForm
 from polyface.faces import proof
 from polyface.geometry.rows import homogenised
@@ -21,6 +21,7 @@ from polyface.models.facial_set import FacialSet
 from polyface.models.sample_space import Zeros
 from polyface.models.schemes import SamplingScheme
 from polyface.notation import text
+from polyface.notation.inline import Math
 from polyface.tables.table import Table
 
 if TYPE_CHECKING:
@@ -72,7 +73,7 @@ def locate_point(model: Model, point: Iterable[Any], method: Method = "auto", st
 
 
 def _outside(model: Model, witness: AffineForm, point: exact.Point) -> OutsideError:
-    written = text.form(witness, [name.text for name in model.coordinates.names()])
+    written = Math.form(witness, model.coordinates.names()).text()
     broken = f"{written} >= 0, and at the point this form is {text.number(witness(point))}"
     if len(broken) > _LONGEST_INEQUALITY:
         broken = "a long inequality (in Python, this error's witness), which the point breaks"
@@ -82,8 +83,7 @@ def _outside(model: Model, witness: AffineForm, point: exact.Point) -> OutsideEr
 
 
 def _cover(model: Model, method: Method) -> Cover:
-    if method not in get_args(Method):
-        raise unknown_name("method", method, get_args(Method))
+    require_choice("method", method, Method)
     return Cover.whole(model.key) if method == "cells" else Cover.narrow(model.key, finest=method == "cover")
 
 
@@ -111,7 +111,9 @@ def _located(
 
 
 def _searched(cover: Cover, start: Tables, possible: Tables) -> tuple[list[Weights], Weights]:
-    from polyface.faces.reduction import FacialReduction  # imported here, so that `recheck_face` loads no solver
+    if not any((possible[number] & ~start[number]).any() for number in possible):
+        return [], {}  # So it always is in a decomposable model, which then loads no solver.
+    from polyface.faces.reduction import FacialReduction
 
     return FacialReduction(cover, start, possible).run()
 

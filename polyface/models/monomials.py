@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import itertools
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
@@ -22,16 +21,12 @@ Polynomial = Mapping[Monomial, int]
 """A `SparseForm` in the monomials, as the functions that only read one see it."""
 
 
-@functools.lru_cache(maxsize=32)
 def monomials(model: Model) -> Sequence[Monomial]:
     """The monomial of each column of the design matrix."""
-    coordinates = model.coordinates
-    unordered = (
-        tuple(zip(block, levels, strict=True))
-        for block in coordinates.blocks
-        for levels in itertools.product(*(range(1, model.shape[variable]) for variable in block))
-    )
-    return sorted(unordered, key=lambda monomial: coordinates.column(dict(monomial)))
+    return _monomials(model.coordinates.whole_table)
+
+
+_monomials = functools.lru_cache(maxsize=32)(lambda key: list(key.parameters()))
 
 
 def polynomial_of(model: Model, form: Sequence[int]) -> SparseForm[Monomial]:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from frozendict import frozendict
 
-from polyface.errors import InputError, argument, unknown_name
+from polyface.errors import InputError, argument, require_choice, unknown_name
 from polyface.junction.patterns import matches
 from polyface.models.sample_space import SampleSpace, Variables, Zeros
 from polyface.notation.inline import Math, joined
@@ -55,8 +55,7 @@ class SamplingScheme(Reportable):
         fixed: Iterable[str] | str = (),
     ) -> SamplingScheme:
         """Make a scheme of the keyword arguments that users give, where one cell or variable may stand for a list."""
-        if sampling not in get_args(Sampling):
-            raise unknown_name("sampling scheme", sampling, get_args(Sampling))
+        require_choice("sampling scheme", sampling, Sampling)
         variables = tuple(dict.fromkeys([fixed] if isinstance(fixed, str) else map(str, fixed)))
         if variables and sampling == "poisson":
             poisson = argument('sampling="poisson"', "--sampling poisson")

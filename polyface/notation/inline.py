@@ -156,6 +156,8 @@ def as_text(inline: Inline) -> str:
     """Write as plain text, with any control character spelt out."""
     if isinstance(inline, str):
         return text.printable(inline)
+    if type(inline) is int and abs(inline) < text.READABLE:  # a matrix has millions
+        return str(inline)
     if isinstance(inline, Math):
         return inline.text()
     if isinstance(inline, Name):

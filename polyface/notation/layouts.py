@@ -7,12 +7,12 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import numpy as np
 
 from polyface import limits
-from polyface.errors import InputError, unknown_name
+from polyface.errors import InputError, require_choice
 from polyface.notation import latex, text
 from polyface.notation.inline import Forms, Math
 from polyface.notation.names import Name, Notation
@@ -42,8 +42,7 @@ def writer(polytope: Any, notation: Notation, layout: Layout) -> Callable[[Seque
     >>> writer(triangle, "auto", "correlators")(facet).text()
     '-<ab> - <ac> - <bc> <= 1'
     """
-    if layout not in get_args(Layout):
-        raise unknown_name("layout", layout, get_args(Layout))
+    require_choice("layout", layout, Layout)
     if layout == "inequality":
         return Forms(polytope.coordinate_names(notation), ">=")
     if (model := getattr(polytope, "model", None)) is None:

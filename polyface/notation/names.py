@@ -1,9 +1,8 @@
 """The names of coordinates and vertices."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
-from polyface.errors import unknown_name
 from polyface.notation import latex, text
 
 Notation = Literal["auto", "paper", "labels"]
@@ -17,11 +16,9 @@ class Name(NamedTuple):
     latex: str
 
 
-def checked(notation: Notation) -> Notation:
-    """The notation, if it is one."""
-    if notation not in get_args(Notation):
-        raise unknown_name("notation", notation, get_args(Notation))
-    return notation
+def numbered_coordinates(dimension: int) -> tuple[Name, ...]:
+    """The names of coordinates that have been given none: m_1, m_2, and so on."""
+    return tuple(subscripted("m", str(axis + 1)) for axis in range(dimension))
 
 
 def subscripted(letter: str, subscript: str) -> Name:

@@ -326,3 +326,8 @@ def exact_json(values: Iterable[int | Fraction]) -> list[str]:
     ['1', '-1/2']
     """
     return list(map(text.number, values))
+
+
+def json_integer(value: int) -> int | str:
+    """An integer as a certificate holds it. A large one is a string, because many readers of JSON would round it."""
+    return value if abs(value) < 2**53 else text.number(value)

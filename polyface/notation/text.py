@@ -90,24 +90,12 @@ def signed_terms(terms: Iterable[tuple[int | Fraction, str]], times: str = " ") 
     return written or ["0"]
 
 
-def form(row: Sequence[int], names: Sequence[str]) -> str:
-    """The affine form b + a·m of the row ``[b, a_1, ..., a_n]``.
-
-    >>> form([1, -1, 2], ["x", "y"])
-    '1 - x + 2 y'
-    """
-    return " ".join(signed_terms(zip(row, ["", *names], strict=True)))
-
-
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> str:
     """Rows in columns; `align` has ``l`` or ``r`` for each."""
     lines = [header, *rows] if header else list(rows)
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    pads = [str.ljust if side == "l" else str.rjust for side in align]
-    return "\n".join(
-        "  ".join(pad(entry, width) for pad, entry, width in zip(pads, line, widths, strict=True)).rstrip()
-        for line in lines
-    )
+    layout = "  ".join(f"%{'-' * (side == 'l')}{width}s" for side, width in zip(align, widths, strict=bool(lines)))
+    return "\n".join((layout % tuple(line)).rstrip() for line in lines)
 
 
 def abreast(columns: Sequence[Sequence[str]]) -> str:

@@ -41,7 +41,7 @@ class Polynomial(Reportable):
 
     def report(self) -> Report:
         """Describe the polynomial as a sum, with its coordinates numbered from m_1."""
-        numbered = [names.subscripted("m", str(axis + 1)) for axis in range(self._polynomial.context().nvars())]
+        numbered = names.numbered_coordinates(self._polynomial.context().nvars())
         return formulas(numbered, lambda script: [script.total(self)])
 
     def to_json(self) -> dict[str, Any]:

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from polyface import limits
-from polyface.errors import InputError, LimitError, argument, unknown_name
+from polyface.errors import InputError, LimitError, argument, require_choice
 from polyface.exact import Point
 from polyface.exact.forms import SparseForm
 from polyface.facets.subjects import as_subject, noun_for, polyhedron_of
@@ -354,8 +354,7 @@ class CharacteristicFunction(Reportable):
         >>> characteristic_function("[a][b]").in_form("cones").size
         4
         """
-        if form not in get_args(Form):
-            raise unknown_name("form", form, get_args(Form))
+        require_choice("form", form, Form)
         return self.cones() if form == "cones" else self.expand() if form == "expanded" else self._lowest_terms.factored
 
     def as_expr(self, form: Form = "factored", notation: Notation = "auto") -> Any:

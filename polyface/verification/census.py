@@ -4,9 +4,9 @@ from collections import Counter
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
-from polyface.errors import ProofError, unknown_name
+from polyface.errors import ProofError, require_choice
 from polyface.models.enumeration import LevelCounts, all_models
 from polyface.models.margins import margin_facets
 from polyface.models.model import Model
@@ -44,7 +44,7 @@ def check_conjecture(model: Model, method: Method = "auto") -> Check:
     >>> print(check_conjecture(Model("[ab][bc][ac]")).summary)
     Not decomposable; 4 of its 16 facets are no margin cells.
     """
-    _require_method(method)
+    require_choice("method", method, Method)
     most = _MOST_CELLS_IF_DECOMPOSABLE if model.is_decomposable else 0 if method == "witness" else _MOST_CELLS
     if method == "facets" or model.cell_count <= most:
         return _by_facets(model)
@@ -55,11 +55,6 @@ def check_conjecture(model: Model, method: Method = "auto") -> Check:
         raise ProofError(f"The witness for {model} is wrong. {proof.summary}")
     summary = f"Not decomposable. {proof.summary}"
     return Check.passed(CONJECTURE, summary, decided_by="witness", decomposable=False, **proof.witness)
-
-
-def _require_method(method: Method) -> None:
-    if method not in get_args(Method):
-        raise unknown_name("method", method, get_args(Method))
 
 
 def _by_facets(model: Model) -> Check:
@@ -220,7 +215,7 @@ def census(
     ----------
     Letac and Massam (2012), the conjecture after Corollary 5.1.
     """
-    _require_method(method)
+    require_choice("method", method, Method)
     models = all_models(variables, levels)
     conjecture = partial(check_conjecture, method=method)
     found = sweep(conjecture, models, exhaustive=True, journal=journal, name=f"census {method}", executor=executor)

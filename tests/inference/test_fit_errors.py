@@ -13,7 +13,7 @@ from scipy import optimize, stats
 
 from polyface import InputError, Model, Table, example_table, fit, latex_document
 from polyface import strategies as drawn
-from polyface.faces import normal_cone
+from polyface.exact import farkas
 
 models = drawn.models(max_cells=32) | drawn.nondecomposable_models(max_cells=32)
 methods = st.sampled_from(["auto", "cells", "cover"])
@@ -109,9 +109,9 @@ def test_limits_and_errors_on_the_boundary(sample, method, seed):
 
 def test_limits_are_the_same_in_rational_arithmetic(monkeypatch):
     table = Table.from_rows(RING.levels, np.random.default_rng(1).integers(2, size=(5, 6)))
+    monkeypatch.setattr(farkas, "_QUICK_WIDTH", 0)
     expected = fit(RING, table, method="cover").parameters(bounds=False)["limit"]
-    monkeypatch.setattr(normal_cone, "_SMALL_ENTRY", -1)
-    monkeypatch.setattr(normal_cone.isolation, "run_in_child", lambda function, *arguments: function(*arguments))
+    monkeypatch.setattr(farkas, "_QUICK_WIDTH", 10**6)
     assert fit(RING, table, method="cover").parameters(bounds=False)["limit"].equals(expected)
     assert {"-inf", "+inf"} <= set(expected)
 

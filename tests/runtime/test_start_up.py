@@ -36,8 +36,8 @@ def loaded(folder, *arguments):
         (f"characteristic {TRIANGLE}", "lark"),
         ("check [ab] 'm_ab >= 0' --complete --up-to-symmetry", "lark"),
         ("verify [ab][bc]", "lark sympy"),
-        ("face table.csv [ab]", "lark pandas scipy highspy"),
-        ("compare table.csv [a][b] [ab]", "lark pandas scipy highspy"),
+        ("face table.csv [ab]", "lark pandas"),
+        ("compare table.csv [a][b] [ab]", "lark pandas scipy"),
     ],
 )
 def test_a_tiny_job_loads_only_what_it_needs(tmp_path, command, needed):

@@ -34,11 +34,11 @@ _BLOCK_ENTRIES = 2**21
 class _Neighbourhood:
     """What claims on the same variables share: the model induced on them, and the links."""
 
-    def __init__(self, model: Model, variables: Support) -> None:
-        self.model = model
+    def __init__(self, key: Structure, variables: Support) -> None:
+        self.model = Model.from_key(key)
         self.variables = variables
         self.place = {variable: position for position, variable in enumerate(variables)}
-        self.induced = model.restricted_to(model.variables[variable] for variable in variables)
+        self.induced = Model.from_key(key.induced(bitsets.bitset(variables)))
         self.order = tuple(narrow_order(self.induced.key))
         self.width = width(self.induced.key, elimination_cliques(self.induced.key, self.order))
 
@@ -72,7 +72,7 @@ class ExposedFace:
     """The face of a model's polytope on which a form has its `minimum`."""
 
     def __init__(self, model: Model, polynomial: Polynomial) -> None:
-        self._near = near = _neighbourhood(model, variables_of(polynomial))
+        self._near = near = _neighbourhood(model.key, variables_of(polynomial))
         shape = near.induced.shape
         local = {tuple((near.place[v], level) for v, level in j): value for j, value in polynomial.items()}
         # An order that suits the model keeps the spanning cells few; failing that, one that suits the claim will do.

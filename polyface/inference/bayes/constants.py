@@ -3,12 +3,12 @@
 import math
 from collections import Counter
 from fractions import Fraction
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import numpy as np
 
 from polyface import exact
-from polyface.errors import InputError, unknown_name
+from polyface.errors import InputError, require_choice
 from polyface.inference import arguments
 from polyface.inference.bayes import gammas
 from polyface.inference.bayes.estimates import Estimate
@@ -66,8 +66,7 @@ def log_normalising_constant(
     Letac and Massam (2012), Annals of Statistics 40, 861-890, section 2.3 and (5.5).
     """
     model = as_model(model, m.levels if isinstance(m, Table) else None)
-    if method not in get_args(Method):
-        raise unknown_name("method", method, get_args(Method))
+    require_choice("method", method, Method)
     alpha, seed = arguments.checked_alpha(alpha), arguments.checked_seed(seed)
     tolerance = arguments.checked_tolerance(tolerance)
     fictive = FictiveTable(model, None if m is None else _table_at(model, m))

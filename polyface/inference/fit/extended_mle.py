@@ -9,7 +9,6 @@ import numpy as np
 from polyface import limits
 from polyface.junction.cliques import Array
 from polyface.junction.cover import Cover, Tables
-from polyface.junction.likelihood import Likelihood, maximise
 
 
 class BlockFit(NamedTuple):
@@ -42,6 +41,8 @@ def fit_block(
     given = _log(cover.gathered(first, clique.up, observed[first]))[clique.up]
     if clique.is_saturated:
         return BlockFit({first: _log(observed[first]) - given}, observed, observed, None, 0.0)
+    from polyface.junction.likelihood import Likelihood, maximise  # This imports scipy.
+
     likelihood = Likelihood(cover, cells)
     estimate, shortfall = maximise(likelihood, likelihood.means(observed), tolerance=tolerance, start=start)
     potentials = estimate.potentials | {first: estimate.potentials[first] - given}

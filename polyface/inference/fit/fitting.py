@@ -18,7 +18,6 @@ from polyface.inference.fit.linear_functions import LEVEL, Estimates, Estimator
 from polyface.inference.fit.nested import NestedTest
 from polyface.inference.fit.population import PopulationSize, population_size, unobserved_cells
 from polyface.junction.cliques import Array
-from polyface.junction.likelihood import EPSILON
 from polyface.models.data_face import DataFace
 from polyface.models.facial_set import labelled_frame
 from polyface.models.locating import Method
@@ -426,7 +425,7 @@ def fit_on(face: DataFace) -> Fit:
     logs = summed_at(cover, potentials, table.cells)
     size = sum(float(part @ (np.abs(potentials[n]) + 1)) for block in blocks for n, part in block.observed.items())
     deviance = max(2 * total * math.fsum(shares * (observed - logs)), 0.0)
-    error = 2 * total * (sum(block.shortfall for block in blocks) + 4 * EPSILON * size)
+    error = 2 * total * (sum(block.shortfall for block in blocks) + 4 * math.ulp(1) * size)
     with np.errstate(over="ignore"):  # X² = Σ n²/μ - N, so the empty cells need no listing
         pearson = max(total * float(shares @ np.expm1(observed - logs)), 0.0)
     return Fit(face, table, total * math.fsum(shares * logs) - given, deviance, error, pearson, blocks)

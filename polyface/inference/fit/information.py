@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
 
 from polyface import exact, limits
 from polyface.errors import LimitError
@@ -18,7 +17,6 @@ from polyface.faces.normal_cone import NormalCone
 from polyface.inference.fit.extended_mle import BlockFit
 from polyface.junction.cliques import Array, Clique
 from polyface.junction.cover import Cover
-from polyface.junction.likelihood import Likelihood
 from polyface.junction.structure import Support
 from polyface.runtime import blas
 
@@ -74,6 +72,10 @@ class InverseInformation:
 
     @blas.one_thread()
     def _curved(self, fit: BlockFit, cone: NormalCone) -> _Curved:
+        from scipy import linalg
+
+        from polyface.junction.likelihood import Likelihood
+
         block = list(fit.marginals)
         moments = Likelihood(self._cover, fit.marginals).second_moments(fit.marginals)
         # Which parameters are redundant on the face is known exactly, so no small eigenvalue has to be judged.

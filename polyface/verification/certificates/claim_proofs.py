@@ -16,9 +16,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from polyface import limits
-from polyface.errors import ProofError
 from polyface.notation import text
-from polyface.verification.certificates.proof_parts import as_integer, as_list, as_words, require
+from polyface.verification.certificates.proof_parts import (
+    as_integer,
+    as_list,
+    as_words,
+    each_claim,
+    require,
+    verdict_of,
+)
 
 Cell = frozenset[tuple[str, str]]
 """Variables with their labels, baselines left out. As a term, it stands for the product of their indicators."""
@@ -34,17 +40,11 @@ def prove_claims(certificate: Mapping[str, Any]) -> Iterator[str]:
     require(certificate.keys() == {"kind", "version", "model", "levels", "claims"}, "It has the wrong keys.")
     model = _Model(as_list(certificate["levels"]), as_list(certificate["model"]))
     yield model.description()
-    for number, claim in enumerate(limits.track(as_list(certificate["claims"]), "Proving claims"), 1):
-        try:
-            yield _prove(model, claim)
-        except ProofError as error:
-            raise ProofError(f"Claim {number}: {error}") from None
+    yield from each_claim(certificate["claims"], lambda claim: _prove(model, claim))
 
 
 def _prove(model: "_Model", claim: Any) -> str:
-    verdict = claim.get("verdict") if isinstance(claim, dict) else None
-    require(isinstance(verdict, str) and verdict in _WITNESSES, "It has no known verdict.")
-    require(claim.keys() == {"form", "verdict", *_WITNESSES[str(verdict)]}, f"Its keys are not those of '{verdict}'.")
+    verdict = verdict_of(claim, _WITNESSES)
     form = model.form(claim["form"])
     inequality = " ".join(text.signed_terms((a, f"m[{model.name(term)}]" if term else "") for term, a in form.items()))
     if verdict == "violated":

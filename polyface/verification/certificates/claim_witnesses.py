@@ -8,11 +8,9 @@ from polyface.facets.claims import ClaimReport, ClaimVerdict
 from polyface.facets.claims.exposed_face import ExposedFace
 from polyface.models.model import Model
 from polyface.models.monomials import Monomial, Polynomial, polynomial_of
-from polyface.notation import text
+from polyface.notation.report import json_integer
 
 VERSION = 1
-_JSON_INTEGERS = 2**53
-"""Larger integers are written as strings, because many readers of JSON would round them."""
 
 
 def claims_certificate(report: ClaimReport) -> dict[str, Any]:
@@ -53,8 +51,3 @@ def _cell(model: Model, cell: Sequence[int]) -> dict[str, str]:
 
 def _labels(model: Model, monomial: Monomial) -> dict[str, str]:
     return {model.variables[v]: model.levels[model.variables[v]][level] for v, level in monomial}
-
-
-def json_integer(value: int) -> int | str:
-    """An integer as a certificate holds it."""
-    return value if abs(value) < _JSON_INTEGERS else text.number(value)

@@ -21,9 +21,15 @@ from fractions import Fraction
 from typing import Any
 
 from polyface import limits
-from polyface.errors import ProofError
 from polyface.notation import text
-from polyface.verification.certificates.proof_parts import as_integer, as_list, as_words, require
+from polyface.verification.certificates.proof_parts import (
+    as_integer,
+    as_list,
+    as_words,
+    each_claim,
+    require,
+    verdict_of,
+)
 
 Row = list[int]
 
@@ -48,18 +54,11 @@ def prove_polyhedron_claims(certificate: Mapping[str, Any]) -> Iterator[str]:
     names = [name if _PLAIN.fullmatch(name) else json.dumps(name) for name in as_words(certificate["coordinates"])]
     polyhedron = (_Generated if "lines" in keys else _Constrained)(certificate, len(names) + 1)
     yield f"{polyhedron.description} in {text.counted(len(names), 'coordinate')} has dimension {polyhedron.dimension}."
-    for number, claim in enumerate(limits.track(as_list(certificate["claims"]), "Proving claims"), 1):
-        try:
-            yield _prove(polyhedron, names, claim)
-        except ProofError as error:
-            raise ProofError(f"Claim {number}: {error}") from None
+    yield from each_claim(certificate["claims"], lambda claim: _prove(polyhedron, names, claim))
 
 
 def _prove(polyhedron: "_Generated | _Constrained", names: list[str], claim: Any) -> str:
-    verdict = claim.get("verdict") if isinstance(claim, dict) else None
-    require(isinstance(verdict, str) and verdict in _WITNESSES, "It has no known verdict.")
-    witnesses = _WITNESSES[str(verdict)] if isinstance(polyhedron, _Constrained) else set()
-    require(claim.keys() == {"form", "verdict", *witnesses}, f"Its keys are not those of '{verdict}'.")
+    verdict = verdict_of(claim, _WITNESSES if isinstance(polyhedron, _Constrained) else dict.fromkeys(_WITNESSES, ()))
     form = _row(claim["form"], len(names) + 1)
     inequality = " ".join(text.signed_terms(zip(form, ["", *names], strict=True))) + " >= 0"
     point = polyhedron.lowest(form, claim)

@@ -5,14 +5,15 @@ from typing import Any
 
 from polyface import exact, limits
 from polyface.errors import ProofError
+from polyface.exact import farkas
 from polyface.facets.claims import ClaimReport, ClaimVerdict
 from polyface.facets.claims.lowest_face import LowestFace
 from polyface.facets.subjects import polyhedron_of
-from polyface.geometry import farkas, questions
+from polyface.geometry import questions
 from polyface.geometry.core import GENERATORS, Description
 from polyface.geometry.given import given_description
 from polyface.geometry.polyhedron import Polyhedron
-from polyface.verification.certificates.claim_witnesses import json_integer
+from polyface.notation.report import json_integer
 
 KIND, VERSION = "polyhedron claims", 1
 
@@ -23,8 +24,7 @@ def polyhedron_certificate(report: ClaimReport) -> dict[str, Any]:
     side, given = given_description(polyhedron)
     limits.require("entries", given.rows.size, "The certificate")
     rows, linear = (list(map(_row, part.tolist())) for part in given[:2])
-    names = list(polyhedron.names or (name.text for name in polyhedron.coordinate_names()))
-    stored = {"kind": KIND, "version": VERSION, "coordinates": names}
+    stored = {"kind": KIND, "version": VERSION, "coordinates": polyhedron._plain_names()}
     if side == GENERATORS:
         stored |= {"generators": rows, "lines": linear}
     else:
