@@ -28,6 +28,7 @@ _LISTED_IMAGES = 2**25
 _TRIALS = 2**12
 _TRIED_ENTRIES = 2**22
 _STARTS = 8
+_TIDIED_IN_FULL = 40
 _BLOCK = 2**13
 
 
@@ -127,15 +128,17 @@ class RowAction:
                 images = images.reshape(-1, len(elements), vectors.shape[1])
                 yield from images[np.arange(len(images)), _simplest(images, is_point)].tolist()
         else:
-            yield from (self._tidiest(vector, size, is_point) for vector, size in zip(vectors, sizes, strict=True))
+            # The effort is shared out, or tidying thousands of orbits would take longer than finding them.
+            share = len(vectors) // _TIDIED_IN_FULL + 1
+            yield from (self._tidiest(one, size, is_point, share) for one, size in zip(vectors, sizes, strict=True))
 
-    def _tidiest(self, vector: IntMatrix, size: int, is_point: bool) -> list[int]:
+    def _tidiest(self, vector: IntMatrix, size: int, is_point: bool, share: int) -> list[int]:
         """In a huge orbit, this is only the end of a descent from the canonical image."""
         values, ranks = self._ranked(vector)
         if self._elements is not None:
             images = ranks[self._elements]
-        elif size * len(ranks) > _LISTED_IMAGES:
-            images = self._descended(values, self._least(ranks)[0], is_point)
+        elif size * len(ranks) > _LISTED_IMAGES // share:
+            images = self._descended(values, self._least(ranks)[0], is_point, share)
         else:
             from polyface.geometry.symmetry.images import orbit
 
@@ -154,12 +157,11 @@ class RowAction:
         conjugates = np.take_along_axis(np.argsort(by, axis=1), np.take_along_axis(some, by, axis=1), axis=1)
         return np.vstack([np.arange(group.degree), np.unique(conjugates, axis=0)])
 
-    def _descended(self, values: IntMatrix, ranks: IntMatrix, is_point: bool) -> IntMatrix:
-        ends = []
-        for start in ranks[self._group.random_elements(_STARTS, np.random.default_rng(0))]:
-            while step := _simplest(self._vectors(values, images := start[self._steps])[None], is_point)[0]:
-                limits.checkpoint()
-                start = images[step]
+    def _descended(self, values: IntMatrix, ranks: IntMatrix, is_point: bool, share: int) -> IntMatrix:
+        ends, steps = [], self._steps[:: min(share // _STARTS + 1, _STARTS)]
+        for start in ranks[self._group.random_elements(max(_STARTS // share, 1), np.random.default_rng(0))]:
+            while step := _simplest(self._vectors(values[start], steps)[None], is_point)[0]:
+                start = start[steps[step]]
             ends.append(start)
         return np.array(ends)
 
