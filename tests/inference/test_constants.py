@@ -16,7 +16,8 @@ from polyface.inference.bayes import gammas
 from polyface.inference.bayes.closed_form import normalising_constant_formula
 from polyface.inference.bayes.constants import log_normalising_constant
 from polyface.inference.bayes.estimates import Estimate
-from polyface.inference.bayes.integration import bridge, fourier
+from polyface.inference.bayes.integration import bridge, fourier, integrand_kernels
+from polyface.inference.bayes.integration.integrand import Integrand
 from polyface.inference.bayes.integration.sheared import fit_sheared_sphere
 from polyface.notation.documents import latex_document
 from polyface.symbolic import characteristic_function
@@ -124,11 +125,24 @@ def test_the_sheared_sphere_is_a_density_and_draws_from_itself():
     points[2] += 0.3 * points[3] * points[4]
     points[0] += 0.2 * points[2] * points[1] + 0.1 * points[4] ** 2
     sphere = fit_sheared_sphere(points, np.eye(5))
-    drawn, density = sphere.draw(rng, 20_000)
+    drawn, density = sphere.draw(rng, 20_000, np.eye(5))
     assert sphere.sizes.any()
     assert sphere.log_density(drawn) == pytest.approx(density)
     narrow_normal = -(drawn**2).sum(axis=0) - 2.5 * math.log(math.pi)
     assert np.exp(narrow_normal - density).mean() == pytest.approx(1, abs=0.03)
+
+
+def test_a_sweep_is_the_same_with_logarithms_and_without():
+    model = Model("[ab][bc][cd][de][ef][fg][ag]")
+    tree = Integrand.of_model(model, model.remaining_counts).tree
+    rng = np.random.default_rng(0)
+    logs, draws = rng.normal(0, 9, (tree.size, 5)), rng.normal(0, 9, (len(tree.margin_cells), 5))
+    weights = np.exp(logs)
+    least = integrand_kernels.rescale_margins(weights, *tree.sweep, np.exp(draws))
+    integrand_kernels.redraw_margins(logs, *tree.sweep, draws)
+    assert len(tree.nodes) > 1
+    assert 0 < least < 1
+    assert np.log(weights) == pytest.approx(logs, abs=1e-9)
 
 
 def test_the_figures_do_not_depend_on_the_number_of_threads(monkeypatch):

@@ -169,20 +169,21 @@ class Comparison(Sequence[Score], Reportable):
     @cached_property
     def ranked(self) -> tuple[Score, ...]:
         """The distinct models' scores, from the highest marginal likelihood down. Those out of reach come last."""
-        distinct = (self[at] for at in sorted(set(self.originals)))
-        return tuple(sorted(distinct, key=lambda one: math.inf if one.missing else -one.log_marginal_likelihood.value))
+        distinct = (self.scores[at] for at in sorted(set(self.originals)))
+        return tuple(sorted(distinct, key=Score._merit, reverse=True))
 
     @cached_property
     def scored(self) -> tuple[Score, ...]:
         """The `ranked` scores that have a marginal likelihood."""
         return tuple(score for score in self.ranked if not score.missing)
 
-    @property
+    @cached_property
     def best(self) -> Score:
         """The score with the highest marginal likelihood, or a `LimitError` if all are out of reach."""
-        if not self.scored:
-            raise LimitError(self[0].missing)
-        return self.scored[0]
+        best = max(self.scores, key=Score._merit)
+        if best.missing:
+            raise LimitError(best.missing)
+        return best
 
     def bayes_factor(self, first: int, second: int) -> BayesFactor:
         """Give the Bayes factor between two of the models.

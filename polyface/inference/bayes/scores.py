@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
@@ -105,25 +106,30 @@ class Score(Candidate, Reportable):
         """Why the marginal likelihood is out of reach, or None if it is not."""
         return self._likelihood if isinstance(self._likelihood, str) else None
 
-    def _scored(self) -> tuple[Estimate, float, float]:
-        if isinstance(self._likelihood, str):
-            raise LimitError(self._likelihood)
-        return self._likelihood, *self._probability
-
     @property
     def log_marginal_likelihood(self) -> Estimate:
         """The logarithm of the posterior's constant I over the prior's, with no multinomial coefficient."""
-        return self._scored()[0]
+        if isinstance(self._likelihood, str):
+            raise LimitError(self._likelihood)
+        return self._likelihood
 
     @property
     def posterior_probability(self) -> float:
         """The probability among the distinct models that were scored, if they are equally probable beforehand."""
-        return self._scored()[1]
+        return self._with_error()[0]
 
     @property
     def posterior_probability_error(self) -> float:
         """The most that the logarithms' errors, and any model that is out of reach, can move the probability."""
-        return self._scored()[2]
+        return self._with_error()[1]
+
+    def _merit(self) -> float:
+        return -math.inf if isinstance(self._likelihood, str) else self._likelihood.value
+
+    def _with_error(self) -> tuple[float, float]:
+        if self.missing:
+            raise LimitError(self.missing)
+        return self._probability
 
     @cached_property
     def log_limit_constant(self) -> Estimate:

@@ -34,7 +34,7 @@ from polyface.junction.tree import Floats
 from polyface.runtime import blas
 from polyface.runtime.compiled import thread_count
 
-_BLOCK_ENTRIES = 2**16
+_BLOCK_ENTRIES = 2**17
 """The size of the arrays that are worked on at once, so that they stay in the processor's cache."""
 _LEAST_SWEEPS = 64
 _BATCH_STEPS = 10**8
@@ -52,7 +52,7 @@ class BridgeIntegral:
     def __init__(self, integrand: Integrand, rng: np.random.Generator) -> None:
         self._rows, self._total = integrand.tree.size, integrand.total
         dimension = integrand.dimension
-        pilot_sweeps = max(_LEAST_SWEEPS, dimension**2 // 4)
+        pilot_sweeps = max(_LEAST_SWEEPS, dimension**2 // 5)
         self._evaluation_steps = self._rows * (1 + dimension // 24)
         # Refuse an integral of which even a first estimate would pass the limits.
         work, count = f"Integrating over {dimension:,} parameters and {self._rows:,} cells", CHAINS * pilot_sweeps
@@ -100,8 +100,10 @@ class BridgeIntegral:
         ratios = []
         for done in range(0, rows * CHAINS, self._block):
             limits.checkpoint()
-            whitened, log_density = self._reference.draw(self._rng, min(self._block, rows * CHAINS - done))
-            ratios.append(self._chains.log_integrand(self._frame.centre + self._frame.root @ whitened) - log_density)
+            count = min(self._block, rows * CHAINS - done)
+            points, log_density = self._reference.draw(self._rng, count, self._frame.root)
+            points += self._frame.centre
+            ratios.append(self._chains.log_integrand(points) - log_density)
         return np.concatenate(ratios).reshape(-1, CHAINS)
 
     def _plan(self, sweeps: int) -> None:
@@ -111,16 +113,23 @@ class BridgeIntegral:
         along, drawn = self._chain_ratios(sweeps), self._reference_ratios(4 * sweeps)
         self._jensen = float(drawn.mean()), float(along.mean())
         correlation_time = max(1.0, len(along) * along.mean(axis=0).var() / (along.var() or 1))
-        self._draws = max(1, round(sweep_steps * correlation_time**0.5 / draw_steps))
         # A draw far outside the integrand's walls has the weight 0 wherever it is.
         low, high = along.min() - 50, max(along.max(), drawn.max()) + 50
         drawn = np.maximum(drawn, low + 25)
 
-        def imbalance(log_c: float) -> float:
-            from_chains = special.expit(log_c - along).mean() / correlation_time
-            return from_chains - self._draws * special.expit(drawn - log_c).mean()
+        def planned(draws: int) -> tuple[float, int, float]:
+            def imbalance(log_c: float) -> float:
+                from_chains = special.expit(log_c - along).mean() / correlation_time
+                return from_chains - draws * special.expit(drawn - log_c).mean()
 
-        self._log_c = optimize.brentq(imbalance, low, high)
+            log_c = optimize.brentq(imbalance, low, high, xtol=0.01)
+            one, other = special.expit(log_c - along), special.expit(drawn - log_c)
+            variance = correlation_time * one.var() / one.mean() ** 2 + other.var() / other.mean() ** 2 / draws
+            return variance * (sweep_steps + draws * draw_steps), draws, log_c
+
+        # The better the reference fits, the less the chains have to add.
+        even = max(1, round(sweep_steps * correlation_time**0.5 / draw_steps))
+        _, self._draws, self._log_c = min(planned(even * times) for times in (1, 2, 4))
         self._round_steps = CHAINS * (sweep_steps + self._draws * draw_steps)
 
     @property

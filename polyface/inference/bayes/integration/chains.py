@@ -20,6 +20,8 @@ QUANTILE = float(special.stdtrit(CHAINS - 1, 0.995))
 """The half-width of a 99% interval, in standard errors of a mean over the chains."""
 
 _LARGEST_TOTAL = 1e24
+_IN_RANGE = 650
+"""The size of a logarithm whose exponential keeps all its digits."""
 _THINNING = 3
 """The factor by which the padding falls from one round of the warm-up to the next."""
 _SLIGHT_PULL = 0.3
@@ -104,7 +106,7 @@ class Chains:
         visited = np.empty((len(chart.basis), sweeps, CHAINS))
         for sweep in range(sweeps):
             limits.checkpoint()
-            integrand_kernels.redraw_margins(logs, *tree.sweep, log_gamma_draws(rng, shapes, CHAINS))
+            logs = self._gibbs_sweep(logs, log_gamma_draws(rng, shapes, CHAINS))
             if len(axes):
                 size = len(axes), CHAINS
                 # Steps of mixed lengths suit both the open middle and the corners.
@@ -116,6 +118,16 @@ class Chains:
         points = chart.readout @ visited.reshape(len(visited), -1)
         self._points = points[:, -CHAINS:].copy()
         return points
+
+    def _gibbs_sweep(self, logs: Floats, draws: Floats) -> Floats:
+        """Without logarithms, which is faster, unless some weight would leave the range of a float."""
+        if max(-logs.min(), logs.max(), -draws.min()) < _IN_RANGE:
+            weights = np.exp(logs)
+            least = integrand_kernels.rescale_margins(weights, *self._tree.sweep, np.exp(draws))
+            if min(least, weights.min()) > math.exp(-_IN_RANGE) and weights.max() < math.inf:
+                return np.log(weights, out=weights)
+        integrand_kernels.redraw_margins(logs, *self._tree.sweep, draws)
+        return logs
 
     def _warm_up(self) -> None:
         """Take the padding away by degrees, each time waiting until the chains have stopped spreading."""

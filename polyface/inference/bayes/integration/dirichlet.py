@@ -27,7 +27,9 @@ VARIATE_STEPS = 30
 def log_gamma_draws(rng: np.random.Generator, shapes: Floats, count: int) -> Floats:
     """A row of logarithms of gamma variates for each shape, however small: G(a) is G(a + 1) U^(1/a)."""
     size = len(shapes), count
-    return np.log(rng.standard_gamma(shapes[:, None] + 1, size)) - rng.standard_exponential(size) / shapes[:, None]
+    # One shape for all, as under the uniform prior, spares numpy its broadcasting.
+    raised = shapes[0] + 1 if (shapes == shapes[0]).all() else shapes[:, None] + 1
+    return np.log(rng.standard_gamma(raised, size)) - rng.standard_exponential(size) * (1 / shapes[:, None])
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +45,10 @@ class LogDirichlet:
         """The cost of one draw."""
         return VARIATE_STEPS * (len(self.shapes) + 1)
 
-    def draw(self, rng: np.random.Generator, count: int) -> tuple[Floats, Floats]:
-        """Independent points, as columns, and the log density at each."""
+    def draw(self, rng: np.random.Generator, count: int, matrix: Floats) -> tuple[Floats, Floats]:
+        """Columns ``matrix @ z`` for independent points z, and the log density of each z."""
         logs = log_gamma_draws(rng, self.shapes, count)
-        return self.inverse @ (logs - self.offset[:, None]), self._log_density_of(logs)
+        return matrix @ self.inverse @ (logs - self.offset[:, None]), self._log_density_of(logs)
 
     def log_density(self, points: Floats) -> Floats:
         """The log density at each column."""

@@ -80,6 +80,36 @@ def redraw_margins(logs: Floats, members: Rows, starts: Rows, draws: Floats) -> 
 
 
 @kernel
+def rescale_margins(weights: Floats, members: Rows, starts: Rows, draws: Floats) -> float:
+    """`redraw_margins` on the exponentials of the potentials and draws. It gives the least weight that it met."""
+    columns = weights.shape[1]
+    sums, least = np.empty(columns), np.ones(columns)
+    drawn = 0
+    for at in range(0, len(starts) - 1, 2):
+        first, middle, last = starts[at], starts[at + 1], starts[at + 2]
+        for c in range(columns):
+            sums[c] = 0.0
+        for member in range(first, middle):
+            entries = weights[members[member]]
+            for c in range(columns):
+                sums[c] += entries[c]
+                least[c] = entries[c] if entries[c] < least[c] else least[c]
+        for member in range(middle, last):
+            entries = weights[members[member]]
+            for c in range(columns):
+                entries[c] *= sums[c]
+                least[c] = entries[c] if entries[c] < least[c] else least[c]
+        for c in range(columns):
+            sums[c] = (draws[drawn, c] if middle == last else 1.0) / sums[c]
+        drawn += middle == last
+        for member in range(first, middle):
+            entries = weights[members[member]]
+            for c in range(columns):
+                entries[c] *= sums[c]
+    return float(least.min())
+
+
+@kernel
 def _moved(logs: Floats, axis: Floats, step: Floats, result: Floats) -> None:
     for row in range(len(logs)):
         old, new, rise = logs[row], result[row], axis[row]

@@ -46,8 +46,8 @@ class ShearedSphere:
         """The cost of one draw."""
         return 10 * len(self.scales) + len(self.moments) // 2
 
-    def draw(self, rng: np.random.Generator, count: int) -> tuple[Floats, Floats]:
-        """Independent points, as columns, and the log density at each."""
+    def draw(self, rng: np.random.Generator, count: int, matrix: Floats) -> tuple[Floats, Floats]:
+        """Columns ``matrix @ z`` for independent points z, and the log density of each z."""
         dimension = len(self.scales)
         points = rng.standard_normal((dimension, count))
         squares = rng.gamma(self.shape, dimension / self.shape, count)
@@ -55,7 +55,7 @@ class ShearedSphere:
         points *= self.scales
         points += self.centre
         integrand_kernels.shear(points, points, self.triples, self.moments, self.sizes)
-        return self.rotation.T @ points, self._log_density_at(squares)
+        return matrix @ self.rotation.T @ points, self._log_density_at(squares)
 
     def log_density(self, points: Floats) -> Floats:
         """The log density at each column."""

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     Sampled = BridgeIntegral | CornerRatio
 
 _ROUNDING = 2.0**-49
-_MARGIN = 1.15
+_MARGIN = 1.1
 """How much more is done than the error so far calls for, so that the last look seldom decides when to stop."""
 _MOST_GROWTH = 8
 _HOPELESS = 4
@@ -103,5 +103,5 @@ def log_integral(integrand: Integrand, seed: int, name: str, *, sample: bool = F
     from polyface.inference.bayes.integration.bridge import BridgeIntegral
 
     digest = hashlib.sha256(ascii(name).encode() + integrand.weights.astype(float).tobytes()).digest()
-    rng = np.random.default_rng([seed, int.from_bytes(digest)])
+    rng = np.random.Generator(np.random.SFC64([seed, int.from_bytes(digest)]))
     return LogSum(0.0, rounding, {BridgeIntegral(integrand, rng): 1})
