@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from polyface.cli import inputs, operands, polytope_inputs
+from polyface.cli import inputs, polytope_inputs
 from polyface.cli.running import Answer, command
 from polyface.errors import InputError, unknown_name
 
@@ -78,21 +78,21 @@ def build(
     for name, value in options.items():
         if (value is None and name == needed) or (value is not None and name not in taken):
             raise InputError(f"build {kind} {'needs' if value is None else 'does not take'} --{name}.")
-    sources = [] if kind in _FAMILIES else operands.read_operands(arguments, levels, encoding)
+    sources = [] if kind in _FAMILIES else polytope_inputs.SourceOptions(levels, encoding=encoding).read_all(arguments)
     if kind in _FAMILIES:
         built = _member(kind, arguments)
     elif (kind in _OF_ONE) != (len(sources) == 1):
         raise InputError(f"build {kind} takes {'one polyhedron' if kind in _OF_ONE else 'two polyhedra or more'}.")
     elif kind in _OF_ONE:
-        built = _OF_ONE[kind][1](sources[0].polyhedron, *(options[name] for name in taken))
+        built = _OF_ONE[kind][1](sources[0].polytope, *(options[name] for name in taken))
     else:
-        built = functools.reduce(_OF_SEVERAL[kind], (source.polyhedron for source in sources))
+        built = functools.reduce(_OF_SEVERAL[kind], (source.polytope for source in sources))
     built = built.named(coordinates) if coordinates else built
-    notes = operands.notes(sources)
+    notes = [note for source in sources for note in source.notes]
     if chosen:
         # Not the result's own JSON, which would take a hull that the file may not need.
         return polytope_inputs.file_answer(built, tuple(notes), chosen, lambda: {"type": chosen, "notes": notes})
-    return Answer.of(built, operands.heading(sources), keys={"notes": notes})
+    return polytope_inputs.answer_about(built, *sources)
 
 
 def _member(family: str, sizes: list[str]) -> Polyhedron:

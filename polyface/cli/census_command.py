@@ -7,7 +7,7 @@ import typer
 
 from polyface.cli import inputs
 from polyface.cli.running import Answer, Status, command
-from polyface.cli.workers import SchedulerOption, WorkersOption
+from polyface.cli.searches import SchedulerOption, WorkersOption
 from polyface.errors import InputError
 
 

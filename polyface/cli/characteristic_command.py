@@ -86,10 +86,12 @@ def _read(
 ) -> tuple[Polyhedron, str, list[str], dict[str, object], dict[str, Point]]:
     """The polytope, what was read, the tables' summaries, the JSON keys that say so, and each table's t/N."""
     if not tables:
-        polytope, _, echo = polytope_inputs.read_source(source, levels, reading.encoding, coordinates, zeros)
+        polytope, _, echo, _ = polytope_inputs.SourceOptions(levels, zeros, coordinates, reading.encoding).read(source)
         return polytope, echo, [], {"notes": []}, {}
-    if polytope_inputs.read_if_file(source, None, reading.encoding, coordinates):
+    if polytope_inputs.is_file(source):
         raise InputError("A table goes with a model. For a polytope file, use --point or --towards-point.")
+    if coordinates:
+        raise InputError("--coordinates goes with a polytope file; a model's coordinates have their own names.")
     first, (model,) = inputs.read_table_and_models(tables[0], [source], levels, reading)
     model = inputs.with_zeros(model, zeros)
     read = {tables[0]: first} | {name: inputs.read_table(name, [source], levels, reading) for name in tables[1:]}

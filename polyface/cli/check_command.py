@@ -9,7 +9,6 @@ import typer
 from polyface.cli import inputs, polytope_inputs, searches
 from polyface.cli.facets_command import LayoutOption
 from polyface.cli.running import Answer, Status, command
-from polyface.cli.workers import SchedulerOption, WorkersOption
 from polyface.errors import InputError, unknown_name
 from polyface.runtime.files import written_whole
 
@@ -21,6 +20,8 @@ CONTEXT_SETTINGS = {"ignore_unknown_options": True}
 def check(
     context: typer.Context,
     source: polytope_inputs.SourceArgument,
+    search: searches.OrbitSearch,
+    options: polytope_inputs.SourceOptions,
     claims: Annotated[
         list[str] | None,
         typer.Argument(metavar="CLAIM", help="Linear inequalities such as m_ab <= m_a, each in quotes."),
@@ -30,20 +31,11 @@ def check(
     ] = None,
     complete: Annotated[bool, typer.Option("--complete", help="Also show the facets that are missing.")] = False,
     up_to_symmetry: Annotated[bool, typer.Option("--up-to-symmetry", help="Each claim stands for its orbit.")] = False,
-    group: searches.GroupOption = None,
-    generators: searches.GeneratorsOption = None,
     certificate: Annotated[
         Path | None, typer.Option("--certificate", metavar="FILE", help="Save the proofs, for polyface recheck.")
     ] = None,
-    levels: inputs.LevelsOption = None,
-    structural_zeros: inputs.ZerosOption = None,
-    coordinates: polytope_inputs.CoordinatesOption = None,
     notation: inputs.NotationOption = "auto",
     layout: LayoutOption = "inequality",
-    encoding: Annotated[str | None, typer.Option("--encoding", metavar="NAME", help="The files' encoding.")] = None,
-    checkpoint: searches.CheckpointOption = None,
-    workers: WorkersOption = None,
-    scheduler: SchedulerOption = None,
 ) -> Answer:
     """Tell whether each inequality is a facet, a lower face, slack or violated."""
     from polyface.facets.claims import check_claims
@@ -53,30 +45,26 @@ def check(
 
     for argument in [source, *(claims or ())]:
         if argument.startswith("--") and argument[2:].partition("=")[0].replace("-", "").isalpha():
-            options = [name for option in context.command.params for name in option.opts if name.startswith("--")]
-            raise unknown_name("option", argument.partition("=")[0], options)
+            known = [name for option in context.command.params for name in option.opts if name.startswith("--")]
+            raise unknown_name("option", argument.partition("=")[0], known)
     if not (claims or files or complete):
         raise InputError("There is no claim to check. Give some, each in quotes, or a --file of them.")
-    chosen = searches.chosen_group("--up-to-symmetry or --complete", complete or up_to_symmetry, group, generators)
-    polyhedron, _, echo = polytope_inputs.read_source(source, levels, encoding, coordinates, structural_zeros)
-    listed = [claims or [], *(read_claims(file, polyhedron, encoding=encoding) for file in files or ())]
+    chosen = search.keywords(
+        "--complete", complete, for_group=("--up-to-symmetry or --complete", complete or up_to_symmetry)
+    )
+    polyhedron, _, echo, _ = options.read(source)
+    listed = [claims or [], *(read_claims(file, polyhedron, encoding=options.encoding) for file in files or ())]
     with (
         # Opened first, so that a path that cannot be written is found before the work is done.
         written_whole(certificate) if certificate else nullcontext() as draft,
-        searches.executor_for("--complete", complete, checkpoint, workers, scheduler) as executor,
+        search.executor() as executor,
     ):
         report = check_claims(
-            polyhedron,
-            listed,
-            complete=complete,
-            up_to_symmetry=up_to_symmetry,
-            group=chosen,
-            checkpoint=checkpoint,
-            executor=executor,
+            polyhedron, listed, complete=complete, up_to_symmetry=up_to_symmetry, executor=executor, **chosen
         )
         if draft:
             save_certificate(report, draft)
     status = Status.DONE if report.holds else Status.FALSE_CLAIM
-    if isinstance(report.group, PolyhedronGroup) or chosen:
+    if isinstance(report.group, PolyhedronGroup) or chosen["group"]:
         echo += f"\nGroup: {report.group}"
     return Answer.of(report, echo, status=status, notation=notation, layout=layout)

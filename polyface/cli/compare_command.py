@@ -31,6 +31,7 @@ def compare(
     source: inputs.TableArgument,
     models: Annotated[list[str], typer.Argument(metavar="MODEL...", help="Models, all on the same variables.")],
     reading: inputs.Reading,
+    scheme: scheme_options.Scheme,
     alpha: AlphaOption = "1",
     prior: PriorOption = None,
     tolerance: ToleranceOption = 0.005,
@@ -46,10 +47,6 @@ def compare(
     contrasts: Annotated[
         Path | None, typer.Option("--contrasts", metavar="FILE", help="Add Raftery's factor for a contrast matrix.")
     ] = None,
-    structural_zero: scheme_options.ZerosOption = None,
-    unobserved: scheme_options.UnobservedOption = None,
-    sampling: scheme_options.SamplingOption = "multinomial",
-    fixed: scheme_options.FixedOption = None,
     levels: inputs.LevelsOption = None,
     notation: inputs.NotationOption = "auto",
 ) -> Answer:
@@ -57,20 +54,19 @@ def compare(
     from polyface.inference import arguments
     from polyface.inference.bayes import comparison, raftery
     from polyface.io.contrast_files import read_contrasts
-    from polyface.notation.report import Report
-    from polyface.plots import factor_curves, saving
+    from polyface.notation import figures
+    from polyface.plots import factor_curves
 
-    scheme = scheme_options.keywords(structural_zero, unobserved, sampling, fixed)
-    if len(models) < 2 and (plot or alpha_range or (check and sampling != "poisson" and not fixed)):
+    sampled = scheme.keywords()
+    if len(models) < 2 and (plot or alpha_range or (check and scheme.sampling != "poisson" and not scheme.fixed)):
         raise InputError("--plot, --alpha-range and --check compare models, so they need two or more.")
     if alpha_range is not None and alpha_range.count(":") != 1:
         raise InputError(f"--alpha-range takes two values of α, such as 0.01:100; got {alpha_range!r}.")
     ends = [arguments.checked_alpha(end) for end in alpha_range.split(":")] if alpha_range else []
-    if plot:
-        saving.require_drawable(plot)
+    figures.require_drawable(plot)
     table, parsed = inputs.read_table_and_models(source, models, levels, reading)
     fictive = read_prior(prior, table, models, levels, reading)
-    found = comparison.compare(table, parsed, alpha=alpha, prior=fictive, tolerance=tolerance, seed=seed, **scheme)
+    found = comparison.compare(table, parsed, alpha=alpha, prior=fictive, tolerance=tolerance, seed=seed, **sampled)
     observed, scored = found[0].evidence.table, [score.model for score in found]
     reports, status = [prior_notes(fictive)], Status.DONE
     keys: dict[str, Any] = {}
@@ -98,10 +94,10 @@ def compare(
         status = Status.FALSE_CLAIM if any(one.status == "failed" for one in checks) else status
     if plot:
         factor_curves.plot_bayes_factors(found, plot, alpha_range=ends or None)
-    return Answer(
-        json=lambda: with_notes(found.to_json(), fictive) | {key: value() for key, value in keys.items()},
-        text=lambda: Report(_variables(parsed), found.report(len(found), changes=not ends), *reports).text(),
-        latex=lambda **paper: Report(found.report(len(found), changes=not ends), *reports).latex(**paper),
+    return Answer.of_parts(
+        lambda: with_notes(found.to_json(), fictive) | {key: value() for key, value in keys.items()},
+        lambda: [found.report(len(found), changes=not ends), *reports],
+        _variables(parsed),
         status=status,
     )
 
@@ -111,6 +107,7 @@ def posterior(
     source: inputs.TableArgument,
     model: inputs.ModelArgument,
     reading: inputs.Reading,
+    scheme: scheme_options.Scheme,
     alpha: AlphaOption = "1",
     prior: PriorOption = None,
     level: Annotated[float, typer.Option("--level", metavar="P", help="The probability of each interval.")] = 0.95,
@@ -119,30 +116,25 @@ def posterior(
     draw_count: Annotated[int, typer.Option("--draw-count", metavar="N", help="How many draws to write.")] = 4000,
     tolerance: ToleranceOption = 0.02,
     seed: SeedOption = 0,
-    structural_zero: scheme_options.ZerosOption = None,
-    unobserved: scheme_options.UnobservedOption = None,
-    sampling: scheme_options.SamplingOption = "multinomial",
-    fixed: scheme_options.FixedOption = None,
     levels: inputs.LevelsOption = None,
 ) -> Answer:
     """Give the posterior means, standard deviations and intervals of a model, and draws from it."""
     from polyface.inference.bayes import posteriors
-    from polyface.notation.report import Report
     from polyface.runtime import files
 
     table, parsed = inputs.read_table_and_models(source, [model], levels, reading)
     fictive = read_prior(prior, table, [model], levels, reading)
-    scheme = scheme_options.keywords(structural_zero, unobserved, sampling, fixed)
+    sampled = scheme.keywords()
     found = posteriors.posterior(
-        table, parsed[0], alpha=alpha, prior=fictive, level=level, tolerance=tolerance, seed=seed, **scheme
+        table, parsed[0], alpha=alpha, prior=fictive, level=level, tolerance=tolerance, seed=seed, **sampled
     )
     if draws:
         with files.written_whole(draws) as draft:
             found.draws(draw_count, cells=cells).to_csv(draft, index=False)
-    return Answer(
-        json=lambda: with_notes(found.to_json(cells), fictive),
-        text=lambda: Report(_variables(parsed), found.report(cells), prior_notes(fictive)).text(),
-        latex=lambda **paper: Report(found.report(cells), prior_notes(fictive)).latex(**paper),
+    return Answer.of_parts(
+        lambda: with_notes(found.to_json(cells), fictive),
+        lambda: [found.report(cells), prior_notes(fictive)],
+        _variables(parsed),
     )
 
 

@@ -15,29 +15,26 @@ from polyface.errors import InputError
 @command(latex=True, hull=True)
 def draw(
     source: polytope_inputs.SourceArgument,
-    levels: inputs.LevelsOption = None,
+    reading: polytope_inputs.SourceOptions,
     point: Annotated[str | None, typer.Option("--point", metavar="1/2,0", help="Mark a point and its face.")] = None,
     view: Annotated[
         str | None, typer.Option("--view", metavar="25,20", help="The azimuth and the elevation, in degrees.")
     ] = None,
     plot: Annotated[Path | None, typer.Option("--plot", metavar="FILE", help="Draw with matplotlib too.")] = None,
     notation: inputs.NotationOption = "auto",
-    coordinates: polytope_inputs.CoordinatesOption = None,
-    encoding: polytope_inputs.EncodingOption = None,
 ) -> Answer:
     """Write a polygon or a 3-polytope as a TikZ picture."""
     from polyface.exact import point as exact_point
-    from polyface.plots import saving
+    from polyface.notation import figures
 
-    if plot is not None:
-        saving.require_drawable(plot)
-    polytope = polytope_inputs.read_source(source, levels, encoding, coordinates).polytope.as_polytope()
+    figures.require_drawable(plot)
+    polytope = reading.read(source).polytope.as_polytope()
     options: dict[str, Any] = {"point": None if point is None else point.split(","), "notation": notation}
     if view is not None:
         options["view"] = exact_point(view.split(","))
     picture = polytope.tikz(**options)
     if plot is not None:
-        saving.save(polytope.plot(**options), plot)
+        figures.saved(polytope.plot(**options), plot)
 
     def latex(fragment: bool = False, **paper: str) -> str:
         if paper:

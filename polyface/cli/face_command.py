@@ -36,15 +36,12 @@ def face(
         ),
     ],
     reading: inputs.Reading,
+    scheme: scheme_options.Scheme,
     levels: inputs.LevelsOption = None,
     point: Annotated[
         str | None, typer.Option("--point", metavar="1/2,1/3", help="Locate this point m, and give no TABLE.")
     ] = None,
     method: MethodOption = "auto",
-    structural_zeros: scheme_options.ZerosOption = None,
-    unobserved: scheme_options.UnobservedOption = None,
-    sampling: scheme_options.SamplingOption = "multinomial",
-    fixed: scheme_options.FixedOption = None,
     fitted: Annotated[bool, typer.Option("--fitted", help="Show the fitted counts.")] = False,
     parameters: Annotated[bool, typer.Option("--parameters", help="Show the estimated parameters.")] = False,
     facets: Annotated[bool, typer.Option("--facets", help="Show the facets through the face.")] = False,
@@ -59,17 +56,17 @@ def face(
 
     if len(sources) != (2 if point is None else 1):
         raise InputError("Give a TABLE and a MODEL, or a MODEL and --point. Put a MODEL with spaces in quotes.")
-    scheme = scheme_options.keywords(structural_zeros, unobserved, sampling, fixed)
+    sampled = scheme.keywords()
     if point is None:
         table, (model,) = inputs.read_table_and_models(sources[0], sources[1:], levels, reading)
-        found = model.face_of(table, method=method, **scheme)
-    elif fitted or parameters or unobserved or fixed or sampling == "poisson":
+        found = model.face_of(table, method=method, **sampled)
+    elif fitted or parameters or scheme.unobserved or scheme.fixed or scheme.sampling == "poisson":
         raise InputError(
             "A point has no counts to fit; --fitted, --parameters, --unobserved, --sampling and --fixed need a TABLE."
         )
     else:
         model, coordinates = inputs.read_model(sources[0], levels), point.split(",") if point else ()
-        found = model.face_at(coordinates, method=method, structural_zeros=scheme["structural_zeros"])
+        found = model.face_at(coordinates, method=method, structural_zeros=sampled["structural_zeros"])
     heading = Report(
         Paragraph(*inputs.echo(model).split("\n"), only="text"),
         Formulas([Math("", model.latex_pieces())], only="latex"),
@@ -84,13 +81,9 @@ def face(
 
         save_certificate(found, certificate)
 
-    def whole() -> Report:
-        return Report(heading, *(report() for report, _ in parts))
-
-    return Answer(
-        json=lambda: {key: value for _, json in parts for key, value in json().items()},
-        text=lambda: whole().text(),
-        latex=lambda **paper: whole().latex(**paper),
+    return Answer.of_parts(
+        lambda: {key: value for _, json in parts for key, value in json().items()},
+        lambda: [heading, *(report() for report, _ in parts)],
     )
 
 

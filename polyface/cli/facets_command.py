@@ -8,7 +8,6 @@ import typer
 
 from polyface.cli import inputs, polytope_inputs, searches
 from polyface.cli.running import Answer, command
-from polyface.cli.workers import SchedulerOption, WorkersOption
 from polyface.errors import InputError
 from polyface.runtime import stopping
 
@@ -25,22 +24,15 @@ LayoutOption = Annotated[
 @command(latex=True, hull=True, lower_bound=True)
 def facets(
     source: polytope_inputs.SourceArgument,
-    levels: inputs.LevelsOption = None,
-    structural_zeros: inputs.ZerosOption = None,
+    search: searches.OrbitSearch,
+    options: polytope_inputs.SourceOptions,
     orbits: Annotated[bool, typer.Option("--orbits", help="One facet from each orbit, with its size.")] = False,
-    group: searches.GroupOption = None,
-    generators: searches.GeneratorsOption = None,
     vary: Annotated[
         str | None, typer.Option("--vary", metavar="VARIABLE", help="Find the orbits through this variable's family.")
     ] = None,
     notation: inputs.NotationOption = "auto",
     layout: LayoutOption = "inequality",
     grouped: Annotated[bool, typer.Option("--grouped", help="In LaTeX, group the facets by margin.")] = False,
-    coordinates: polytope_inputs.CoordinatesOption = None,
-    encoding: polytope_inputs.EncodingOption = None,
-    checkpoint: searches.CheckpointOption = None,
-    workers: WorkersOption = None,
-    scheduler: SchedulerOption = None,
 ) -> Answer:
     """List the facets of a model's polytope or of a file's polyhedron, or their orbits under its symmetries."""
     from polyface.facets.orbits import facet_orbits
@@ -49,12 +41,12 @@ def facets(
         raise InputError("--grouped arranges the full list of facets, so it does not go with --orbits.")
     if vary is not None and not orbits:
         raise InputError("--vary chooses how the orbits are found; add --orbits.")
-    chosen = searches.chosen_group("--orbits", orbits, group, generators)
-    read = polytope_inputs.read_source(source, levels, encoding, coordinates, structural_zeros)
-    with searches.executor_for("--orbits", orbits, checkpoint, workers, scheduler) as executor:
+    chosen = search.keywords("--orbits", orbits)
+    read = options.read(source)
+    with search.executor() as executor:
         if orbits:
             return stopping.then(
-                lambda: facet_orbits(read.polytope, group=chosen, vary=vary, checkpoint=checkpoint, executor=executor),
+                lambda: facet_orbits(read.polytope, vary=vary, executor=executor, **chosen),
                 lambda found: Answer.of(found, orbits_heading(read, found), notation=notation, layout=layout),
             )
     found = read.polytope.facets()

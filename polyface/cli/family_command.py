@@ -8,13 +8,13 @@ import typer
 from polyface.cli import inputs, searches
 from polyface.cli.facets_command import LayoutOption
 from polyface.cli.running import Answer, Status, command
-from polyface.cli.workers import SchedulerOption, WorkersOption
 
 
 @command(latex=True)
 def family(
     source: inputs.ModelArgument,
     vary: Annotated[str, typer.Option("--vary", metavar="VARIABLE", help="The variable that has n levels.")],
+    search: searches.Search,
     levels: inputs.LevelsOption = None,
     count: Annotated[
         str | None, typer.Option("--count", metavar="FORMULA", help="Judge a formula in n for the number of facets.")
@@ -37,22 +37,18 @@ def family(
     notation: inputs.NotationOption = "auto",
     layout: LayoutOption = "inequality",
     encoding: Annotated[str | None, typer.Option("--encoding", metavar="NAME", help="The files' encoding.")] = None,
-    checkpoint: searches.CheckpointOption = None,
-    workers: WorkersOption = None,
-    scheduler: SchedulerOption = None,
 ) -> Answer:
     """Count and list a model's facets for every number of levels of one variable, or judge a guess about them."""
     from polyface.facets.families.count_syntax import as_formula
     from polyface.facets.families.family import facet_family
-    from polyface.notation.report import Report
     from polyface.runtime.decoding import read_text
 
     # Read first, so that a slip is found before the work is done.
     model = inputs.read_model(source, levels)
     formula = None if count is None else as_formula(count)
     texts = [*(claims or ()), *(read_text(file, encoding) for file in files or ())]
-    with searches.executor_for("", True, checkpoint, workers, scheduler) as executor:
-        found = facet_family(model, vary, checkpoint=checkpoint, executor=executor)
+    with search.executor() as executor:
+        found = facet_family(model, vary, checkpoint=search.checkpoint, executor=executor)
     verdicts = []
     if formula is not None:
         verdicts.append(found.check_count(formula))
@@ -68,13 +64,11 @@ def family(
         "verdicts": [verdict.to_json() for verdict in verdicts],
     }
 
-    def report() -> Report:
-        judged = (verdict.report(notation, layout=layout) for verdict in verdicts)
-        return Report(found.report(notation, layout=layout, kinds=kinds), *judged)
-
-    return Answer(
-        json=lambda: found.to_json(kinds=kinds) | (keys if verdicts else {}),
-        text=lambda: report().text(),
-        latex=lambda **paper: report().latex(**paper),
+    return Answer.of_parts(
+        lambda: found.to_json(kinds=kinds) | (keys if verdicts else {}),
+        lambda: [
+            found.report(notation, layout=layout, kinds=kinds),
+            *(one.report(notation, layout=layout) for one in verdicts),
+        ],
         status=Status.FALSE_CLAIM if failures else Status.DONE,
     )

@@ -17,11 +17,8 @@ def fit(
     table_source: inputs.TableArgument,
     model_source: inputs.ModelArgument,
     reading: inputs.Reading,
+    scheme: scheme_options.Scheme,
     levels: inputs.LevelsOption = None,
-    structural_zeros: scheme_options.ZerosOption = None,
-    unobserved: scheme_options.UnobservedOption = None,
-    sampling: scheme_options.SamplingOption = "multinomial",
-    fixed: scheme_options.FixedOption = None,
     confidence: Annotated[float, typer.Option("--confidence", help="The level of the intervals.")] = 0.95,
     bounds: Annotated[bool, typer.Option(help="Give likelihood bounds for the estimates that diverge.")] = True,
     residuals: Annotated[bool, typer.Option("--residuals", help="Show the fitted counts and residuals.")] = False,
@@ -40,17 +37,15 @@ def fit(
     from polyface.inference import fit as fitting
     from polyface.inference.fit.contrasts import contrast_table
     from polyface.inference.fit.linear_functions import normal_quantile
-    from polyface.notation.report import Paragraph, Report
-    from polyface.plots import saving
+    from polyface.notation import figures
 
     normal_quantile(confidence)
-    for picture in filter(None, (mosaic, plot)):
-        saving.require_drawable(picture)
-    scheme = scheme_options.keywords(structural_zeros, unobserved, sampling, fixed)
+    figures.require_drawable(mosaic, plot)
+    sampled = scheme.keywords()
     table, (model, *others) = inputs.read_table_and_models(
         table_source, [model_source, *(rivals or ())], levels, reading
     )
-    found = fitting.fit(model, table, method=method, **scheme)
+    found = fitting.fit(model, table, method=method, **sampled)
     estimates = [found.contrast(function, confidence) for function in contrasts or ()]
     tests = list(map(found.against, others))
     if mosaic:
@@ -64,13 +59,9 @@ def fit(
     options = {"bounds": bounds, "residuals": residuals, "covariance": covariance}
     asked = {"contrasts": [one.to_json() for one in estimates], "tests": [one.to_json() for one in tests]}
 
-    def report() -> Report:
-        extras = contrast_table(estimates) if estimates else None, *(one.report() for one in tests)
-        return Report(found.report(confidence, **options), *extras)
-
-    heading = Paragraph(*inputs.echo(model).split("\n"))
-    return Answer(
-        json=lambda: found.to_json(confidence, **options) | {key: value for key, value in asked.items() if value},
-        text=lambda: Report(heading, report()).text(),
-        latex=lambda **paper: report().latex(**paper),
+    extras = contrast_table(estimates) if estimates else None, *(one.report() for one in tests)
+    return Answer.of_parts(
+        lambda: found.to_json(confidence, **options) | {key: value for key, value in asked.items() if value},
+        lambda: [found.report(confidence, **options), *extras],
+        inputs.echo(model),
     )

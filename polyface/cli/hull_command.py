@@ -9,7 +9,6 @@ import typer
 from polyface.cli import polytope_inputs, searches
 from polyface.cli.facets_command import orbits_heading
 from polyface.cli.running import Answer, command
-from polyface.cli.workers import SchedulerOption, WorkersOption
 from polyface.errors import InputError
 from polyface.runtime import stopping
 
@@ -18,43 +17,38 @@ from polyface.runtime import stopping
 def hull(
     context: typer.Context,
     file: polytope_inputs.FileArgument,
+    search: searches.OrbitSearch,
     to: polytope_inputs.ToOption = None,
     orbits: Annotated[
         bool, typer.Option("--orbits", help="Give the side that the file lacks by orbit, each with its size.")
     ] = False,
-    group: searches.GroupOption = None,
-    generators: searches.GeneratorsOption = None,
     coordinates: polytope_inputs.CoordinatesOption = None,
     encoding: polytope_inputs.EncodingOption = None,
-    checkpoint: searches.CheckpointOption = None,
-    workers: WorkersOption = None,
-    scheduler: SchedulerOption = None,
 ) -> Answer:
     """Find the vertices, rays, lines, facets and equations of the polyhedron in a file."""
     from polyface.io.polytope_files import read_polytope_file
 
     chosen = polytope_inputs.file_type(to, context)
-    symmetries = searches.chosen_group("--orbits", orbits, group, generators)
+    symmetries = search.keywords("--orbits", orbits)
     if orbits and chosen:
         raise InputError(f"An .{chosen} file holds the whole list, so it does not go with --orbits.")
     read = read_polytope_file(file, encoding=encoding, names=coordinates)
-    polytope, echo = read.polytope, polytope_inputs.echo(file, read)
+    polytope, source = read.polytope, polytope_inputs.file_source(file, read)
     keys: dict[str, object] = {"notes": list(read.notes)}
-    with searches.executor_for("--orbits", orbits, checkpoint, workers, scheduler) as executor:
+    with search.executor() as executor:
         if orbits and polytope.is_empty:
             keys |= {"group_order": 1, "orbits": []}
         elif orbits:
             from polyface.facets.orbits import facet_orbits, vertex_orbits
 
-            search = facet_orbits if read.representation == "V" else vertex_orbits
-            source = polytope_inputs.Source(polytope, None, echo)
+            find = facet_orbits if read.representation == "V" else vertex_orbits
             keys["coordinate_names"] = [name.text for name in polytope.coordinate_names()]
             return stopping.then(
-                lambda: search(polytope, group=symmetries, checkpoint=checkpoint, executor=executor),
+                lambda: find(polytope, executor=executor, **symmetries),
                 lambda found: Answer.of(found, orbits_heading(source, found), keys=keys),
             )
     if chosen:
         return polytope_inputs.file_answer(polytope, read.notes, chosen, lambda: polytope.to_json() | keys)
     return Answer(
-        json=lambda: polytope.to_json() | keys, text=lambda: f"{echo}\n{polytope.text()}", latex=polytope.latex
+        json=lambda: polytope.to_json() | keys, text=lambda: f"{source.echo}\n{polytope.text()}", latex=polytope.latex
     )

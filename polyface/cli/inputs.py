@@ -42,7 +42,7 @@ NotationOption = Annotated[
 
 @dataclass(frozen=True)
 class Reading:
-    """How to read a table. A command with a parameter ``reading`` gets these options."""
+    """How to read a table. A command with a parameter of this type gets these options."""
 
     count: Annotated[str | None, typer.Option("--count", metavar="NAME", help="The table's count column.")] = None
     cases: Annotated[bool, typer.Option("--cases", help="Each row of the table is one case.")] = False

@@ -20,8 +20,7 @@ if TYPE_CHECKING:
 @command(latex=True, hull=True)
 def lattice(
     source: polytope_inputs.SourceArgument,
-    levels: inputs.LevelsOption = None,
-    structural_zeros: inputs.ZerosOption = None,
+    options: polytope_inputs.SourceOptions,
     dimension: Annotated[
         int | None, typer.Option("--dimension", metavar="K", help="List the faces of this dimension instead.")
     ] = None,
@@ -40,15 +39,13 @@ def lattice(
     ] = None,
     plot: Annotated[Path | None, typer.Option("--plot", metavar="FILE", help="Draw the Hasse diagram.")] = None,
     notation: inputs.NotationOption = "auto",
-    coordinates: polytope_inputs.CoordinatesOption = None,
-    encoding: polytope_inputs.EncodingOption = None,
 ) -> Answer:
     """Count, list or draw the faces of a polytope. Vertices are numbered from 0; --dimension 0 lists them."""
     from polyface.geometry.face_listing import FaceAndCones, FaceList
 
     if point is not None and (dimension, above, below, plot) != (None,) * 4:
         raise InputError("--point shows one face, so it does not go with --dimension, --above, --below or --plot.")
-    polytope, _, echo = polytope_inputs.read_source(source, levels, encoding, coordinates, structural_zeros)
+    polytope, _, echo, _ = options.read(source)
     faces = polytope.lattice
     if above is not None or below is not None:
         faces = faces.interval(_face(faces, "--above", above), _face(faces, "--below", below))

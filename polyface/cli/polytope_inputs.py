@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 import typer
 
 from polyface.cli import inputs, streams
-from polyface.cli.running import Answer
+from polyface.cli.running import Answer, Status
 from polyface.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from polyface.io.exports import FileType
     from polyface.io.polytope_files import PolytopeFile
     from polyface.models.model import Model
+    from polyface.notation.report import Reportable
 
 SourceArgument = Annotated[
     str, typer.Argument(metavar="MODEL|FILE", help="A model such as [ab][bc], or a polytope file.")
@@ -28,7 +30,7 @@ FileArgument = Annotated[
 CoordinatesOption = Annotated[
     str | None, typer.Option("--coordinates", metavar="x,y,z", help="Names for a polytope file's coordinates.")
 ]
-EncodingOption = Annotated[str | None, typer.Option("--encoding", metavar="NAME", help="The polytope file's encoding.")]
+EncodingOption = Annotated[str | None, typer.Option("--encoding", metavar="NAME", help="The files' encoding.")]
 ToOption = Annotated[
     Literal["ine", "ext", "in", "poi", "ieq"] | None,
     typer.Option("--to", help="Write a file for cdd and lrs, Normaliz or PORTA. Default: --output's suffix."),
@@ -42,52 +44,64 @@ _LATEX_OPTIONS = ("standalone", "fragment", "caption", "label")
 
 
 class Source(NamedTuple):
-    """A polyhedron, its model if it has one, and the lines that tell the user what was read."""
+    """A polyhedron, its model if it has one, the lines that tell the user what was read, and the notes among them."""
 
     polytope: Polyhedron
     model: Model | None
     echo: str
+    notes: tuple[str, ...] = ()
 
 
-def read_source(
-    source: str,
-    levels: list[str] | None = None,
-    encoding: str | None = None,
-    coordinates: str | None = None,
-    zeros: list[str] | None = None,
-) -> Source:
-    """A model or a polytope file, whichever the argument is."""
-    if read := read_if_file(source, levels, encoding, coordinates, zeros):
-        return Source(read.polytope, None, echo(source, read))
-    model = inputs.with_zeros(inputs.read_model(source, levels), zeros)
-    return Source(model.polytope, model, inputs.echo(model))
+@dataclass(frozen=True)
+class SourceOptions:
+    """How to read a model or a polytope file. A command with a parameter of this type gets these options."""
+
+    levels: inputs.LevelsOption = None
+    structural_zeros: inputs.ZerosOption = None
+    coordinates: CoordinatesOption = None
+    encoding: EncodingOption = None
+
+    def read(self, source: str) -> Source:
+        """A model or a polytope file, whichever the argument is."""
+        if not is_file(source):
+            if self.coordinates:
+                raise InputError("--coordinates goes with a polytope file; a model's coordinates have their own names.")
+            model = inputs.with_zeros(inputs.read_model(source, self.levels), self.structural_zeros)
+            return Source(model.polytope, model, inputs.echo(model))
+        if _TABLE_NAME.fullmatch(source):
+            raise InputError(f"{source!r} is the name of a table, and here a model or a polytope file is needed.")
+        if self.levels or self.structural_zeros:
+            option = "--levels" if self.levels else "--structural-zero"
+            raise InputError(f"{option} goes with a model, and {source!r} is a file.")
+        from polyface.io.polytope_files import read_polytope_file
+
+        return file_source(source, read_polytope_file(source, encoding=self.encoding, names=self.coordinates))
+
+    def read_all(self, sources: list[str]) -> list[Source]:
+        """Each of several models and files. The levels are those of the models."""
+        if self.levels and all(map(is_file, sources)):
+            raise InputError("--levels goes with a model, and none is given.")
+        return [(replace(self, levels=None) if is_file(source) else self).read(source) for source in sources]
 
 
-def read_if_file(
-    source: str, levels: list[str] | None, encoding: str | None, coordinates: str | None, zeros: list[str] | None = None
-) -> PolytopeFile | None:
-    """The polytope file that the argument names, or None for a model. A file name that is misspelt is no model."""
-    if not (_FILE_NAME.fullmatch(source) or os.path.isfile(source)):  # noqa: PTH113 (pathlib fails on a long model)
-        if coordinates:
-            raise InputError("--coordinates goes with a polytope file; a model's coordinates have their own names.")
-        return None
-    if _TABLE_NAME.fullmatch(source):
-        raise InputError(f"{source!r} is the name of a table, and here a model or a polytope file is needed.")
-    if levels or zeros:
-        raise InputError(
-            f"{'--levels' if levels else '--structural-zero'} goes with a model, and {source!r} is a file."
-        )
-    from polyface.io.polytope_files import read_polytope_file
-
-    return read_polytope_file(source, encoding=encoding, names=coordinates)
+def is_file(source: str) -> bool:
+    """Whether an argument names a file. A file name that is misspelt is no model."""
+    return bool(_FILE_NAME.fullmatch(source)) or os.path.isfile(source)  # noqa: PTH113 (pathlib fails on a long model)
 
 
-def echo(path: str, read: PolytopeFile) -> str:
-    """The lines that tell the user how a file was read."""
+def file_source(path: str, read: PolytopeFile) -> Source:
+    """A file's polyhedron, with the lines that tell the user how it was read."""
     from polyface.notation.text import counted
 
     coordinates = counted(read.polytope.ambient_dimension, "coordinate")
-    return "\n".join([f"File: {path} ({read.representation}-representation, {coordinates})", *read.notes])
+    echo = "\n".join([f"File: {path} ({read.representation}-representation, {coordinates})", *read.notes])
+    return Source(read.polytope, None, echo, read.notes)
+
+
+def answer_about(result: Reportable, *sources: Source, status: Status = Status.DONE) -> Answer:
+    """A result under what was read, and in JSON with the readers' notes."""
+    notes = [note for source in sources for note in source.notes]
+    return Answer.of(result, "\n".join(source.echo for source in sources), keys={"notes": notes}, status=status)
 
 
 def file_type(to: FileType | None, context: typer.Context) -> FileType | None:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from polyface.cli import inputs, operands, polytope_inputs
+from polyface.cli import inputs, polytope_inputs
 from polyface.cli.running import Answer, Status, command
 from polyface.errors import InputError
 
@@ -17,14 +17,11 @@ def minimise(
     form: Annotated[
         str, typer.Option("--form", metavar="1,-1/2", help="The form's coefficients, which a constant may precede.")
     ],
-    levels: inputs.LevelsOption = None,
-    coordinates: polytope_inputs.CoordinatesOption = None,
-    encoding: polytope_inputs.EncodingOption = None,
+    options: polytope_inputs.SourceOptions,
 ) -> Answer:
     """Find the exact minimum of an affine form on a polyhedron, with its proof."""
-    read = operands.read_operands([source], levels, encoding, coordinates)
-    found = read[0].polyhedron.minimise(form.split(","))
-    return Answer.of(found, operands.heading(read), keys={"notes": operands.notes(read)})
+    read = options.read(source)
+    return polytope_inputs.answer_about(read.polytope.minimise(form.split(",")), read)
 
 
 @command(latex=True, hull=True)
@@ -40,7 +37,8 @@ def contains(
 
     if (other is None) == (point is None):
         raise InputError("Give either a second polyhedron or --point.")
-    read = operands.read_operands([source] if other is None else [source, other], levels, encoding)
-    found = Containment(read[0].polyhedron, read[1].polyhedron if point is None else point.split(","))
-    status = Status.DONE if found.holds else Status.FALSE_CLAIM
-    return Answer.of(found, operands.heading(read), keys={"notes": operands.notes(read)}, status=status)
+    read = polytope_inputs.SourceOptions(levels, encoding=encoding).read_all(
+        [source] if other is None else [source, other]
+    )
+    found = Containment(read[0].polytope, read[1].polytope if point is None else point.split(","))
+    return polytope_inputs.answer_about(found, *read, status=Status.DONE if found.holds else Status.FALSE_CLAIM)

@@ -8,9 +8,9 @@ import signal
 import sys
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from enum import IntEnum
 from fractions import Fraction
 from pathlib import Path
@@ -20,13 +20,14 @@ import typer
 
 from polyface import limits
 from polyface.cli import paths, streams
-from polyface.cli.inputs import Reading
 from polyface.cli.progress import terminal_progress
 from polyface.errors import DeadlineError, InputError, LimitError, MissingExtraError, on_command_line
 from polyface.runtime import files, stopping
 
 if TYPE_CHECKING:
     from polyface.notation.report import Block, Report, Reportable
+
+    Part = Block | Report | str | None
 
 Work = Callable[..., "Answer | Reportable"]
 
@@ -61,7 +62,7 @@ class Answer:
     def of(
         cls,
         result: "Reportable",
-        *heading: "Block | Report | str | None",
+        *heading: "Part",
         keys: dict[str, Any] | None = None,
         status: Status = Status.DONE,
         **options: Any,
@@ -70,13 +71,23 @@ class Answer:
 
         The `heading`, which says what was read, stands above the text, and the `keys` join those of the JSON.
         """
+        return cls.of_parts(
+            lambda: result.to_json() | (keys or {}), lambda: [result.report(**options)], *heading, status=status
+        )
+
+    @classmethod
+    def of_parts(
+        cls,
+        json: Callable[[], dict[str, Any]],
+        parts: "Callable[[], Iterable[Part]]",
+        *heading: "Part",
+        status: Status = Status.DONE,
+    ) -> "Answer":
+        """The same for an answer that is put together from several results."""
         from polyface.notation.report import Report
 
         return cls(
-            json=lambda: result.to_json() | (keys or {}),
-            text=lambda: Report(*heading, result.report(**options)).text(),
-            latex=lambda **paper: result.latex(**paper, **options),
-            status=status,
+            json, lambda: Report(*heading, *parts()).text(), lambda **paper: Report(*parts()).latex(**paper), status
         )
 
 
@@ -102,10 +113,10 @@ def _shared_options(*, latex: bool, hull: bool) -> Iterator[inspect.Parameter]:
     yield _option("limit", list[str] | None, None, "Change a size limit, such as cells=1e8.", metavar="NAME=N")
 
 
-def _reading_options() -> list[inspect.Parameter]:
-    kinds = get_type_hints(Reading, include_extras=True)
+def _options_of(group: type) -> list[inspect.Parameter]:
+    kinds = get_type_hints(group, include_extras=True)
     keyword = inspect.Parameter.KEYWORD_ONLY
-    return [inspect.Parameter(name, keyword, default=getattr(Reading, name), annotation=kinds[name]) for name in kinds]
+    return [inspect.Parameter(name, keyword, default=getattr(group, name), annotation=kinds[name]) for name in kinds]
 
 
 def command(
@@ -113,6 +124,7 @@ def command(
 ) -> Callable[[Work], Callable[..., None]]:
     """Make a command of a function that returns a result or an `Answer`, adding the options that all commands take.
 
+    A parameter whose type is a dataclass stands for a group of options, one for each field.
     With `lower_bound`, a search that is stopped offers an `Answer` too, which is printed before the error.
     """
 
@@ -121,19 +133,19 @@ def command(
 
         function.__annotations__.pop("return", None)  # it may name a class that is not imported yet
         own = dict(inspect.signature(function, eval_str=True).parameters)
-        reading = _reading_options() if own.pop("reading", None) else []
+        groups = {name: own.pop(name).annotation for name in list(own) if is_dataclass(own[name].annotation)}
 
         @functools.wraps(function)
         def run(**arguments: Any) -> None:
-            if reading:
-                arguments["reading"] = Reading(**{option.name: arguments.pop(option.name) for option in reading})
             options = {option.name: arguments.pop(option.name) for option in shared}
             with _statuses():
                 paths.require_distinct({**arguments, "output": options["output"]})
+                for name, group in groups.items():
+                    arguments[name] = group(**{field.name: arguments.pop(field.name) for field in fields(group)})
                 status = _run(functools.partial(function, **arguments), lower_bound, **options)
             raise typer.Exit(status)
 
-        parameters = [*own.values(), *reading, *shared]
+        parameters = [*own.values(), *(option for group in groups.values() for option in _options_of(group)), *shared]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return run

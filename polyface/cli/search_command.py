@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from polyface import limits
-from polyface.cli import compare_command, inputs, scheme_options
+from polyface.cli import compare_command, inputs, scheme_options, searches
 from polyface.cli.running import Answer, Status, command
-from polyface.cli.workers import SchedulerOption
 from polyface.errors import InputError
 
 
@@ -19,6 +17,7 @@ from polyface.errors import InputError
 def search(
     source: inputs.TableArgument,
     reading: inputs.Reading,
+    scheme: scheme_options.Scheme,
     among: Annotated[
         Literal["decomposable", "graphical", "hierarchical"], typer.Option("--among", help="The class of models.")
     ] = "decomposable",
@@ -56,26 +55,20 @@ def search(
     workers: Annotated[
         int | None, typer.Option("--workers", metavar="N", help="Run the chains in so many processes, not in threads.")
     ] = None,
-    scheduler: SchedulerOption = None,
-    structural_zero: scheme_options.ZerosOption = None,
-    unobserved: scheme_options.UnobservedOption = None,
-    sampling: scheme_options.SamplingOption = "multinomial",
-    fixed: scheme_options.FixedOption = None,
+    scheduler: searches.SchedulerOption = None,
     levels: inputs.LevelsOption = None,
 ) -> Answer:
     """Let the Bayes factor choose among all the models of a class."""
     from polyface.inference.search import searching
+    from polyface.notation import figures
     from polyface.notation.report import Report
-    from polyface.plots import edge_graph, saving
-    from polyface.runtime.executors import open_executor
+    from polyface.plots import edge_graph
 
-    if plot:
-        saving.require_drawable(plot)
+    figures.require_drawable(plot)
     names = inputs.fields(variables) if variables else None
     table = inputs.read_table(source, texts := searching.independence_of(names), levels, reading)
     fictive = compare_command.read_prior(prior, table, texts, levels, reading)
-    is_local = workers is None and scheduler is None
-    with nullcontext() if is_local else open_executor(workers=workers, scheduler=scheduler) as executor:
+    with searches.Search(checkpoint, workers, scheduler).executor() as executor:
         found = searching.search(
             table,
             among,
@@ -93,7 +86,7 @@ def search(
             steps=steps,  # type: ignore[arg-type]
             executor=executor,
             checkpoint=checkpoint,
-            **scheme_options.keywords(structural_zero, unobserved, sampling, fixed),
+            **scheme.keywords(),
         ).finished(cells)
     with limits.overtime():
         if plot:

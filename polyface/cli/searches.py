@@ -1,50 +1,69 @@
-"""The options of a search for orbits, which ``facets``, ``hull`` and ``check`` share."""
+"""The options of a long search: where it runs, where it is kept, and under which symmetries."""
 
-from collections.abc import Iterator
 from concurrent.futures import Executor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 from polyface.errors import InputError
 
-CheckpointOption = Annotated[
-    Path | None,
-    typer.Option("--checkpoint", metavar="FILE", help="Save a long search for orbits here, and resume from it."),
+WorkersOption = Annotated[
+    int | None, typer.Option("--workers", metavar="N", help="The number of local processes. Default: one a core.")
 ]
-GroupOption = Annotated[
-    Literal["model", "levels", "full"] | None,
-    typer.Option("--group", help="Permute levels and variables, or levels alone; or use every symmetry."),
-]
-GeneratorsOption = Annotated[
-    list[str] | None,
-    typer.Option("--generator", metavar="MAP", help='One of your own group\'s, such as "(x y)" or "x -> 1 - x".'),
+SchedulerOption = Annotated[
+    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
 ]
 
 
-def chosen_group(flag: str, is_used: bool, group: str | None, generators: list[str] | None) -> str | list[str] | None:
-    """The group that the options ask for, as `symmetry_group` takes it."""
-    if group and generators:
-        raise InputError("--generator makes a group of its own, so it does not go with --group.")
-    if (group or generators) and not is_used:
-        raise InputError(f"{'--group' if group else '--generator'} chooses the symmetries for orbits; add {flag}.")
-    return group or generators or None
+@dataclass(frozen=True)
+class Search:
+    """A command with a parameter of this type gets these options."""
+
+    checkpoint: Annotated[
+        Path | None,
+        typer.Option("--checkpoint", metavar="FILE", help="Save a long search here, and resume from it."),
+    ] = None
+    workers: WorkersOption = None
+    scheduler: SchedulerOption = None
+
+    @property
+    def is_spread(self) -> bool:
+        """Whether the search goes to other processes. Otherwise it uses this one's threads."""
+        return self.workers is not None or self.scheduler is not None
+
+    def executor(self) -> AbstractContextManager[Executor | None]:
+        """The executor that the options ask for, if any."""
+        if not self.is_spread:
+            return nullcontext()
+        from polyface.runtime.executors import open_executor
+
+        return open_executor(workers=self.workers, scheduler=self.scheduler)
 
 
-@contextmanager
-def executor_for(
-    flag: str, searching: bool, checkpoint: Path | None, workers: int | None, scheduler: str | None
-) -> Iterator[Executor | None]:
-    """The executor that the options ask for, if any; without one, the search uses this process's threads."""
-    spread = workers is not None or scheduler is not None
-    if (spread or checkpoint) and not searching:
-        raise InputError(f"--checkpoint, --workers and --scheduler belong to a search for orbits; add {flag}.")
-    if not spread:
-        yield None
-        return
-    from polyface.runtime.executors import open_executor
+@dataclass(frozen=True)
+class OrbitSearch(Search):
+    """The options of ``facets``, ``hull`` and ``check``."""
 
-    with open_executor(workers=workers, scheduler=scheduler) as executor:
-        yield executor
+    group: Annotated[
+        Literal["model", "levels", "full"] | None,
+        typer.Option("--group", help="Permute levels and variables, or levels alone; or use every symmetry."),
+    ] = None
+    generators: Annotated[
+        list[str] | None,
+        typer.Option("--generator", metavar="MAP", help='One of your own group\'s, such as "(x y)" or "x -> 1 - x".'),
+    ] = None
+
+    def keywords(self, flag: str, is_given: bool, *, for_group: tuple[str, bool] | None = None) -> dict[str, Any]:
+        """The group and the checkpoint. All the options need a `flag`, or the group's may need another."""
+        group_flag, has_group = for_group or (flag, is_given)
+        if self.group and self.generators:
+            raise InputError("--generator makes a group of its own, so it does not go with --group.")
+        if (self.group or self.generators) and not has_group:
+            option = "--group" if self.group else "--generator"
+            raise InputError(f"{option} chooses the symmetries for orbits; add {group_flag}.")
+        if (self.is_spread or self.checkpoint) and not is_given:
+            raise InputError(f"--checkpoint, --workers and --scheduler belong to a search for orbits; add {flag}.")
+        return {"group": self.group or self.generators or None, "checkpoint": self.checkpoint}

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import io
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from polyface.errors import import_extra
 from polyface.geometry.scene import Patch, Places, Scene
+from polyface.notation import figures
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -58,7 +56,7 @@ def as_tikz(scene: Scene) -> str:
 
 def as_figure(scene: Scene) -> Figure:
     """A figure that belongs to no window. Jupyter shows it."""
-    figure = import_extra("matplotlib.figure", "plot").Figure(figsize=(4.5, 4.5), layout="constrained")
+    figure = figures.new_figure(4.5, 4.5)
     axes, places = figure.subplots(), scene.vertices
     for patch in scene.patches:
         colour = "tab:red" if patch.is_marked else "tab:blue"
@@ -81,10 +79,4 @@ def as_figure(scene: Scene) -> Figure:
     axes.set_aspect("equal")
     axes.margins(0.06)
     axes.set_axis_off()
-    figure._repr_png_ = partial(_png, figure)  # Otherwise Jupyter shows figures only once pyplot has been used.
     return figure
-
-
-def _png(figure: Figure) -> bytes:
-    figure.savefig(written := io.BytesIO(), format="png")
-    return written.getvalue()

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from polyface import limits
-from polyface.errors import InputError, import_extra
+from polyface.errors import InputError
 from polyface.inference.fit import Fit, fit_report, fit_wording
 from polyface.inference.fit.linear_functions import LEVEL
-from polyface.notation import text
+from polyface.notation import figures, text
 from polyface.notation.inline import as_text
-from polyface.plots import saving
 from polyface.runtime import files
 
 if TYPE_CHECKING:
@@ -47,16 +46,14 @@ def plot_coefficients(fit: Fit, path: files.PathLike | None = None, *, level: fl
     >>> [label.get_text() for label in figure.axes[0].get_yticklabels()]
     ['a=1', 'b=1', 'a=1,b=1']
     """
-    if path is not None:
-        saving.require_drawable(path)
+    figures.require_drawable(path)
     first = 0 if fit.face.scheme.fixed else 1
     names = [text.printable(text.cell(j)) or "(intercept)" for j in fit_report.parameter_names(fit)][first:]
     if not names:
         raise InputError("The model has no coefficient to draw.")
     limits.require("drawn", _ROWS_PER_FACE * len(names), f"A plot of {len(names):,} coefficients")
     rows = fit.parameters(level).iloc[first:]
-    size = 5.5 + 0.075 * max(map(len, names)), 1.4 + _INCHES_PER_ROW * len(names)
-    figure = import_extra("matplotlib.figure", "plot").Figure(figsize=size, layout="constrained")
+    figure = figures.new_figure(5.5 + 0.075 * max(map(len, names)), 1.4 + _INCHES_PER_ROW * len(names))
     axes = figure.subplots()
     ends = np.r_[0, rows["lower"], rows["upper"]]
     low, high = ends[np.isfinite(ends)].min(), ends[np.isfinite(ends)].max()
@@ -83,6 +80,4 @@ def plot_coefficients(fit: Fit, path: files.PathLike | None = None, *, level: fl
     axes.grid(axis="y", color="0.92")
     axes.set_axisbelow(True)
     axes.spines[["top", "right"]].set_visible(False)
-    if path is not None:
-        saving.save(figure, path)
-    return figure
+    return figures.saved(figure, path)

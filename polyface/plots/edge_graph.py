@@ -7,12 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from polyface.errors import import_extra
 from polyface.inference.bayes import gammas
 from polyface.inference.bayes.estimates import alpha_is
 from polyface.junction.structure import positions
-from polyface.notation import text
-from polyface.plots import saving
+from polyface.notation import figures, text
 from polyface.runtime import files
 
 if TYPE_CHECKING:
@@ -47,11 +45,10 @@ def plot_edges(found: Search, path: files.PathLike | None = None) -> Figure:
     >>> plot_edges(search([[9, 2], [3, 7]]), "edges.png").axes[0].get_title()
     'Posterior probability of each edge, among decomposable models at α = 1'
     """
-    if path is not None:
-        saving.require_drawable(path)
+    figures.require_drawable(path)
     space, setting = found.space, f"among {found.among} models at {alpha_is(gammas.log(found.alpha)).text()}"
     side = 5.5 + space.size / 6
-    figure = import_extra("matplotlib.figure", "plot").Figure(figsize=(side, side), layout="constrained")
+    figure = figures.new_figure(side, side)
     axes = figure.subplots()
     if found.converged:
         weights, title = list(found.edges.values()), f"Posterior probability of each edge, {setting}"
@@ -86,9 +83,7 @@ def plot_edges(found: Search, path: files.PathLike | None = None) -> Figure:
     if found.converged:
         key = f"Solid: above ½. Without a figure: above 0.995. Not drawn: below {_FAINTEST}."
         figure.supxlabel(key, fontsize="small")
-    if path is not None:
-        saving.save(figure, path)
-    return figure
+    return figures.saved(figure, path)
 
 
 def _distances(places: np.ndarray, obstacles: np.ndarray | list[np.ndarray]) -> np.ndarray:

@@ -9,15 +9,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from polyface import limits
-from polyface.errors import InputError, import_extra
+from polyface.errors import InputError
 from polyface.inference import arguments
 from polyface.inference.bayes import gammas
 from polyface.inference.bayes.bayes_factors import BayesFactor
 from polyface.inference.bayes.comparison import CURVE_TOLERANCE, HIGH_ALPHA, LOW_ALPHA, Comparison
 from polyface.inference.bayes.estimates import alpha_is
 from polyface.inference.bayes.sensitivity import grid_between, rounded_alpha
-from polyface.notation import text
-from polyface.plots import saving
+from polyface.notation import figures, text
 from polyface.runtime import files
 
 if TYPE_CHECKING:
@@ -61,9 +60,8 @@ def plot_bayes_factors(
     >>> figure.axes[0].get_title()
     'Bayes factor of [ab]'
     """
-    if path is not None:
-        saving.require_drawable(path)
-    figure = import_extra("matplotlib.figure", "plot").Figure(figsize=(7, 5), layout="constrained")
+    figures.require_drawable(path)
+    figure = figures.new_figure(7, 5)
     factors = [source] if isinstance(source, BayesFactor) else list(source.bayes_factors)
     if not factors:
         raise InputError("A plot of Bayes factors needs two different models or more.")
@@ -114,9 +112,7 @@ def plot_bayes_factors(
     axes.set_title(_wrapped(f"Bayes factor of {factors[0].first.model}"), parse_math=False, fontsize="medium")
     for entry in figure.legend(curves, labels, loc="outside lower center", frameon=False).get_texts():
         entry.set_parse_math(False)
-    if path is not None:
-        saving.save(figure, path)
-    return figure
+    return figures.saved(figure, path)
 
 
 def _slope(factor: BayesFactor) -> str:

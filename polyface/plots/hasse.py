@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyface import limits
-from polyface.errors import argument, import_extra
+from polyface.errors import argument
 from polyface.geometry.face import Face
 from polyface.geometry.lattice import FaceLattice
 from polyface.geometry.polyhedron import Polyhedron
 from polyface.models.model import Model, as_model
+from polyface.notation import figures
 from polyface.notation.names import Notation
-from polyface.plots import saving
 from polyface.runtime import files
 
 if TYPE_CHECKING:
@@ -55,11 +55,9 @@ def hasse_diagram(
     >>> [label.get_text() for label in figure.axes[0].texts]
     ['0\\nf_00', '0 1', '0 2', '0 1 2 3']
     """
-    if path is not None:
-        saving.require_drawable(path)
+    figures.require_drawable(path)
     polytope = source if isinstance(source, Polyhedron | FaceLattice) else as_model(source).polytope
     lattice = polytope.lattice if isinstance(polytope, Polyhedron) else polytope
-    new_figure = import_extra("matplotlib.figure", "plot").Figure
     rows = _rows(lattice)
     faces = [face for row in rows for face in row]
     number = {face: position for position, face in enumerate(faces)}
@@ -69,15 +67,13 @@ def hasse_diagram(
         len(row) * (max(map(len, "\n".join(row).splitlines()), default=0) + 3) * _INCHES_PER_LETTER for row in labels
     ]
     width = min(max(5, *needed), _WIDEST_INCHES)
-    figure = new_figure(figsize=(width + 0.8, 0.6 + (0.6 + width / 30) * len(rows)), layout="constrained")
+    figure = figures.new_figure(width + 0.8, 0.6 + (0.6 + width / 30) * len(rows))
     shown = [label if room <= width else "" for row, room in zip(labels, needed, strict=True) for label in row]
     axes = figure.subplots()
     _draw(axes, _layout(rows, covers), covers, shown)
     axes.set_yticks(range(len(rows)), labels=map(str, lattice.dimensions))
     axes.set(xlim=(0, 1), ylim=(-0.4, len(rows) - 0.6), xticks=[], ylabel="dimension")
-    if path is not None:
-        saving.save(figure, path)
-    return figure
+    return figures.saved(figure, path)
 
 
 def _rows(lattice: FaceLattice) -> list[list[Face]]:

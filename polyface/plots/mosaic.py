@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from polyface import limits
-from polyface.errors import InputError, import_extra
+from polyface.errors import InputError
 from polyface.inference.fit import Fit
 from polyface.inference.fit.residuals import pearson_residuals
 from polyface.junction.cliques import Array
 from polyface.junction.patterns import matches
-from polyface.notation import text
-from polyface.plots import saving
+from polyface.notation import figures, text
 from polyface.runtime import files
 
 if TYPE_CHECKING:
@@ -65,13 +64,12 @@ def plot_mosaic(fit: Fit, path: files.PathLike | None = None) -> Figure:
     ----------
     Friendly (1994), Journal of the American Statistical Association 89, 190-200.
     """
-    if path is not None:
-        saving.require_drawable(path)
+    figures.require_drawable(path)
     model = fit.face.model
     if not model.variables:
         raise InputError("The table has one cell, so there is nothing to draw.")
     limits.require("drawn", math.prod(model.shape), "A mosaic with a tile for each cell", "Fit fewer variables.")
-    figure = import_extra("matplotlib.figure", "plot").Figure(figsize=(9.6, 7.6), layout="constrained")
+    figure = figures.new_figure(9.6, 7.6)
     from matplotlib.collections import PolyCollection
     from matplotlib.patches import Patch
 
@@ -102,9 +100,7 @@ def plot_mosaic(fit: Fit, path: files.PathLike | None = None) -> Figure:
     figure.legend(handles=keys, title="Pearson residual", loc="outside right center", frameon=False, fontsize=9)
     title = f"{textwrap.shorten(str(model).replace('][', '] ['), 90, placeholder=' …').replace('] [', '][')}"
     figure.suptitle(f"{title}\nG² = {fit.deviance:.3f}, df = {fit.df}", fontsize=10, parse_math=False)
-    if path is not None:
-        saving.save(figure, path)
-    return figure
+    return figures.saved(figure, path)
 
 
 def _tiles(counts: Array) -> Array:

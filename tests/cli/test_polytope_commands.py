@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from polyface import InputError, Model
-from polyface.cli.polytope_inputs import read_source
+from polyface.cli.polytope_inputs import SourceOptions
 
 
 @pytest.fixture(autouse=True)
@@ -56,17 +56,17 @@ def test_refusals_write_nothing(cli, arguments, message):
 
 @pytest.mark.parametrize("source", ["[ab][bc]", "a*b", "Sepal.Length:x", "[x.ine]", "a", "[ab]" * 500])
 def test_a_model_is_no_file(source):
-    assert read_source(source).model == Model(source)
+    assert SourceOptions().read(source).model == Model(source)
 
 
 @pytest.mark.parametrize("source", ["segmnet.ext", "segment.etx", "data/segment", "a+b (copy).INE"])
 def test_a_misspelt_file_is_missing_and_no_model(source):
     with pytest.raises(InputError, match="No such file"):
-        read_source(source)
+        SourceOptions().read(source)
 
 
 def test_a_file_needs_no_suffix_and_takes_no_levels():
     Path("segment.ext").rename("segment")
-    assert read_source("segment").polytope.vertex_count == 2
+    assert SourceOptions().read("segment").polytope.vertex_count == 2
     with pytest.raises(InputError, match="--levels goes with a model"):
-        read_source("segment", ["a=3"])
+        SourceOptions(["a=3"]).read("segment")
