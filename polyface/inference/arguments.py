@@ -46,9 +46,9 @@ def checked_seed(seed: Any) -> int:
 
 def table_and_models(data: Any, models: Iterable[Model | str]) -> tuple[Table, list[Model]]:
     """The table of the models' variables, and the models on exactly its levels."""
-    given = [models] if isinstance(models, Model | str) else list(models)
+    given = list(models) if isinstance(models, Iterable) and not isinstance(models, Model | str) else [models]
     if not given or not all(isinstance(model, Model | str) for model in given):
-        raise InputError("Give one or more models, each a Model or its text, such as '[ab][bc]'.")
+        raise InputError("After the data, give one or more models, each a Model or its text, such as '[ab][bc]'.")
     limits.require("models", len(given), "The comparison")
     table, parsed = table_with_models(data, given)
     first = parsed[0]

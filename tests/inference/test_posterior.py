@@ -8,7 +8,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special, stats
 
-from polyface import InputError, LimitError, Model, Table, limited, log_normalising_constant, posterior, strategies
+from polyface import (
+    InputError,
+    LimitError,
+    Model,
+    Table,
+    compare,
+    limited,
+    log_normalising_constant,
+    posterior,
+    strategies,
+)
 
 HABERMAN = np.array([[[0, 1], [2, 1]], [[4, 1], [3, 0]]])
 shapes = st.sampled_from([0, 1, 3, 50, 10**5, 10**12])
@@ -20,11 +30,13 @@ def test_one_binary_variable_has_beta_s_quantiles(zeros, ones, alpha, level):
     a, b, tail = ones + float(alpha) / 2, zeros + 1 + float(alpha) / 2, (1 - level) / 2
     cell, (logit,) = found.cells[1], found.parameters
     assert (cell.mean, cell.sd) == pytest.approx((stats.beta.mean(a, b), stats.beta.std(a, b)), rel=1e-4)
-    assert (cell.low, cell.high) == pytest.approx(stats.beta.ppf([tail, 1 - tail], a, b), rel=2e-3, abs=1e-3 * cell.sd)
-    if logit.low > -700:
-        assert special.betainc(a, b, special.expit(logit.low)) == pytest.approx(tail, rel=2e-3)
-    if abs(logit.high) < 30:
-        assert special.betainc(b, a, special.expit(-logit.high)) == pytest.approx(tail, rel=2e-3)
+    assert (cell.lower, cell.upper) == pytest.approx(
+        stats.beta.ppf([tail, 1 - tail], a, b), rel=2e-3, abs=1e-3 * cell.sd
+    )
+    if logit.lower > -700:
+        assert special.betainc(a, b, special.expit(logit.lower)) == pytest.approx(tail, rel=2e-3)
+    if abs(logit.upper) < 30:
+        assert special.betainc(b, a, special.expit(-logit.upper)) == pytest.approx(tail, rel=2e-3)
 
 
 @given(strategies.paired(strategies.decomposable_models(max_cells=16), strategies.sparse_tables), st.data())
@@ -38,8 +50,8 @@ def test_the_draws_follow_the_exact_summaries(case, data):
         assert not row.error
         assert abs(column.mean() - row.mean) < 0.06 * row.sd + 1e-12
         slack = 1e-3 * row.sd
-        assert (column < row.low - slack).mean() < 0.11 > (column > row.high + slack).mean()
-        assert (column <= row.low + slack).mean() > 0.09 < (column >= row.high - slack).mean()
+        assert (column < row.lower - slack).mean() < 0.11 > (column > row.upper + slack).mean()
+        assert (column <= row.lower + slack).mean() > 0.09 < (column >= row.upper - slack).mean()
 
 
 def derivatives(model, table, alpha):
@@ -88,7 +100,7 @@ def test_the_stated_errors_are_the_size_of_the_real_ones():
 def test_under_poisson_sampling_the_intercept_is_a_log_mean():
     intercept, *rest = posterior([[3, 0], [1, 2]], "[ab]", alpha=2, sampling="poisson").parameters
     assert (intercept.labels, intercept.mean) == ({}, pytest.approx(special.digamma(3.5)))
-    assert np.exp([intercept.low, intercept.high]) == pytest.approx(stats.gamma.ppf([0.025, 0.975], 3.5), rel=1e-4)
+    assert np.exp([intercept.lower, intercept.upper]) == pytest.approx(stats.gamma.ppf([0.025, 0.975], 3.5), rel=1e-4)
     assert tuple(rest) == posterior([[3, 0], [1, 2]], "[ab]", alpha=2).parameters
 
 
@@ -129,3 +141,9 @@ def test_a_seed_repeats_and_a_tolerance_out_of_reach_is_said():
 def test_bad_arguments_are_named(options, message):
     with pytest.raises(InputError, match=message):
         posterior(HABERMAN, ".^2", **options)
+
+
+@pytest.mark.parametrize("analysis", [posterior, compare])
+def test_the_model_before_the_data_is_told_the_order(analysis):
+    with pytest.raises(InputError, match="After the data"):
+        analysis("[ab]", Table.from_array([[1, 2], [3, 4]], ["a", "b"]))

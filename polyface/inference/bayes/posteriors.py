@@ -102,7 +102,7 @@ class Marginal(NamedTuple):
     ----------
     labels : dict
         The parameter or the cell. The intercept has none.
-    mean, sd, low, high : float
+    mean, sd, lower, upper : float
         The mean, the standard deviation, and the ends of the interval.
     error, interval_error : float
         The Monte Carlo error, as a 99% half-width, of the first two and of the ends. Exact figures have 0.
@@ -116,8 +116,8 @@ class Marginal(NamedTuple):
     labels: dict[str, str]
     mean: float
     sd: float
-    low: float
-    high: float
+    lower: float
+    upper: float
     error: float
     interval_error: float
 
@@ -337,7 +337,7 @@ class Posterior(Reportable):
         )
 
     def _table(self, rows: Sequence[Marginal], kind: str, format: str) -> Tabular:
-        errors = ["error", "of ends"] * any(row.error for row in rows)
+        errors = ["error", "error of ends"] * any(row.error for row in rows)
 
         def entries(row: Marginal) -> list[Inline]:
             doubts = (
@@ -345,7 +345,7 @@ class Posterior(Reportable):
                 for error in (row.error, row.interval_error)[: len(errors)]
             )
             figures = (Math.decimal(value, format if abs(value) < 1e7 else ".4g") for value in row[1:5])
-            return [Math.cell(row.labels) if row.labels else "intercept", *figures, *doubts]
+            return [Math.cell(row.labels) if row.labels else "(intercept)", *figures, *doubts]
 
         header = [kind, "mean", "sd", f"{50 - 50 * self.level:.4g}%", f"{50 + 50 * self.level:.4g}%", *errors]
         caption = "The posterior of the " + ("cell probabilities" if kind == "cell" else "parameters")
@@ -373,4 +373,4 @@ class Posterior(Reportable):
 
 
 def _name(labels: dict[str, str], is_cell: bool) -> str:
-    return f"p({text.cell(labels)})" if is_cell else text.cell(labels) or "intercept"
+    return f"p({text.cell(labels)})" if is_cell else text.cell(labels) or "(intercept)"
