@@ -1,1 +1,1 @@
-"""Orbits of facets, and claims about facets."""
+"""Orbits of facets, claims about them, and their families for every number of levels."""

@@ -1,1 +1,1 @@
-"""Exact polytopes. Nothing here knows any statistics."""
+"""Exact polyhedra. Nothing here knows any statistics."""

@@ -1,1 +1,1 @@
-"""Files: tables, polytopes in other tools' formats, and LaTeX documents."""
+"""Files of polytopes in other tools' formats, of claims and of contrasts."""

@@ -1,1 +1,1 @@
-"""Hierarchical models, their tables, their polytopes and the faces that hold data."""
+"""Hierarchical models, their polytopes and the faces that hold data."""

@@ -1,1 +1,1 @@
-"""Theorems, claims and conjectures as checks that return their witnesses."""
+"""Checks of theorems, certificates of claims, and sweeps of conjectures."""

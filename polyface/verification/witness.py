@@ -1,6 +1,6 @@
 """A witness that a model which is not decomposable has a facet that Theorem 5.1 does not give.
 
-It needs no facet list. docs/census.md has the argument.
+It needs no facet list. docs/methods/census.md has the argument.
 """
 
 from collections.abc import Sequence
