@@ -67,8 +67,8 @@ def plot_edges(found: Search, path: files.PathLike | None = None) -> Figure:
         axes.plot(*drawn[edge].T, style, color=colour, linewidth=0.5 + 4 * weight, alpha=0.45 + 0.5 * weight)
         if weight < 0.995:
             # The label goes where it is clearest of the other edges and labels.
-            places = np.linspace(*drawn[edge], 21)[4:-4]
-            others = [np.linspace(*ends, 60) for other, ends in drawn.items() if other != edge]
+            places = np.linspace(drawn[edge][0], drawn[edge][1], 21)[4:-4]
+            others = [np.linspace(ends[0], ends[1], 60) for other, ends in drawn.items() if other != edge]
             room = np.minimum(_distances(places, np.vstack([taken[0], *others])), _distances(places, taken) / 2)
             taken.append(place := places[(np.minimum(room, 0.1) - 1e-3 * abs(np.arange(13) - 6)).argmax()])
             box = {"facecolor": "white", "edgecolor": colour, "linewidth": 0.5, "boxstyle": "round,pad=0.2"}

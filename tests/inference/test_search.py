@@ -325,6 +325,7 @@ def test_variables_are_chosen_and_constants_ignored():
         ({"require": "[ab][bc][ac]", "forbid": "a:b:c"}, "a:b:c is forbidden"),
         ({"fixed": ["a", "b"], "forbid": "a:b"}, "a:b is forbidden"),
         ({"forbid": "a"}, "needs two"),
+        ({"require": ("a", "b")}, "needs two"),
         ({"edge_probability": 1}, "strictly between"),
         ({"edge_probability": {"a:b:c": 0.5}}, "each edge once"),
         ({"variables": ["a"]}, "two or more variables"),
@@ -338,6 +339,14 @@ def test_bad_arguments_are_named(options, message):
         search(np.ones((2, 2, 2), dtype=int), **options)
 
 
-def test_a_table_too_large_for_the_screen_is_refused():
+def test_a_leader_out_of_reach_leaves_no_probabilities():
+    with limited(steps=10):
+        found = search([[[1, 50], [40, 60]], [[70, 30], [50, 2]]], "hierarchical", forbid="a:b:c")
+    assert not found.converged
+    assert "cannot reach 1 model" in str(found)
+
+
+@pytest.mark.parametrize("among", ["graphical", "hierarchical"])
+def test_a_table_too_large_for_the_screen_is_refused(among):
     with pytest.raises(LimitError, match="screened=N"):
-        search(Table.from_counts({(0,) * 20: 1}, {f"v{at}": 2 for at in range(20)}), "graphical")
+        search(Table.from_counts({(0,) * 50: 1}, {f"v{at}": 2 for at in range(50)}), among)

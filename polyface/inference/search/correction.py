@@ -74,16 +74,18 @@ class Correction:
         self.found: dict[tuple[int, ...], tuple[float, float]] = {}
         self.is_thorough = True
 
-    def integrate(self, states: States, tolerance: float = math.inf) -> None:
-        """Give some models a first estimate, or one within a tolerance."""
+    def integrate(self, states: States, tolerance: float | None = None) -> None:
+        """Give some models an estimate within a tolerance, or else a first one if they have none."""
         evidence, batch = self._evidence, 2 * thread_count()
-        waiting = [state for state in states if tolerance < math.inf or tuple(state.tolist()) not in self.found]
+        waiting = [state for state in states if tolerance or tuple(state.tolist()) not in self.found]
         for start in limits.track(range(0, len(waiting), batch), "Integrating models"):
             models = list(map(self._space.model, waiting[start : start + batch]))
             integrate_parts(evidence, models, self._alpha)
             for state, model in zip(waiting[start:], models, strict=False):
                 try:
-                    estimate = evidence.log_likelihood(evidence.pieces(model), self._alpha).estimate(tolerance)
+                    estimate = evidence.log_likelihood(evidence.pieces(model), self._alpha).estimate(
+                        tolerance or math.inf
+                    )
                     self.found[tuple(state.tolist())] = estimate.value, estimate.error
                 except LimitError:
                     self.found[tuple(state.tolist())] = math.nan, math.nan
@@ -157,6 +159,7 @@ class Correction:
             spreads = student_quantile(len(drawn) - 1) * scatter * left_out * is_rest
             bounds[is_rest & ~is_lost] *= np.expm1(np.average(errors[drawn], weights=stands_for))
         total = new.sum()
+        weights = replace(weights, floor=weights.floor + float(new[is_lost].sum() / total))
         replicates = weights.replicates * smooth / total if len(weights.replicates) else weights.replicates
         return replace(
             weights, weights=new / total, replicates=replicates, spreads=spreads / total, bounds=bounds / total

@@ -174,7 +174,7 @@ class Exploration:
             # The leader's error enters every Bayes factor.
             correction.integrate(best[:1], settings.tolerance / 2)
             correction.integrate(best, settings.tolerance)
-            correction.integrate(best, np.finfo(float).max)  # A shared integral may have been refined since.
+            correction.integrate(best, math.inf)  # A shared integral may have been refined since.
             if weights is None:
                 return None
             screen, rng = self._scorer.scores(weights.states), np.random.default_rng([self._evidence.seed, 1])

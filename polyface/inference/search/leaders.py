@@ -110,7 +110,9 @@ def leaders(evidence: Evidence, space: ModelSpace, alpha: Fraction, best: States
     outwards = sorted({*GRID} - {alpha}, key=lambda other: abs(gammas.log(other / alpha)))
     for other in limits.track([*outwards, Fraction(0)], "Following the leader"):
         states, scores = _candidates(evidence, space, other, known)
-        near = states[scores >= scores[0] - (0 if space.has_closed_forms else ALLOWANCE / 3)][:_RIVALS]
+        # The screen's errors are those of Stirling's formula, so they fall as α grows.
+        doubt = 0 if space.has_closed_forms else ALLOWANCE / 3 / max(1, float(other))
+        near = states[scores >= scores[0] - doubt][:_RIVALS]
         known = np.concatenate([known, near])
         found.append(_leader(evidence, space, other, near))
     return sorted(filter(None, found), key=lambda leader: leader.alpha)

@@ -91,7 +91,7 @@ def recall(memory: States, key: int) -> float:
     """The score under a key, or NaN. Threads share the memory with no lock, as a torn entry matches no key."""
     slot = _slot(memory, key)
     word = memory[slot]
-    return np.int64(word).view(np.float64) if memory[slot + 1] ^ word == key else np.nan  # type: ignore[return-value]
+    return np.int64(word).view(np.float64) if memory[slot + 1] ^ word == key else np.nan
 
 
 @inlined

@@ -6,7 +6,6 @@ result does not depend on how its work was cut into tasks, on where those ran, o
 
 from __future__ import annotations
 
-import copy
 import math
 import time
 from collections.abc import Callable
@@ -65,7 +64,7 @@ def powers(scorer: Scorer) -> Floats:
 def advanced(scorer: Scorer, ladder: Floats, until: int, spacing: int, chain: Chain) -> Chain:
     """A chain when it has made so many sweeps, with a record at each multiple of the spacing."""
     counter, target = np.array([chain.counter], dtype=np.int64), scorer.target
-    states, best, best_scores = map(copy.copy, (chain.states, chain.best, chain.best_scores))
+    states, best, best_scores = chain.states.copy(), chain.best.copy(), chain.best_scores.copy()
     records = np.empty((until // spacing - chain.sweeps // spacing, states.shape[1]), dtype=np.int64)
     sweeps = chain.sweeps, until, spacing
     scorer.kernels.walk(target, Scratch.of(target), counter, states, ladder, sweeps, records, best, best_scores)

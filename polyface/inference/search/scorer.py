@@ -46,10 +46,6 @@ class Scorer:
         self.space, self.total = space, float(evidence.table.total)
         frame, table, none = space.frame, evidence.table, np.zeros(0)
         cells, counts, shares = table.cells, np.array(table.counts, dtype=float), none
-        if not space.has_closed_forms:
-            advice = "Choose fewer variables, or search among decomposable models whose required terms hold every zero."
-            work = "A search among models with no closed form"
-            limits.require("screened", math.prod(frame.shape), work, advice, unit="cells")
         if not (evidence.fictive.is_uniform and space.has_closed_forms):
             limits.require("cells", math.prod(frame.shape), "A search with an uneven fictive table")
             cells = frame.without_zeros().cell_array()
@@ -136,7 +132,7 @@ def _held_directions(posterior: Floats, shrunken: Floats) -> Floats:
     tables = np.array([posterior, shrunken])
     for axis in range(1, tables.ndim):  # Each variable gets a first level that stands for the sum over it.
         tables = np.concatenate([tables.sum(axis, keepdims=True), tables], axis)
-    growth = np.divide(*tables, out=np.full(tables.shape[1:], SHRINKAGE), where=tables[0] > 0)
+    growth = np.divide(tables[0], tables[1], out=np.full(tables.shape[1:], SHRINKAGE), where=tables[0] > 0)
     held = 1 - np.log(growth) / math.log(SHRINKAGE)
     for axis in range(held.ndim):
         held = np.add.reduceat(held, [0, 1], axis)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -151,6 +152,11 @@ def _notes(found: Search, rows: Sequence[Figures]) -> list[str]:
     if isinstance(weights, Weights) and (error := weights.worst_error()) > precision:
         options = argument("steps or lower tolerance", "--steps or lower --tolerance")
         notes.append(f"The precision of {precision:g} was not reached: an error is {error:.2g}. Raise {options}.")
+    if lost := sum(math.isnan(value) for value, _ in (found.findings.integrated or {}).values()):
+        notes.append(
+            f"The integrator cannot reach {text.counted(lost, 'model')} that the approximation favours, so the best "
+            f"may be missing. To allow it more, use {argument('limited(steps=N)', '--limit steps=N')}."
+        )
     if not found.findings.is_thorough:
         notes.append("So many models are near the lead that only the most promising were integrated.")
     notes += [

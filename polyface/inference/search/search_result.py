@@ -15,6 +15,7 @@ from frozendict import frozendict
 
 from polyface import limits
 from polyface.errors import DeadlineError, InputError, LimitError, unknown_name
+from polyface.inference.bayes import gammas
 from polyface.inference.bayes.comparison import Comparison, scored_on
 from polyface.inference.bayes.estimates import Estimate
 from polyface.inference.bayes.evidence import Evidence
@@ -107,7 +108,8 @@ class Search(Reportable):
             model, likelihood = space.model(state), _likelihood(evidence, space, settings, findings, state)
             if findings.weights is None:
                 return _Unweighed(model, evidence, settings.tolerance, likelihood, (math.nan, math.nan))
-            return Score(model, evidence, settings.tolerance, likelihood, findings.weights.of_model(state))
+            share = _with_rounding(evidence, findings.weights.of_model(state))
+            return Score(model, evidence, settings.tolerance, likelihood, share)
 
         with limits.overtime():
             return cls(tuple(map(score, findings.best)), findings.stopped, evidence, space, settings, findings)
@@ -175,18 +177,21 @@ class Search(Reportable):
         """
         if len(sets := term_bits(self.space.frame, term)) != 1:
             raise InputError(f"Give one term, such as 'a:b'; got {term!r}.")
-        return self._weights.of_term(sets[0]) if sets[0].bit_count() > 1 else (1.0, 0.0)
+        return self._of_term(sets[0]) if sets[0].bit_count() > 1 else (1.0, 0.0)
+
+    def _of_term(self, bits: int) -> tuple[float, float]:
+        return _with_rounding(self.evidence, self._weights.of_term(bits))
 
     @cached_property
     def _terms(self) -> dict[int, tuple[float, float]]:
         """A term is no likelier than its subsets, so the likely ones are found size by size."""
-        found = {edge: self._weights.of_term(edge) for edge in self.space.edges}
+        found = {edge: self._of_term(edge) for edge in self.space.edges}
         layer = {edge for edge in found if found[edge][0] >= _LEAST_LISTED}
         while layer:
             larger = {bits | 1 << new for bits in layer for new in range(bits.bit_length(), self.space.size)}
             wanted = [bits for bits in larger if all(bits ^ 1 << old in layer for old in positions(bits))]
             limits.require("parameters", len(found) + len(wanted), "Listing the probable terms", unit="terms")
-            figures = {bits: self._weights.of_term(bits) for bits in sorted(wanted, key=positions)}
+            figures = {bits: self._of_term(bits) for bits in sorted(wanted, key=positions)}
             found |= (likely := {bits: pair for bits, pair in figures.items() if pair[0] >= _LEAST_LISTED})
             layer = set(likely)
         return found
@@ -314,6 +319,13 @@ class Search(Reportable):
     def to_json(self, cells: bool = False) -> dict[str, Any]:
         """Give what the command writes; with `cells`, their probabilities too."""
         return search_report.as_json(self, cells)
+
+
+def _with_rounding(evidence: Evidence, figures: tuple[float, float]) -> tuple[float, float]:
+    """A probability and its error, which huge counts widen through the rounding of every score."""
+    (share, error), margins = figures, 2 * len(evidence.table.variables)
+    growth = math.expm1(min(2 * margins * gammas.rounding(evidence.table.total), 700))
+    return share, min(1.0, error + growth * min(share, 1 - share))
 
 
 def _likelihood(

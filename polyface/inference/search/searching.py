@@ -121,7 +121,8 @@ def search(
     evidence, (frame,) = Evidence.of(
         table, [Model([*filter(None, [margin]), *zip(names)], table.levels)], prior, scheme, seed
     )
-    space = ModelSpace.of(frame, among, [*_listed(require), margin], _listed(forbid), edge_probability)
+    required = _listed(require) + [margin] * (len(margin) > 1)
+    space = ModelSpace.of(frame, among, required, _listed(forbid), edge_probability)
     return Search.of(evidence, space, settings, Exploration(evidence, space, settings, checkpoint, executor).run())
 
 

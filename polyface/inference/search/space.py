@@ -17,6 +17,7 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from polyface import limits
 from polyface.errors import InputError, LimitError, argument, unknown_name
 from polyface.exact.bitsets import bitset, members
 from polyface.junction.structure import generating_class, positions, running_order, subsets
@@ -34,10 +35,18 @@ _MOST_VARIABLES = 62
 _ATTEMPTS = 1000
 
 
-def term_bits(frame: Model, term: Term) -> list[int]:
-    """The bitsets of a term, or of each maximal term in a model's text. Constant variables are left out."""
-    levels = {**frame.levels, **{name: (label,) for name, label in frame.constants.items()}}
-    sets = syntax.parse_terms(term, levels, closed=True) if isinstance(term, str) else [list(map(str, term))]
+def term_bits(frame: Model, term: Term, *, joins: bool = False) -> list[int]:
+    """The bitsets of a term, or of each maximal term in a model's text, without the constant variables.
+
+    With `joins`, a lone variable is refused: it says nothing, so it is most likely half of a term.
+    """
+    levels = [*frame.levels, *frame.constants]
+    sets = syntax.parse_terms(term, levels, closed=True) if isinstance(term, str) else [frozenset(map(str, term))]
+    if joins and max(map(len, sets), default=0) < 2:
+        raise InputError(
+            f"Every model holds each variable alone, so a term needs two or more, as in a:b; got {term!r}. To leave a "
+            f"variable out, name the others with {argument('variables', '--variables')}."
+        )
     return list(generating_class(frame.bits_of(name for name in one if name not in frame.constants) for one in sets))
 
 
@@ -71,17 +80,16 @@ class ModelSpace:
         if len(frame.variables) > _MOST_VARIABLES:
             raise LimitError(f"A search takes at most {_MOST_VARIABLES} variables, and not {len(frame.variables)}.")
         required, forbidden = (
-            sorted({bits for term in terms for bits in term_bits(frame, term)}) for terms in (require, forbid)
+            tuple(sorted({bits for term in terms for bits in term_bits(frame, term, joins=True) if bits & bits - 1}))
+            for terms in (require, forbid)
         )
-        required = [bits for bits in required if bits.bit_count() > 1]
-        space = cls(frame, among, tuple(required), tuple(forbidden), _log_odds(frame, edge_probability))
+        space = cls(frame, among, required, forbidden, _log_odds(frame, edge_probability))
+        if not space.has_closed_forms:
+            advice = "Choose fewer variables, or search among decomposable models whose required terms hold every zero."
+            work = "A search among models with no closed form"
+            limits.require("screened", math.prod(frame.shape), work, advice, unit="cells")
         least = space.state_of(required)[None]
         for bits in forbidden:
-            if bits.bit_count() < 2:
-                raise InputError(
-                    "Every model holds each variable alone, so a forbidden term needs two that vary. To leave a "
-                    f"variable out, name the others with {argument('variables', '--variables')}."
-                )
             if space.holds(least, bits)[0]:
                 raise InputError(
                     f"The term {space.name(bits)} is forbidden, but every {among} model that has the required terms "
@@ -108,8 +116,10 @@ class ModelSpace:
     def has_closed_forms(self) -> bool:
         """Whether every model is decomposable, which structural zeros allow only if it is bound to hold each."""
         supports = (bitset(variable for variable, _ in zero) for zero in self.frame.zero_patterns)
-        least = self.among == "decomposable" and self.state_of(self.required)[None]
-        return least is not False and all(self.holds(least, bits)[0] for bits in supports)
+        if self.among != "decomposable":
+            return False
+        least = self.state_of(self.required)[None]
+        return all(self.holds(least, bits)[0] for bits in supports)
 
     def name(self, bits: int) -> str:
         """A term as R writes it, such as ``a:b``."""
@@ -221,7 +231,7 @@ def _log_odds(frame: Model, given: Any) -> Floats:
             )
         return math.log(probability) - math.log(1 - float(probability))
 
-    chosen = dict(given) if isinstance(given, Mapping) else {None: given}
+    chosen: dict[Any, Any] = dict(given) if isinstance(given, Mapping) else {None: given}
     odds = np.full((len(frame.variables),) * 2, logit(chosen.pop(None, 0.5)))
     named: set[int] = set()
     for edge, probability in chosen.items():
