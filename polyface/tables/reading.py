@@ -16,12 +16,11 @@ import pandas as pd
 from polyface import limits
 from polyface.errors import InputError
 from polyface.notation import text
-from polyface.runtime.decoding import read_bytes
 from polyface.runtime.files import PathLike
 from polyface.tables import headers
 from polyface.tables.choices import Choices, DecimalMark, Selection, option
 from polyface.tables.levels import DeclaredLevels
-from polyface.tables.sheets import Sheet, open_sheet
+from polyface.tables.sheets import Sheet, content_suffix, open_sheet, uncompressed
 from polyface.tables.table import Table
 from polyface.tables.tabulation import tabulate
 from polyface.tables.vocabulary import label
@@ -55,7 +54,7 @@ def read_table(
     Parameters
     ----------
     path
-        A CSV or other delimited file, which may be compressed (.gz, .bz2, .xz); an xlsx workbook; or a Stata file.
+        A CSV or other delimited file, an xlsx workbook or a Stata file. It may be compressed (.gz, .bz2, .xz).
     variables, count, cases, levels, drop_missing, missing, drop, decimal
         These are as for `Table.from_frame`.
     skip_rows
@@ -91,7 +90,7 @@ def read_table(
         raise InputError(f"Give a file's path, not a {type(path).__name__}. A DataFrame goes to Table.from_frame.")
     choices = replace(Choices.of(variables, count, cases, levels, drop_missing, missing, drop, decimal), from_file=True)
     skipped = _row_numbers(skip_rows)
-    if Path(path).suffix.lower() == ".dta":
+    if content_suffix(path) == ".dta":
         return tabulate(_stata_frame(path, skipped, names), choices)
     source = open_sheet(path, encoding=encoding, separator=separator, sheet=sheet, skipped=skipped)
     notes: list[str] = []
@@ -120,7 +119,7 @@ def _row_numbers(given: Iterable[int] | None) -> frozenset[int]:
 def _stata_frame(path: PathLike, skipped: Collection[int], names: Sequence[str] | None) -> pd.DataFrame:
     if names is not None:
         raise InputError("A Stata file names its own columns.")
-    content = io.BytesIO(read_bytes(path))
+    content = io.BytesIO(uncompressed(path))
     try:
         frame = pd.read_stata(content)
     except (ValueError, LookupError, EOFError, struct.error) as error:

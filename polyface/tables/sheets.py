@@ -56,7 +56,7 @@ def open_sheet(
     path: PathLike, *, encoding: str | None, separator: str | None, sheet: str | None, skipped: Collection[int] = ()
 ) -> Sheet:
     """A workbook's sheet or a text file, by the file's suffix. The rows that are `skipped` come as blank ones."""
-    suffix = Path(path).suffix.lower()
+    suffix = content_suffix(path)
     if _UNREAD.fullmatch(suffix):
         raise InputError(f"Cannot read {suffix} files; save the table as CSV or xlsx.")
     if suffix in (".ine", ".ext", ".poi", ".ieq"):
@@ -64,11 +64,11 @@ def open_sheet(
     if suffix in (".xlsx", ".xlsm"):
         from polyface.tables.workbooks import workbook_rows  # openpyxl is slow to import
 
-        rows, merged = workbook_rows(path, sheet, skipped)
+        rows, merged = workbook_rows(uncompressed(path), path, sheet, skipped)
         return Sheet(iter(rows), merged=merged)
     if sheet is not None:
         raise InputError("Only an xlsx workbook has sheets.")
-    content = decoding.decoded(_uncompressed(path), path, encoding).removesuffix("\x1a")
+    content = decoding.decoded(uncompressed(path), path, encoding).removesuffix("\x1a")
     if "\0" in content:
         row = content.count("\n", 0, content.index("\0")) + 1
         raise InputError(
@@ -87,7 +87,14 @@ def open_sheet(
     return Sheet(fields, separator, quoted=all(line.startswith('"') for line in sample[len(sample) // 2 :]))
 
 
-def _uncompressed(path: PathLike) -> bytes:
+def content_suffix(path: PathLike) -> str:
+    """The suffix that says what a file holds, which is the one before that of any compression."""
+    name = Path(Path(path).name.lower())
+    return (Path(name.stem) if name.suffix in _DECOMPRESSORS else name).suffix
+
+
+def uncompressed(path: PathLike) -> bytes:
+    """The contents of a file, decompressed if its suffix says so."""
     content = decoding.read_bytes(path)
     try:
         return _DECOMPRESSORS.get(Path(path).suffix.lower(), bytes)(content)

@@ -12,17 +12,17 @@ from typing import Any
 import openpyxl
 
 from polyface.errors import InputError, unknown_name
-from polyface.runtime.decoding import read_bytes
 from polyface.runtime.files import PathLike
 from polyface.tables.choices import option
 
 
-def workbook_rows(path: PathLike, name: str | None, skipped: Collection[int]) -> tuple[list[list[Any]], dict[int, int]]:
+def workbook_rows(
+    content: bytes, path: PathLike, name: str | None, skipped: Collection[int]
+) -> tuple[list[list[Any]], dict[int, int]]:
     """A sheet's values; and for each column that has cells merged downwards, the last row of such a merger.
 
     A merged cell's value is repeated in each of its rows, since that is how a label is written once for a group.
     """
-    content = read_bytes(path)
     sheet = _chosen_sheet(_workbook(content, path, data_only=False), name)
     # The sheet's bounds take in cells that only have a style, and may reach a million rows.
     cells = {place: cell for place, cell in sheet._cells.items() if cell.value is not None and cell.row not in skipped}
@@ -60,7 +60,7 @@ def _chosen_sheet(book: Any, name: str | None) -> Any:
     if len(filled) > 1:
         raise InputError(
             f"The workbook has the sheets {', '.join(map(repr, filled))}; "
-            f"choose one, as in {option('sheet', filled[0])}."
+            f"save the one that you mean by itself or, for a table, choose it with {option('sheet', filled[0])}."
         )
     if not filled:
         raise InputError("The workbook is empty.")

@@ -184,6 +184,8 @@ def test_stata_files(tmp_path):
     with pytest.raises(InputError, match="Row 4 has an empty label"):
         read_table(tmp_path / "cases.dta")
     assert read_table(tmp_path / "cases.dta", drop_missing=True) == Table.from_frame(frame[:3])
+    frame[:3].to_stata(tmp_path / "cases.dta.gz")
+    assert read_table(tmp_path / "cases.dta.gz") == Table.from_frame(frame[:3])
     (tmp_path / "cases.dta").write_text(CLEAN)
     with pytest.raises(InputError, match="as a Stata file"):
         read_table(tmp_path / "cases.dta")
