@@ -41,6 +41,11 @@ def integer_matrix(rows: Sequence[Sequence[int]] | IntMatrix, width: int) -> Int
     return matrix.astype(np.int64 if largest_entry(matrix) < INT64_BOUND else object, copy=False)
 
 
+def integer_vector(entries: Sequence[int]) -> IntMatrix:
+    """One row of integers, with one axis."""
+    return integer_matrix([entries], len(entries))[0]
+
+
 def product(left: IntMatrix, right: IntMatrix) -> IntMatrix:
     """The matrix product, in the fastest arithmetic that a bound on its entries proves exact."""
     bound = max(largest_entry(left), 1) * max(largest_entry(right), 1) * max(left.shape[-1], 1)
@@ -149,3 +154,15 @@ def kernel(matrix: IntMatrix) -> IntMatrix:
     basis[range(len(free)), free] = scale
     basis[:, pivots] = -rows[:, free].T
     return primitive_rows(basis if scale > 0 else -basis)
+
+
+def inverse(square: IntMatrix) -> tuple[IntMatrix, int]:
+    """The inverse of a regular matrix, as integers over their least positive denominator."""
+    numerators, denominator = to_flint(square).inv().numer_denom()
+    return from_flint(numerators), int(denominator)
+
+
+def row_basis(matrix: IntMatrix) -> tuple[list[int], IntMatrix, int]:
+    """The first rows that span those of a matrix of full column rank, and their `inverse`."""
+    basis = pivot_columns(matrix.T)
+    return basis, *inverse(matrix[basis])

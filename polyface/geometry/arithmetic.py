@@ -44,7 +44,7 @@ def _inverse(matrix: IntMatrix) -> IntMatrix | None:
     """A positive multiple of the inverse, if there is one."""
     if matrix.shape[0] != matrix.shape[1] or exact.rank(matrix) < len(matrix):
         return None
-    return exact.from_flint(exact.to_flint(matrix).inv().numer_denom()[0])
+    return exact.inverse(matrix)[0]
 
 
 def _moved(core: Core, forward: IntMatrix, backward: IntMatrix) -> Core:

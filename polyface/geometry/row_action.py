@@ -46,8 +46,8 @@ class RowAction:
         if not self._is_given_side:
             return self._rows
         pointed = self._cone.rows
-        numerators, _ = exact.to_flint(exact.product(pointed.T, pointed)).inv().numer_denom()
-        return exact.product(pointed, exact.product(exact.from_flint(numerators), self._given.dual_basis))
+        inverse, _ = exact.inverse(exact.product(pointed.T, pointed))
+        return exact.product(pointed, exact.product(inverse, self._given.dual_basis))
 
     def _values(self, vectors: IntMatrix) -> IntMatrix:
         return exact.primitive_rows(exact.product(vectors, self._measures.T))

@@ -65,7 +65,7 @@ class FaceCertificate(Reportable):
         model = self.space
         data: dict[str, Any]
         if self.occupied is not None:
-            steps = exact.integer_matrix([strides(model.shape)], len(model.shape))[0]
+            steps = exact.integer_vector(strides(model.shape))
             data = {"occupied": list(map(json_integer, sorted(exact.product(self.occupied, steps).tolist())))}
         else:
             data = {"point": [text.number(entry) for entry in self.point or ()], "table": _written(self.table)}

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections import defaultdict, deque
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from frozendict import frozendict
@@ -26,6 +26,7 @@ from polyface.tables.levels import Cell, strides
 if TYPE_CHECKING:
     from polyface.junction.structure import Support
 
+Member = TypeVar("Member")
 Permutation = tuple[int, ...]
 """The image of each position."""
 
@@ -149,21 +150,12 @@ class SymmetryGroup(Reportable):
         >>> list(SymmetryGroup("[a]").orbit([0, 1]))
         [(0, 1), (1, -1)]
         """
-        start = self._polynomial(form)
-        seen = {start}
-        waiting = deque([start])
-        while waiting:
-            yield form_of(self.model, polynomial := waiting.popleft())
+
+        def images(polynomial: Polynomial) -> Iterator[Polynomial]:
             variables = variables_of(polynomial)
-            for symmetry in self.generators:
-                limits.checkpoint()
-                if symmetry.moves.keys().isdisjoint(variables):
-                    continue
-                image = symmetry.moved(polynomial)
-                if image not in seen:
-                    limits.require("facets", len(seen) + 1, "Listing the orbit")
-                    seen.add(image)
-                    waiting.append(image)
+            return (one.moved(polynomial) for one in self.generators if not one.moves.keys().isdisjoint(variables))
+
+        return (form_of(self.model, polynomial) for polynomial in reached_from(self._polynomial(form), images))
 
     def orbit_size(self, form: Iterable[Any]) -> int:
         """Count the images of an inequality: the order of the group over that of its stabiliser.
@@ -260,6 +252,19 @@ class SymmetryGroup(Reportable):
         return ColouredGraph(colours, edges)
 
 
+def reached_from(start: Member, images: Callable[[Member], Iterable[Member]]) -> Iterator[Member]:
+    """An orbit, nearest members first, found only as far as it is read."""
+    found, seen = [start], {start}
+    for member in found:
+        yield member
+        for image in images(member):
+            limits.checkpoint()
+            if image not in seen:
+                limits.require("facets", len(seen) + 1, "Listing the orbit")
+                seen.add(image)
+                found.append(image)
+
+
 def _conditional_means(shape: Sequence[int], polynomial: Polynomial) -> Iterator[tuple[Support, IntMatrix]]:
     """For each of a form's largest interactions, a fixed multiple of the form's mean over each of its cells.
 
@@ -296,7 +301,7 @@ def cell_permutation(model: Model, symmetry: Symmetry) -> IntMatrix:
     """For each cell, the number of its image."""
     cells = model.cell_array()
     steps = strides(model.shape)
-    numbers = exact.product(cells, exact.integer_matrix([steps], len(steps))[0]) if model.zero_patterns else None
+    numbers = exact.product(cells, exact.integer_vector(steps)) if model.zero_patterns else None
     images = np.arange(len(cells)) if numbers is None else numbers.copy()
     for variable, (target, levels) in symmetry.moves.items():
         before = cells[:, variable].astype(images.dtype)

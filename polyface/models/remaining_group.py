@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from frozendict import frozendict
 
-from polyface import exact, limits
+from polyface import exact
 from polyface.exact import IntMatrix
 from polyface.exact.forms import AffineForm
 from polyface.junction.structure import positions
-from polyface.models.group import Permutation, Symmetry, SymmetryGroup, cell_permutation
+from polyface.models.group import Permutation, Symmetry, SymmetryGroup, cell_permutation, reached_from
 from polyface.notation import text
 from polyface.notation.report import Report
 from polyface.runtime.graph_core import ColouredGraph
@@ -49,26 +49,16 @@ class RemainingGroup(SymmetryGroup):
     def _matrices(self) -> list[IntMatrix]:
         """For each generator, a matrix that takes a form to a positive multiple of an image of it."""
         vertices = self.model.polytope.vertex_rows
-        basis = exact.pivot_columns(vertices.T)
-        numerators, denominator = exact.to_flint(vertices[basis]).inv().numer_denom()
-        inverse = exact.from_flint(numerators if denominator > 0 else -numerators)
+        basis, inverse, _ = exact.row_basis(vertices)
         return [exact.product(inverse, vertices[cell_permutation(self.model, one)[basis]]) for one in self.generators]
 
-    def neighbours(self, form: AffineForm) -> list[AffineForm]:
-        """Give the images of a form under the generators' inverses."""
-        (row,) = exact.integer_matrix([form], len(form))
-        images = exact.integer_matrix([exact.product(matrix, row).tolist() for matrix in self._matrices], len(form))
-        return list(map(AffineForm, exact.primitive_rows(images).tolist()))
+    def _images(self, form: AffineForm) -> Iterator[AffineForm]:
+        """The images of a form under the generators' inverses."""
+        row = exact.integer_vector(form)
+        return (AffineForm.primitive(exact.product(matrix, row).tolist()) for matrix in self._matrices)
 
     def orbit(self, form: Iterable[Any]) -> Iterator[AffineForm]:
-        found = [self._checked(form)]
-        seen = set(found)
-        for member in found:
-            limits.checkpoint()
-            yield member
-            found += (new := [image for image in dict.fromkeys(self.neighbours(member)) if image not in seen])
-            seen.update(new)
-            limits.require("facets", len(seen), "Listing the orbit")
+        return reached_from(self._checked(form), self._images)
 
     def orbit_size(self, form: Iterable[Any]) -> int:
         return self.order // self._cell_graph(form).automorphism_count()
@@ -92,8 +82,7 @@ class RemainingGroup(SymmetryGroup):
         model, cells = self.model, self.model.cell_array()
         values = [0] * len(cells)
         if form is not None:
-            (row,) = exact.integer_matrix([self._checked(form)], model.dimension + 1)
-            values = exact.product(model.polytope.vertex_rows, row).tolist()
+            values = exact.product(model.polytope.vertex_rows, exact.integer_vector(self._checked(form))).tolist()
         kinds: dict[str, list[tuple[int, ...]]] = {
             "level": [(variable,) for variable, size in enumerate(model.shape) for _ in range(size)],
             "generator": list(map(positions, model.generator_bits)),

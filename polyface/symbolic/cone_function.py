@@ -69,7 +69,7 @@ class ConeFunction:
 
     def slacks(self, point: Sequence[int]) -> list[int]:
         """The value of each form at an integer point."""
-        return exact.product(self.forms, exact.integer_matrix([point], len(point))[0]).tolist()
+        return exact.product(self.forms, exact.integer_vector(point)).tolist()
 
     @cached_property
     def incidences(self) -> NDArray[np.bool_]:

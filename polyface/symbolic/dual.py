@@ -71,7 +71,7 @@ class DualSum:
         return Pole(int(orders[0]), Fraction(exact.rational(values[0])))
 
     def _forms_at(self, vector: Sequence[int]) -> exact.IntMatrix:
-        return exact.product(self.pulling.rays, exact.integer_matrix([vector], len(vector))[0])
+        return exact.product(self.pulling.rays, exact.integer_vector(vector))
 
 
 def _summed(level: Level, heights: Objects, below: Objects, divisors: Objects, advance: limits.Advance) -> Objects:

@@ -35,7 +35,7 @@ class PrimalSum:
     def __call__(self, point: Sequence[int]) -> Fraction:
         """The value at an integer point inside the cone."""
         forms, rank = self.pulling.walls, len(point)
-        slacks = exact.product(forms, exact.integer_matrix([point], rank)[0]).tolist()
+        slacks = exact.product(forms, exact.integer_vector(point)).tolist()
         # A dual term has `rank` distinct forms below, and above a determinant that Hadamard's inequality bounds.
         multiple = flint.fmpz(1)
         for slack in limits.track(set(slacks), "Bounding the value"):

@@ -62,9 +62,7 @@ class MarginWitness(Reportable):
         'passed'
         """
         model, name = self.model, "Margin witness"
-        slacks = exact.product(
-            model.polytope.vertex_rows, exact.integer_matrix([self.inequality], len(self.inequality))[0]
-        )
+        slacks = exact.product(model.polytope.vertex_rows, exact.integer_vector(self.inequality))
         if slacks.min() < 0:
             cell = model.labels(model.cell_array()[slacks.argmin()])
             return Check.failed(name, f"The inequality fails at the vertex of {text.cell(cell)}.", cell=cell)

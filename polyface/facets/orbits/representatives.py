@@ -57,7 +57,7 @@ class Representatives:
 
     def _with_the_best_baselines(self, facet: Sequence[int]) -> IntMatrix:
         """The facet's coefficients with each cell on it as the baseline, where those are fewest and smallest."""
-        slacks = exact.product(self._model.polytope.vertex_rows, exact.integer_matrix([facet], len(facet))[0])
+        slacks = exact.product(self._model.polytope.vertex_rows, exact.integer_vector(facet))
         # Of levels that the facet does not tell apart, one is as good a baseline as another.
         classes = level_classes(self._model, polynomial_of(self._model, facet))
         firsts = [[alike[0] for alike in classes.get(v, [[0]])] for v in range(len(self._model.shape))]

@@ -60,8 +60,7 @@ class Configuration:
 
     @cached_property
     def _basis_inverse(self) -> tuple[IntMatrix, int]:
-        numerator, denominator = exact.to_flint(self.rows[self.basis]).inv().numer_denom()
-        return exact.from_flint(numerator), int(denominator)
+        return exact.inverse(self.rows[self.basis])
 
     def vectors_with(self, values: IntMatrix) -> IntMatrix:
         """The primitive vectors y for which rows @ y are multiples of some primitive vectors, given on the basis."""

@@ -114,7 +114,5 @@ def basis_cells(model: Model) -> tuple[exact.IntMatrix, exact.IntMatrix, int]:
     if not model.zero_patterns:
         inverse = model.moebius_inverse()
         return np.array(inverse.row_cells, dtype=np.int64).reshape(len(inverse.entries), -1), inverse.entries, 1
-    design = model.coordinates.design_rows(cells := model.cell_array())
-    basis = list(exact.pivot_columns(design.T))
-    numerators, denominator = exact.to_flint(design[basis]).inv().numer_denom()
-    return cells[basis].astype(np.int64), exact.from_flint(numerators), int(denominator)
+    basis, numerators, denominator = exact.row_basis(model.coordinates.design_rows(cells := model.cell_array()))
+    return cells[basis].astype(np.int64), numerators, denominator
