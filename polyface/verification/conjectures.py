@@ -1,11 +1,12 @@
 """A user's conjecture: what it may return, and how a worker tries it."""
 
 import json
+import numbers
 import pickle
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, SupportsFloat
 
 import cloudpickle
 import numpy as np
@@ -18,8 +19,10 @@ from polyface.verification import quantities
 from polyface.verification.checks import Check
 from polyface.verification.sweep_cases import Subject, as_code
 
-Conjecture = Callable[[Any], bool | np.bool_ | Check | Mapping[str, Any]]
+Conjecture = Callable[[Any], bool | np.bool_ | Check | SupportsFloat | Mapping[str, Any]]
 """Says whether a statement holds for a model or a polyhedron, with the evidence in a `Check`; or gives quantities."""
+
+_NAME = "Conjecture"
 
 
 class Trial(NamedTuple):
@@ -63,6 +66,8 @@ def _for_the_caller(error: Exception, model: Subject) -> Exception:
 
 
 def _as_check(answer: object) -> Check:
+    if not quantities.is_truth(answer) and (isinstance(answer, numbers.Real) or quantities.is_formula(answer)):
+        answer = {"value": answer}
     if isinstance(answer, Mapping) and answer:
         answer = quantities.as_check(answer)
     if isinstance(answer, Check):
@@ -74,10 +79,17 @@ def _as_check(answer: object) -> Check:
         return replace(answer, witness=frozendict(json.loads(stored)))
     if not quantities.is_truth(answer):
         raise InputError(
-            "A conjecture must return True, False, a Check, or named quantities such as {'facets': 16}; "
+            "A conjecture must return True, False, a Check, a number, or named quantities such as {'facets': 16}; "
             f"this one returned {answer!r:.80}."
         )
-    return Check.passed("Conjecture", "It holds.") if answer else Check.failed("Conjecture", "It is false.")
+    return Check.passed(_NAME, "It holds.") if answer else Check.failed(_NAME, "It is false.")
+
+
+def require_one_sort(checks: Sequence[Check]) -> None:
+    """Refuse numbers among verdicts, as ``len(x) and ...`` gives them, since 0 may have been meant for False."""
+    has_number = any(list(quantities.stored_quantities(check) or ()) == ["value"] for check in checks)
+    if has_number and any(check.name == _NAME for check in checks):
+        raise InputError("The conjecture returned both numbers and True or False. For a verdict, use bool().")
 
 
 def _plain(value: Any) -> Any:

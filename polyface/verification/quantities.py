@@ -21,6 +21,11 @@ def is_truth(value: object) -> bool:
     return not isinstance(value, str) and repr(value) in ("True", "False", "np.True_", "np.False_")
 
 
+def is_formula(value: object) -> bool:
+    """Whether a value is a sympy expression, or can be made one."""
+    return hasattr(value, "free_symbols") or hasattr(value, "_sympy_")
+
+
 def as_check(quantities: Mapping[Any, Any]) -> Check:
     """The check that carries some quantities. It fails if the one called ``holds`` is false."""
     if not is_truth(holds := quantities.get("holds", True)):
@@ -47,7 +52,7 @@ def _stored(value: Any) -> Any:
         return float(value)
     if isinstance(value, list | tuple | range | np.ndarray):
         return list(map(_stored, value))
-    if hasattr(value, "free_symbols") or hasattr(value, "_sympy_"):
+    if is_formula(value):
         import sympy
 
         return {"text": str(value), "latex": sympy.latex(value._sympy_() if hasattr(value, "_sympy_") else value)}

@@ -13,7 +13,7 @@ from polyface.models.model import Model
 from polyface.runtime import executors
 from polyface.runtime.files import PathLike
 from polyface.verification.checks import Check
-from polyface.verification.conjectures import Conjecture, Trial
+from polyface.verification.conjectures import Conjecture, Trial, require_one_sort
 from polyface.verification.journal import Journal, open_journal
 from polyface.verification.sweep_cases import Case, Ranges, Subject, as_code, listed_cases
 from polyface.verification.sweep_result import Outcome, Sweep
@@ -42,7 +42,8 @@ def sweep(
     ----------
     conjecture
         A function of a model or a polyhedron. It returns True, False or a `Check`; or a mapping from names to
-        quantities, of which one called ``holds`` is a verdict. An error in it ends the sweep, and names the model.
+        quantities, of which one called ``holds`` is a verdict; or one number or formula, which is the quantity ``value``
+        and never a verdict. An error in it ends the sweep, and names the model.
     models
         A number N, for `all_models` on 1 to N variables; or any models, their texts or polyhedra, smallest first;
         or a family, which is a function from some integers to one of those.
@@ -92,6 +93,7 @@ def sweep(
     outcomes = tuple(
         Outcome(case.subject, _checked(result, case)) for case, result in zip(cases, results, strict=False)
     )
+    require_one_sort([outcome.check for outcome in outcomes])
     resumed_count = sum(position < len(outcomes) for position in resumed)
     return Sweep(outcomes, len(cases), resumed_count, tuple(case.place for case in cases[: len(outcomes)]))
 

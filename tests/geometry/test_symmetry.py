@@ -129,6 +129,8 @@ def test_least_images_and_stabilisers_of_vectors_with_no_zeros(generators, data)
     canonicaliser = Canonicaliser(group)
     (least,) = np.unique(np.take_along_axis(images, canonicaliser.least_elements(images), axis=1), axis=0)
     assert least.tolist() in images.tolist()
-    stabiliser = canonicaliser.stabiliser(vector)
+    stabiliser = PermutationGroup.generated_by(
+        canonicaliser.fixing_elements(vector, 40, np.random.default_rng(0)), degree
+    )
     assert stabiliser.order * len(images) == group.order
     assert all((vector[generator] == vector).all() for generator in stabiliser.generators)

@@ -81,7 +81,7 @@ def test_a_skipped_model_is_neither_a_counterexample_nor_a_pass():
     assert in_threads(lambda model: True).holds
 
 
-@pytest.mark.parametrize("answer", [None, (False, "why"), "no", 0])
+@pytest.mark.parametrize("answer", [None, (False, "why"), "no"])
 def test_an_answer_that_is_merely_truthy_or_falsy_is_refused(answer):
     with pytest.raises(InputError, match=r"On the model \[a\]\[b\]\[c\]\[d\]: A conjecture must return"):
         in_threads(lambda model: answer)

@@ -66,6 +66,15 @@ def test_a_verdict_among_the_quantities_stops_the_sweep():
     assert plain.to_frame()[["n", "status"]].values.tolist()[-1] == [4, "failed"]
 
 
+def test_a_bare_number_is_a_quantity_and_never_a_verdict():
+    found = in_threads(lambda polytope: polytope.volume() - 1, simplex, indices=range(1, 4))
+    assert found.to_frame()["value"].tolist() == [0, Fraction(-1, 2), Fraction(-5, 6)]
+    with pytest.raises(InputError, match="no verdict"):
+        bool(found)
+    with pytest.raises(InputError, match="both numbers and True or False"):
+        in_threads(lambda polytope: polytope.dimension - 1 and polytope.dimension < 3, simplex, indices=range(1, 4))
+
+
 def test_quantities_stay_exact_through_a_journal_and_stay_text_in_latex(tmp_path, typeset):
     def quantities(model):
         n = model.shape[0]

@@ -27,7 +27,7 @@ _VERSION = 1
 _SECONDS_BETWEEN_SAVES = 10
 _SECONDS_A_TASK = 0.05
 _TASKS_A_ROUND = 16
-_DOUBT = 1e-6
+_DOUBT = 1e-7
 _WORK = "The family's fan"
 
 
@@ -153,19 +153,25 @@ def _some_chamber(space: HeightSpace) -> IntMatrix:
 
 
 def _refuse_if_vast(space: HeightSpace) -> None:
-    """Refuse at once a fan in which random points never meet in an orbit.
-
-    Among K orbits, m points are all apart with a chance of at most exp(-m(m - 1)/2K), however uneven the orbits are.
-    """
+    """Refuse at once a fan in which random points meet in an orbit too seldom for it to be within the limit."""
     most, random = limits.current().chambers, np.random.default_rng(0)
     seen: set[Key] = set()
     drawn = 0
     with limits.stage("Sizing the fan") as advance:
-        while len(seen) == drawn:
-            if drawn * (drawn - 1) > -2 * most * math.log(_DOUBT):
-                reason = f"It is taken to need more, since {drawn:,} random chambers lay in as many different orbits."
-                limits.require("chambers", int(most) + 1, _WORK, reason)
-            count = min(drawn + 1, 64)
+        while len(seen) <= most:
+            repeats, expected = drawn - len(seen), len(seen) * (len(seen) - 1) / (2 * max(most, 1))
+            if repeats > 2 * expected + 4:  # So many suggest a fan within reach, and the walk will tell.
+                return
+            if _poisson_tail(repeats, expected) < _DOUBT:
+                break
+            count = min(drawn + 1, 64 + drawn // 16)
             seen.update(space.chamber_orbits(_random_chambers(space, count, random)))
             drawn += count
             advance(count)
+    reason = f"It is taken to need more, since {drawn:,} random chambers lay in {len(seen):,} different orbits."
+    limits.require("chambers", int(most) + 1, _WORK, reason)
+
+
+def _poisson_tail(count: int, mean: float) -> float:
+    """Chernoff's bound on the chance that independent events, so many of which are expected, number at most `count`."""
+    return math.exp(count - mean + count * math.log(mean / max(count, 1))) if count < mean else 1

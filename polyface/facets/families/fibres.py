@@ -16,9 +16,12 @@ import numpy as np
 from polyface import exact, limits
 from polyface.exact import IntMatrix
 from polyface.geometry import hull
+from polyface.geometry.symmetry import PermutationGroup
 
 if TYPE_CHECKING:
     from polyface.facets.families.heights import HeightSpace
+    from polyface.geometry.symmetry.canonical import Canonicaliser
+    from polyface.models.group import Permutation
 
 
 class Interval(NamedTuple):
@@ -47,7 +50,7 @@ class Fibre:
 
     vertices: IntMatrix
     intervals: tuple[Interval, ...]
-    symmetries: tuple[tuple[int, ...], ...]
+    symmetries: tuple[Permutation, ...]
     copies: int
 
     @classmethod
@@ -62,13 +65,10 @@ class Fibre:
         vertices = np.column_stack([inside, np.tile(scale * point.astype(object), (len(found), 1))])
         vertices = exact.integer_matrix(vertices, space.rows.shape[1])
         zeros = exact.product(vertices, space.rows.T) == 0
-        number = {row.tobytes(): position for position, row in enumerate(zeros)}
-        stabiliser = space.stabiliser(point)
-        symmetries = {tuple(number[row[images].tobytes()] for row in zeros) for images in stabiliser.generators}
         # The zeros of a vertex determine its part in L. What they say beyond that is a condition on h.
         conditions = [exact.to_flint(exact.echelon(space.rows[row])[width:, width:]) for row in zeros]
         intervals = _spanning([rows.transpose() * rows for rows in conditions], space.dimension)
-        return cls(vertices, tuple(intervals), tuple(sorted(symmetries)), space.canonicaliser.order // stabiliser.order)
+        return cls(vertices, tuple(intervals), *_symmetries(space.canonicaliser, space.orthogonal(point), zeros))
 
     @cached_property
     def shapes(self) -> Counter[tuple[int, int]]:
@@ -91,6 +91,22 @@ class Fibre:
         for chosen, free, later in self.intervals:
             if len(chosen) <= size:
                 yield from (chosen + rest for rest in itertools.combinations([*free, *later], size - len(chosen)))
+
+
+def _symmetries(group: Canonicaliser, heights: IntMatrix, zeros: IntMatrix) -> tuple[tuple[Permutation, ...], int]:
+    """Generators of the permutations of the vertices by the stabiliser of h, and the number of images of h.
+
+    That stabiliser may be vast, so it is never built. The symmetries that fix every vertex are those that keep, at each
+    cell, the set of vertices that vanish there. Two orbits' sizes thus give the number of permutations to be found.
+    """
+    copies, random = group.least_image(heights)[1], np.random.default_rng(0)
+    order = group.least_image(np.unique(zeros, axis=1, return_inverse=True)[1].ravel())[1] // copies
+    number = {row.tobytes(): position for position, row in enumerate(zeros)}
+    found: set[Permutation] = set()
+    while order > 1 and PermutationGroup.generated_by(found, len(zeros)).order < order:
+        for images in group.fixing_elements(heights, 2, random):
+            found.add(tuple(number[row[images].tobytes()] for row in zeros))
+    return tuple(sorted(found)), copies
 
 
 def _spanning(grams: list[flint.fmpz_mat], dimension: int) -> Iterator[Interval]:

@@ -44,7 +44,6 @@ class HeightSpace:
 
     @cached_property
     def _orthogonal(self) -> IntMatrix:
-        """From a class to a fixed multiple of its member that is orthogonal to L, on which the group acts."""
         link, others = self.rows[:, : self.link_width], self.rows[:, self.link_width :]
         gram, sums = exact.to_flint(exact.product(link.T, link)), exact.to_flint(exact.product(link.T, others))
         residuals = flint.fmpq_mat(exact.to_flint(others)) - exact.to_flint(link) * gram.solve(sums)
@@ -64,13 +63,13 @@ class HeightSpace:
         """A member of each class, as its value at each point."""
         return exact.product(classes, self._columns[self.link_width :])
 
-    def stabiliser(self, ray: IntMatrix) -> PermutationGroup:
-        """The symmetries that fix a class."""
-        return self.canonicaliser.stabiliser(exact.product(ray, self._orthogonal))
+    def orthogonal(self, classes: IntMatrix) -> IntMatrix:
+        """A fixed multiple of the member of each class that is orthogonal to L, on which the group acts."""
+        return exact.product(classes, self._orthogonal)
 
     def ray_orbits(self, rays: IntMatrix) -> Found:
         """The orbits that some rays meet."""
-        vectors = exact.primitive_rows(exact.product(rays, self._orthogonal))
+        vectors = exact.primitive_rows(self.orthogonal(rays))
         return dict(zip(self._keys(vectors), rays.tolist(), strict=True))
 
     def chamber_orbits(self, chambers: IntMatrix) -> Found:

@@ -106,6 +106,7 @@ class PartSearch:
             edges = range(len(part.generators))
             return [(representatives.among([cycle_inequality(part, [edge]) for edge in edges]), 2 ** (len(edges) - 1))]
         elif not (is_free and (family := self._family_if_quicker(part, permutations, file))):
+            file = Path(f"{file}.hull") if _is_of_a_fan(file) and is_free else file
             return self._by_hull(part, permutations, file, representatives)
         # The family's symmetries fix its variable, so several of its orbits may make one of the part's.
         sizes: Counter[AffineForm] = Counter()
@@ -117,15 +118,16 @@ class PartSearch:
         self, part: Model, permutations: Sequence[Permutation], file: Path | None
     ) -> VariedPart | None:
         """A hull takes several times longer with each level, so the fan is allowed more chambers with each."""
-        n = max(part.shape)
-        if n < _LEVELS_FOR_A_FAN or part.cell_count < _CELLS_FOR_A_FAN or (file is not None and _is_taken(file)):
+        n, existed = max(part.shape), file is not None and file.exists()
+        # The hull resumes from any other file, or says what is wrong with it.
+        if n < _LEVELS_FOR_A_FAN or part.cell_count < _CELLS_FOR_A_FAN or (existed and not _is_of_a_fan(file)):
             return None
         chambers = 5 * 4 ** min(n, 30)
         with suppress(LimitError), limits.limited(chambers=min(limits.current().chambers, chambers)):
             family = self._family(part, part.shape.index(n), permutations, file)
             if sum(map(family.set_count, range(1, n + 1))) <= _SETS_A_CHAMBER * chambers:
                 return family
-        if file is not None:
+        if file is not None and not existed:
             file.unlink(missing_ok=True)
         return None
 
@@ -156,8 +158,10 @@ def _with_lifted(orbits: Orbits, model: Model, part: Model, copies: SetOrbit, fo
     return orbits + lifted
 
 
-def _is_taken(file: Path) -> bool:
-    """Whether a file exists and is no checkpoint of a fan. The hull then resumes from it, or says what is wrong."""
+def _is_of_a_fan(file: Path | None) -> bool:
+    """Whether a file is the checkpoint of a fan. It may hold hours of work, so a hull saves beside it."""
+    if file is None or not file.exists():
+        return False
     from polyface.facets.families.fan import is_checkpoint
 
-    return file.exists() and not is_checkpoint(file)
+    return is_checkpoint(file)

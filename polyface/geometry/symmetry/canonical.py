@@ -31,7 +31,7 @@ _CHOICE, _BEST_POINT, _RANK = range(3)
 class Canonicaliser:
     """Canonical images under a group that keeps `pair_colours`. The image of a set is the bytes of its words.
 
-    Without `pair_colours`, only `least_elements`, `least_image` and `stabiliser` can be used.
+    Without `pair_colours`, only `least_elements`, `least_image` and `fixing_elements` can be used.
     """
 
     def __init__(self, group: PermutationGroup, pair_colours: Colours = _NO_COLOURS) -> None:
@@ -70,17 +70,10 @@ class Canonicaliser:
         factors = self._replace(least := np.empty((1, len(vector)), dtype=np.int64), _value_colours(vector[None, :]))
         return vector[least[0]], self.order // math.prod(factors[0].tolist())
 
-    def stabiliser(self, vector: NDArray[Any]) -> PermutationGroup:
-        """The elements that fix any vector. Random ones are collected until they generate a group of its order."""
-        degree, random = len(vector), np.random.default_rng(0)
-        factors = self._replace(least := np.empty((1, degree), dtype=np.int64), _value_colours(vector[None, :]))
-        back, base = np.argsort(least[0]), [level.point for level in self._group.levels]
-        found = PermutationGroup(degree, [], [])
-        while found.order < math.prod(factors[0].tolist()):
-            moves = self._group.random_elements(2, random)
-            fixing = np.take_along_axis(moves, self.least_elements(vector[moves]), axis=1)[:, back]
-            found = PermutationGroup.generated_by([*found.generators, *fixing], degree, base)
-        return found
+    def fixing_elements(self, vector: NDArray[Any], count: int, random: np.random.Generator) -> Permutations:
+        """Random elements that fix any vector. Enough of them generate its stabiliser."""
+        back, moves = np.argsort(self.least_elements(vector[None, :])[0]), self._group.random_elements(count, random)
+        return np.take_along_axis(moves, self.least_elements(vector[moves]), axis=1)[:, back]
 
     def _replace(self, items: Words, given: Colours = _NO_COLOURS) -> Vectors:
         """Replace sets by their images, or with `given` colours write the elements that make those least.

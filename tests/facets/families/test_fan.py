@@ -60,7 +60,10 @@ def test_a_pivot_notices_an_overflow():
 @pytest.mark.parametrize(
     ("levels", "sizes", "message"),
     [
-        ({"a": 5, "b": 5}, {}, "random chambers lay in as many different orbits"),
+        ({"a": 5, "b": 5}, {}, "random chambers lay in"),
+        ({"a": 4, "b": 5}, {}, "random chambers lay in"),
+        ({"a": 3, "b": 7}, {}, "random chambers lay in"),
+        (LEVELS, {"chambers": 0}, "past the limit of 0"),
         ({"a": 12, "b": 12}, {}, "simplices, past the limit"),
         (LEVELS, {"chambers": 529}, "530 chambers, past the limit of 529"),
     ],
@@ -115,6 +118,22 @@ def test_orbits_fall_back_on_the_hull_and_resume_from_its_checkpoint(tmp_path):
         assert facet_orbits(model, checkpoint=file) == facet_orbits(model)
     assert "hull" in json.loads(file.read_text())["format"]
     assert facet_orbits(model, checkpoint=file) == facet_orbits(model)
+
+
+def test_a_hull_leaves_the_checkpoint_of_a_fan_alone(tmp_path):
+    model, file = Model(TRIANGLE, {"a": 3, "b": 3, "c": 5}), tmp_path / "walk.json"
+    with limited(chambers=4):
+        with pytest.raises(LimitError):
+            facet_family(model, "c", checkpoint=file)
+        state = json.loads(file.read_text())["state"]
+        assert facet_orbits(model, checkpoint=file).facet_count == 2379
+    assert json.loads(file.read_text())["state"] == state
+    assert (tmp_path / "walk.json.hull").exists()
+
+
+def test_a_vast_stabiliser():
+    count = facet_family(TRIANGLE, "c", {"a": 2, "b": 24}).count
+    assert count(5) == 48 + 26 * 5 + (2**24 - 2) * (2**5 - 2)
 
 
 def test_a_walk_on_other_processes():
