@@ -14,7 +14,7 @@ from polyface.notation import latex, text
 from polyface.notation.names import Name
 
 _SYMBOLS = {"J_C": r"\mathbb{J}_C", "d_EDF": r"d_{\mathrm{EDF}}", ">=": r"\geq", "<=": r"\leq", "lambda": r"\lambda"}
-_FORMULAS = r"-(?= (?:\d+ )?m[_\[])|k_1 - k_2 = \d+ - \d+|\d+ - k|J_F J_T|\d\.\d+e[-+]\d+|\d+(?:x\d+)+"
+_FORMULAS = r"-(?= (?:\d+ )?m[_\[])|k_1 - k_2 = \d+ - \d+|\d+ - k|J_F J_T|\d\.\d+e[-+]\d+|\d+(?:x\d+)+|-\d+(?:/\d+)?"
 _SYMBOL = re.compile(rf"(?<![^ (])({'|'.join(_SYMBOLS)}|{_FORMULAS})(?![^ .,;:()])")
 
 

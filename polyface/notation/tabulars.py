@@ -95,8 +95,9 @@ def _columns(sides: Sequence[str], widths: Sequence[float], grids: bool) -> str:
 def _table(header: Sequence[str], rows: Rows, columns: str, title: str, is_long: bool, size: str) -> str:
     def line(entries: Sequence[str]) -> str:
         # The braces keep a leading [, * or ( from being read as an option of the line break or rule before it.
-        start, gap = "{}" * entries[0].startswith(("[", "*", "(")), r" \noalign{\medskip}" * _has_grids(entries)
-        return start + " & ".join(entries) + r" \\" + gap
+        start = "{}" * entries[0].startswith(("[", "*", "("))
+        is_tall = _has_grids(entries) or any("frac{" in entry for entry in entries)
+        return start + " & ".join(entries) + r" \\" + r" \noalign{\medskip}" * is_tall
 
     heading = [r"\toprule", *([line(header), r"\midrule"] if header else [])]
     body = [*heading, *map(line, rows), r"\bottomrule"]

@@ -75,6 +75,12 @@ def test_a_bare_number_is_a_quantity_and_never_a_verdict():
         in_threads(lambda polytope: polytope.dimension - 1 and polytope.dimension < 3, simplex, indices=range(1, 4))
 
 
+def test_rows_with_stacked_fractions_are_set_apart():
+    found = in_threads(lambda model: sympy.Symbol("k") / model.dimension, "[a]", levels=range(2, 5))
+    rows = [line for line in found.latex().splitlines() if "k" in line and "&" in line]
+    assert [row.endswith(r"\noalign{\medskip}") for row in rows] == [False, True, True]
+
+
 def test_quantities_stay_exact_through_a_journal_and_stay_text_in_latex(tmp_path, typeset):
     def quantities(model):
         n = model.shape[0]

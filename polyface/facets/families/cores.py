@@ -18,7 +18,7 @@ from polyface.models.group import SymmetryGroup
 from polyface.models.model import Model
 from polyface.models.monomials import form_of, level_classes, polynomial_of
 
-_NO_FACET = {"face": "is tight on less than a facet", "slack": "is never tight", "violated": "is violated"}
+_NO_FACET = {"face": "is valid and tight, but is no facet", "slack": "is never tight", "violated": "is violated"}
 
 
 def judge_list(claims: Sequence[Claim], vary: str, kinds: Iterable[FamilyKind]) -> FamilyVerdict:
@@ -91,18 +91,27 @@ class ClaimReader:
             yield from self._on_some_table(given)
 
     def _on_some_table(self, given: Any) -> list[Claim]:
+        faults = []
         for position, table in enumerate(self._tables):
             try:
                 claims = list(as_claims(table, given))
             except InputError as error:
-                fault = error
+                faults.append(error)
                 continue
             for larger in self._tables[position + 1 : position + 2]:
                 _refuse_a_second_meaning(claims, larger, given)
             return claims
         with suppress(InputError):
             return list(as_claims(self._binary, given))  # as names such as m_ab need
-        raise fault
+        if len(set(map(str, faults[-2:]))) > 1:  # so that more levels might mend it
+            raise InputError(
+                f"{faults[-1]} If the claim is written for more levels, say how many with {_levels_option()}."
+            )
+        raise faults[-1]
+
+
+def _levels_option() -> str:
+    return argument("levels=N", "--claim-levels N")
 
 
 def _terms(model: Model) -> set[frozenset[str]]:
@@ -120,5 +129,5 @@ def _refuse_a_second_meaning(claims: list[Claim], larger: Model, given: Any) -> 
         if core != core_of(claim.model, claim.form) and judge(core).verdict == "facet":
             raise InputError(
                 f"The claim {str(claim)[:80]!r} names every level of one table, and is a facet of the next. "
-                f"Say how many levels it is written for, with {argument('levels=N', '--claim-levels N')}."
+                f"Say how many levels it is written for, with {_levels_option()}."
             )

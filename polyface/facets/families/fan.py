@@ -138,16 +138,12 @@ def _digest(content: object) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
-def _random_chambers(space: HeightSpace, count: int, random: np.random.Generator) -> IntMatrix:
-    return random.integers(-(2**14), 2**14, size=(count, 2 * space.dimension))
-
-
 def _some_chamber(space: HeightSpace) -> IntMatrix:
     """A point that lies on no wall."""
     random = np.random.default_rng(0)
     while True:
         limits.checkpoint()
-        point = _random_chambers(space, 1, random).reshape(2, -1)
+        point = space.random_chambers(1, random).reshape(2, -1)
         if exact.product(space.forms(space.heights(point)), point.T).any(axis=1).all():
             return point.reshape(1, -1)
 
@@ -165,7 +161,7 @@ def _refuse_if_vast(space: HeightSpace) -> None:
             if _poisson_tail(repeats, expected) < _DOUBT:
                 break
             count = min(drawn + 1, 64 + drawn // 16)
-            seen.update(space.chamber_orbits(_random_chambers(space, count, random)))
+            seen.update(space.chamber_orbits(space.random_chambers(count, random)))
             drawn += count
             advance(count)
     reason = f"It is taken to need more, since {drawn:,} random chambers lay in {len(seen):,} different orbits."

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import flint
 import numpy as np
+from numpy.typing import NDArray
 
 from polyface import exact, limits
 from polyface.exact import IntMatrix
@@ -58,6 +59,15 @@ class HeightSpace:
     @cached_property
     def _determining(self) -> list[int]:
         return exact.pivot_columns(self._orthogonal)
+
+    @cached_property
+    def _nearest_class(self) -> NDArray[np.float64]:
+        return np.linalg.pinv(self._orthogonal.astype(np.float64))
+
+    def random_chambers(self, count: int, random: np.random.Generator) -> IntMatrix:
+        """Integer points in about the directions of independent normal heights, which spread well over the chambers."""
+        classes = random.standard_normal((2 * count, len(self.rows))) @ self._nearest_class
+        return np.rint(2**14 * classes / np.abs(classes).max(axis=1, keepdims=True)).astype(np.int64).reshape(count, -1)
 
     def heights(self, classes: IntMatrix) -> IntMatrix:
         """A member of each class, as its value at each point."""

@@ -93,6 +93,10 @@ def test_a_formula_that_first_fails_late(square):
     assert (bool(late), late.levels, late.claimed - late.actual) == (False, 32, 1)
 
 
+def test_a_negative_value_has_a_minus_sign(square):
+    assert "gives $-2/3$ and" in square.check_count("-n/3").latex()
+
+
 def test_lifts(square):
     assert [square.check_lifts(levels).levels for levels in (1, 2, 3, 4)] == [2, 3, None, None]
     witness = square.check_lifts(2).kind
@@ -113,7 +117,7 @@ def test_a_complete_list(square):
         ([CYCLE], 2, "missing"),
         ([MARGIN], 2, "missing"),
         ([MARGIN, CYCLE], 3, "missing"),
-        ([MARGIN, CYCLE, "m_a >= 0"], 2, "less than a facet"),
+        ([MARGIN, CYCLE, "m_a >= 0"], 2, "is no facet"),
         ([MARGIN, CYCLE, "m_a >= m_b"], 2, "violated"),
         ([MARGIN, CYCLE, "m_001 + 2 m_002 + 3 m_003 >= 0"], 3, "missing"),
     ],
@@ -129,10 +133,13 @@ def test_a_claim_with_two_meanings_needs_its_table(square):
     with pytest.raises(InputError, match="levels=N"):
         square.check_complete([MARGIN, CYCLE, claim])
     assert square.check_complete([CYCLE, claim], levels=3).levels == 3
-    assert "less than a facet" in square.check_complete([MARGIN, CYCLE, claim], levels=2).reason
+    assert "is no facet" in square.check_complete([MARGIN, CYCLE, claim], levels=2).reason
 
 
 def test_claims_that_cannot_be_read(square):
+    with pytest.raises(InputError, match="levels=N"):
+        square.check_complete("m[a=1,c=15] >= 0")
+    assert square.check_complete([CYCLE, "m[a=1,c=15] >= 0"], levels=16).levels == 3
     with pytest.raises(InputError, match="Line 2"):
         square.check_complete("m_ab >= 0\nm_ab >=")
     with pytest.raises(InputError, match="another model"):
