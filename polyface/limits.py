@@ -43,7 +43,7 @@ class Limits:
     drawn: int = _limit(3000, "faces in one Hasse diagram")
     cones: int = _limit(5 * 10**6, "simplicial cones in one decomposition")
     chambers: int = _limit(10**5, "orbits of chambers in the fan of a family")
-    simplices: int = _limit(5000, "simplices in the triangulation that belongs to one such chamber")
+    simplices: int = _limit(1000, "simplices in the triangulation that belongs to one such chamber")
     terms: int = _limit(5 * 10**6, "terms of an expanded polynomial")
     width: int = _limit(20, "width of a chordal cover: log2 of the cells in its largest clique table")
     models: int = _limit(10**5, "models in one sweep")

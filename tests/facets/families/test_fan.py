@@ -64,7 +64,7 @@ def test_a_pivot_notices_an_overflow():
         ({"a": 4, "b": 5}, {}, "random chambers lay in"),
         ({"a": 3, "b": 7}, {}, "random chambers lay in"),
         (LEVELS, {"chambers": 0}, "past the limit of 0"),
-        ({"a": 12, "b": 12}, {}, "simplices, past the limit"),
+        ({"a": 8, "b": 8}, {}, "simplices, past the limit"),
         (LEVELS, {"chambers": 529}, "530 chambers, past the limit of 529"),
     ],
 )
