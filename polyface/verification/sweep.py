@@ -42,8 +42,8 @@ def sweep(
     ----------
     conjecture
         A function of a model or a polyhedron. It returns True, False or a `Check`; or a mapping from names to
-        quantities, of which one called ``holds`` is a verdict; or one number or formula, which is the quantity ``value``
-        and never a verdict. An error in it ends the sweep, and names the model.
+        quantities, of which one called ``holds`` is a verdict; or one number or formula, which is the quantity
+        ``value`` and never a verdict. An error in it ends the sweep, and names the model.
     models
         A number N, for `all_models` on 1 to N variables; or any models, their texts or polyhedra, smallest first;
         or a family, which is a function from some integers to one of those.
