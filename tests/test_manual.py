@@ -61,7 +61,7 @@ def test_links_and_named_tests_exist(page):
     content = page.read_text(encoding="utf-8")
     for path, anchor in links(page):
         target = page.parent / path if path else page
-        assert target.exists()
+        assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
     tests = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("tests/**/*.py"))
     assert [name for name in re.findall(r"`(test_\w+)`", content) if f"def {name}(" not in tests] == []
