@@ -23,7 +23,7 @@ from polyface.runtime.graph_core import Graph
 from polyface.tables.levels import strides
 
 _CYCLES_TRIED = 300
-_STEPS_SAMPLED = 12
+_STEPS_SAMPLED = 64
 _MOST_ZEROS = 512
 
 
@@ -58,10 +58,13 @@ def _short_cycles(model: Structure) -> Iterator[set[int]]:
 
 def refuse_by_sampling(model: Structure, cells: IntMatrix, vertices: IntMatrix) -> None:
     """Raise `LimitError` if a walk among the facets meets more than may be listed. The model has no zeros."""
-    for count in sampled_facet_counts(model, cells, vertices):
+    allowed = min(limits.current().facets, limits.current().entries // vertices.shape[1])
+    for steps, count in enumerate(sampled_facet_counts(model, cells, vertices), 1):
         advice = "That counts only some facets, and their images when levels are permuted."
         limits.require("facets", count, "The polytope", advice)
         limits.require("entries", count * vertices.shape[1], f"The list of at least {count:,} facets", advice)
+        if steps > 2 and count / steps * _STEPS_SAMPLED < allowed:  # At this rate the walk would show nothing.
+            return
 
 
 def sampled_facet_counts(model: Structure, cells: IntMatrix, vertices: IntMatrix) -> Iterator[int]:
