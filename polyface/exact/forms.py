@@ -32,7 +32,18 @@ class AffineForm(tuple[int, ...], Reportable):
 
     @classmethod
     def primitive(cls, row: Iterable[Any]) -> Self:
-        """Make the same inequality in coprime integers."""
+        """Make the same inequality in coprime integers.
+
+        Parameters
+        ----------
+        row : sequence
+            The entries ``b, a_1, ..., a_n`` may be any exact numbers, or text such as ``"1/3"``.
+
+        Returns
+        -------
+        AffineForm
+            It is a positive multiple of the row.
+        """
         return cls(exact.primitive(exact.point(row)))
 
     @property

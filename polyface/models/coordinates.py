@@ -14,13 +14,14 @@ from polyface.errors import InputError, require_choice
 from polyface.exact import IntMatrix, Point, Rational
 from polyface.exact.forms import AffineForm, SparseForm
 from polyface.junction.structure import Structure, Support
-from polyface.notation import names, text
+from polyface.notation import names, records, text
 from polyface.notation.inline import Inline, Math
 from polyface.notation.names import Name, Notation
 from polyface.notation.report import Report, Reportable, Tabular
 from polyface.tables.levels import Cell, Levels, strides
 
 
+@records.record
 class MarginCell(NamedTuple):
     """A cell of a marginal table, and the form g with g(t/N) = its count / N.
 
@@ -83,16 +84,16 @@ class Coordinates(Reportable):
         return (tuple(j.get(v, 0) for v in range(len(self._shape))) for j in self._sparse())
 
     def labels(self) -> list[dict[str, str]]:
-        """Each j, as the label of each variable in its support."""
+        """List each j, as the label of each variable in its support."""
         labels = list(self._levels.values())
         return [{self._variables[v]: labels[v][level] for v, level in j.items()} for j in self._sparse()]
 
     def column(self, levels: dict[int, int]) -> int:
-        """The column of j, given as the level of each variable in its support, in order of position."""
+        """Find the column of j, given as the level of each variable in its support, in order of position."""
         return self.whole_table.column(levels)
 
     def columns_of(self, part: "Coordinates") -> list[int]:
-        """Where the columns of a model induced on some of the variables stand among those of the whole table."""
+        """Find where the columns of a model induced on some of the variables stand among the whole table's."""
         position = [self._variables.index(variable) for variable in part._variables]
         supports = (tuple(position[v] for v in support) for support in part._structure.blocks)
         columns = [column for support in supports for column in self._structure.blocks[support]]
@@ -111,17 +112,17 @@ class Coordinates(Reportable):
         return range(self.size + 1)
 
     def reduced_rows(self, rows: IntMatrix) -> IntMatrix:
-        """Inequalities in the whole table's coordinates, as inequalities in these."""
+        """Rewrite inequalities from the whole table's coordinates in these."""
         return rows
 
     def whole_point(self, point: Point) -> Point:
-        """A point in these coordinates, as a point in the whole table's."""
+        """Rewrite a point from these coordinates in the whole table's."""
         return point
 
     # Cells and margins
 
     def incidences(self, cells: IntMatrix) -> Iterator[tuple[IntMatrix, IntMatrix]]:
-        """The ones of X in the rows of these cells: for each set of the model, their rows and their columns."""
+        """Yield the ones of X in the rows of these cells: for each set of the model, their rows and their columns."""
         active = np.ascontiguousarray(cells.T != 0)
         for support, block in self._structure.blocks.items():
             limits.checkpoint()
@@ -133,7 +134,18 @@ class Coordinates(Reportable):
             yield rows, columns
 
     def design_rows(self, cells: IntMatrix) -> IntMatrix:
-        """The row (1, f_i) of each cell."""
+        """Give the rows of the design matrix for some cells, without listing the others.
+
+        Parameters
+        ----------
+        cells : array_like of int
+            Each row is a cell, with the position of its level for each variable.
+
+        Returns
+        -------
+        numpy.ndarray
+            It has the row (1, f_i) for each cell i.
+        """
         limits.require("entries", len(cells) * self._structure.column_count, "The design matrix")
         matrix = np.zeros((len(cells), self._structure.column_count), dtype=np.int64)
         for rows, columns in self.incidences(cells):
@@ -141,7 +153,7 @@ class Coordinates(Reportable):
         return matrix
 
     def margins(self, cells: IntMatrix, counts: Sequence[Rational]) -> tuple[Rational, ...]:
-        """t, the sum of the f_i weighted by the counts."""
+        """Give t, the sum of the f_i weighted by the counts."""
         scale = math.lcm(*{count.denominator for count in counts})
         whole = [int(count * scale) for count in counts]
         weights = np.array(whole, dtype=np.int64 if sum(map(abs, whole)) < exact.INT64_BOUND else object)
@@ -151,11 +163,11 @@ class Coordinates(Reportable):
         return tuple(exact.rational(Fraction(total, scale)) for total in sums[1:].tolist())
 
     def centre(self) -> Point:
-        """t/N of the uniform table."""
+        """Give t/N of the uniform table."""
         return tuple(Fraction(1, math.prod(self._shape[v] for v in j)) for j in self._sparse())
 
     def margin_terms(self, levels: dict[int, int]) -> SparseForm[int]:
-        """The form (5.2) or (5.3) that gives the probability of a margin cell.
+        """Write the form (5.2) or (5.3) that gives the probability of a margin cell.
 
         The cell is the level, baseline or not, of each variable in a set of the model, in order of position.
         """
@@ -168,18 +180,29 @@ class Coordinates(Reportable):
         return SparseForm(terms)
 
     def margin_form(self, levels: dict[int, int]) -> AffineForm:
-        """The `margin_terms` as a form."""
+        """Give the `margin_terms` as a form."""
         row = [0] * self._structure.column_count
         for column, coefficient in Coordinates.margin_terms(self, levels).items():
             row[column] = coefficient
         return AffineForm(row)
 
     def margin_cells(self, variables: Iterable[str]) -> Iterator[MarginCell]:
-        """Every cell of the margin on a set of the model, with the first variable varying fastest."""
+        """Go through the cells of a margin, with the first variable varying fastest.
+
+        Parameters
+        ----------
+        variables : iterable of str
+            They must be a set of the model.
+
+        Returns
+        -------
+        iterator of MarginCell
+            Each has its labels, and the form whose value is its probability.
+        """
         return (MarginCell(labels, self.margin_form(levels)) for labels, levels in self.margin_levels(variables))
 
     def margin_levels(self, variables: Iterable[str]) -> Iterator[tuple[dict[str, str], dict[int, int]]]:
-        """The labels of each of the `margin_cells`, and its levels as `margin_terms` takes them."""
+        """Yield the labels of each of the `margin_cells`, and its levels as `margin_terms` takes them."""
         axes = list(map(self._variables.index, variables))
         for chosen in itertools.product(*(range(self._shape[axis]) for axis in reversed(axes))):
             levels = dict(zip(axes, reversed(chosen), strict=True))
@@ -202,7 +225,7 @@ class Coordinates(Reportable):
         return self.labels()
 
     def uses_labels(self, notation: Notation) -> bool:
-        """Whether a notation comes to the table's labels. ``auto`` does unless the model could be the paper's."""
+        """Tell whether a notation comes to the table's labels. ``auto`` does unless the model could be the paper's."""
         require_choice("notation", notation, Notation)
         if notation != "auto":
             return notation == "labels"
@@ -214,7 +237,20 @@ class Coordinates(Reportable):
         return all(len(name) == 1 and name.isascii() and name.isalpha() for name in self._variables)
 
     def names(self, notation: Notation = "auto", letter: str = "m") -> tuple[Name, ...]:
-        """The name of each coordinate: m[a=1,b=1], or the paper's m_110, which is m_ab for binary letters."""
+        """Name each coordinate: m[a=1,b=1], or as in the paper m_110, which is m_ab for binary letters.
+
+        Parameters
+        ----------
+        notation : {"auto", "paper", "labels"}
+            This says whether to write the paper's m_110 and m_ab, or the table's labels, as in m[a=1,b=1].
+        letter : str
+            This stands in place of the m.
+
+        Returns
+        -------
+        tuple
+            Each name has the attributes `text` and `latex`.
+        """
         if self.uses_labels(notation):
             return tuple(names.labelled(letter, labels) for labels in self.labels())
         if self._lettered and set(self._shape) == {2}:

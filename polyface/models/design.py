@@ -73,7 +73,18 @@ class DesignMatrix(Reportable):
         return [Math("1"), *(Math(text.cell(labels), _stacked(labels)) for labels in self.coordinates.labels())]
 
     def to_frame(self, notation: Notation = "auto") -> pd.DataFrame:
-        """Give the matrix with its headings, as digits in the paper's notation or as labels."""
+        """Give the matrix with its headings.
+
+        Parameters
+        ----------
+        notation : {"auto", "paper", "labels"}
+            This says whether the headings are the paper's digits, such as 110, or the table's labels.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Its rows are cells, and its columns are the intercept and the parameters.
+        """
         import pandas as pd
 
         rows = [self._row_name(cell, notation).text() for cell in self.row_cells]

@@ -65,7 +65,18 @@ class FacialSet(Reportable):
         return bool(self.holds([cell])[0])
 
     def holds(self, cells: Any) -> Array:
-        """Tell for each row of level positions whether that cell is in the set."""
+        """Tell which of some cells are in the set, without listing it.
+
+        Parameters
+        ----------
+        cells : array_like of int
+            Each row is a cell, with the position of its level for each variable.
+
+        Returns
+        -------
+        numpy.ndarray
+            It has a truth value for each cell.
+        """
         rows, shape = np.asarray(cells), self.space.shape
         whole = rows.dtype.kind in "iu" or not rows.size
         if not (whole and rows.shape[1:] == (len(shape),) and ((rows >= 0) & (rows < shape)).all()):

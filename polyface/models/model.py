@@ -22,7 +22,7 @@ from polyface.models.coordinates import Coordinates
 from polyface.models.marginal_polytope import ModelPolytope
 from polyface.models.sample_space import SampleSpace, Variables, Zeros
 from polyface.models.schemes import Sampling, SamplingScheme
-from polyface.notation import latex, text
+from polyface.notation import latex, records, text
 from polyface.notation.inline import Math
 from polyface.notation.report import Formulas, Report, Reportable
 from polyface.tables.levels import DeclaredLevels, Levels, SettledLevels, declared_labels, natural_order
@@ -50,6 +50,7 @@ def as_polytope(given: Polytope | Model | str) -> Polytope:
     return given if isinstance(given, Polytope) else as_model(given).polytope
 
 
+@records.record
 class PrimePart(NamedTuple):
     """A part that cannot be split further, and the variables that it shares with the parts before it.
 

@@ -54,7 +54,23 @@ class SamplingScheme(Reportable):
         sampling: Sampling = "multinomial",
         fixed: Iterable[str] | str = (),
     ) -> SamplingScheme:
-        """Make a scheme of the keyword arguments that users give, where one cell or variable may stand for a list."""
+        """Make a scheme of the keyword arguments that `fit` and `compare` take. One cell or variable may stand for a
+        list.
+
+        Parameters
+        ----------
+        structural_zeros, unobserved : iterable of mappings
+            These are the cells or margin cells that cannot occur, and those whose counts are ignored.
+        sampling : {"multinomial", "poisson"}
+            This says whether the total was fixed or random.
+        fixed : iterable of str
+            These are the variables of a margin that the design fixed.
+
+        Returns
+        -------
+        SamplingScheme
+            It has not yet been checked against a model, which `Model.under` does.
+        """
         require_choice("sampling scheme", sampling, Sampling)
         variables = tuple(dict.fromkeys([fixed] if isinstance(fixed, str) else map(str, fixed)))
         if variables and sampling == "poisson":

@@ -45,6 +45,12 @@ class Math:
         written = self._latex() if callable(self._latex) else self._latex
         return [written] if isinstance(written, str) else list(written)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Math) and (self.text(), self.pieces()) == (other.text(), other.pieces())
+
+    def __hash__(self) -> int:
+        return hash(self.text())
+
     def noted(self, note: Name | str) -> Math:
         """The formula with a remark, which is a comment in text and stands in parentheses in LaTeX."""
         return _Noted(self, Name(text.printable(note), latex.label(note)) if isinstance(note, str) else note)

@@ -230,8 +230,8 @@ class Report:
         only_formulas = all(isinstance(block, Formulas) for block in self._for("html", "latex"))
         return None if only_formulas else self.shortened().html()
 
-    def _repr_latex_(self) -> str:
-        return self.shortened().latex()
+    def _repr_latex_(self) -> str | None:
+        return self.shortened().latex() or None  # With nothing to set, as for no facets, Jupyter shows the repr.
 
 
 def _captioned(blocks: list[Block], caption: str | None, label: str | None) -> list[Block]:

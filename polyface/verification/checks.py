@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from fractions import Fraction
 from typing import Any, Literal, Self
 
 from frozendict import frozendict
 
-from polyface.notation import text
+from polyface.notation import records
 from polyface.notation.inline import with_symbols
 from polyface.notation.report import Paragraph, Report, Reportable
 
@@ -120,12 +119,9 @@ class Check(Reportable):
 
     def to_json(self) -> dict[str, Any]:
         """Give the attributes."""
-        return {"name": self.name, "status": self.status, "summary": self.summary, "witness": _plain(self.witness)}
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {key: _plain(entry) for key, entry in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_plain, value))
-    return text.number(value) if isinstance(value, Fraction) else value
+        return {
+            "name": self.name,
+            "status": self.status,
+            "summary": self.summary,
+            "witness": records.plain(self.witness),
+        }

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from polyface.errors import InputError
 from polyface.models.model import Model
-from polyface.notation import text
+from polyface.notation import records, text
 from polyface.notation.inline import Inline, Math, with_symbols
 from polyface.notation.report import Paragraph, Report, Reportable, Rows, Tabular, label_for
 from polyface.verification.checks import Check
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+@records.record
 class Outcome(NamedTuple):
     """A model or a polyhedron, and what the conjecture said about it. The check's witness is plain JSON.
 

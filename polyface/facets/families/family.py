@@ -139,7 +139,18 @@ class FacetFamily(Reportable):
         self._kinds: dict[int, list[FamilyKind]] = {}
 
     def member(self, n: int) -> Model:
-        """Give the family's model with n levels, which are numbered from 0."""
+        """Give one model of the family.
+
+        Parameters
+        ----------
+        n : int
+            This is the number of levels of the variable that varies, 2 or more.
+
+        Returns
+        -------
+        Model
+            The levels of that variable are numbered from 0.
+        """
         return _with_levels(self._model, self.vary, n)
 
     @cached_property

@@ -75,7 +75,18 @@ class ConstantFormula(Reportable):
         return [(form, power) for form, power in powers.items() if power]
 
     def as_expr(self, notation: Notation = "auto") -> Any:
-        """Give the sympy expression, in the symbol ``alpha`` and one for each coordinate."""
+        """Give the formula as a sympy expression.
+
+        Parameters
+        ----------
+        notation : {"auto", "paper", "labels"}
+            This says whether to write the paper's m_110 and m_ab, or the table's labels, as in m[a=1,b=1].
+
+        Returns
+        -------
+        sympy.Expr
+            It has the symbol ``alpha``, and one for each coordinate.
+        """
         import sympy
 
         alpha = sympy.Symbol("alpha")

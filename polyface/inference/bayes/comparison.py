@@ -285,7 +285,15 @@ class Comparison(Sequence[Score], Reportable):
         return pd.DataFrame(records).set_index("model").infer_objects()
 
     def report(self, most: int = 50, *, changes: bool = True) -> Report:
-        """Give the verdict, the `most` best models' figures, the `changes` of leader, and the `bayes_factors`."""
+        """Describe the verdict, the models' figures and the `bayes_factors`. `text` and `latex` take these options.
+
+        Parameters
+        ----------
+        most : int
+            Only so many of the best models are listed.
+        changes : bool
+            Whether to tell the values of α at which the leader changes.
+        """
         return comparison_report.described(self, most, changes)
 
     def to_json(self) -> dict[str, Any]:

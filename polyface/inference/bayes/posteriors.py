@@ -30,7 +30,7 @@ from polyface.junction.tree import Floats
 from polyface.models.model import Model
 from polyface.models.sample_space import Zeros
 from polyface.models.schemes import Sampling, SamplingScheme
-from polyface.notation import text
+from polyface.notation import records, text
 from polyface.notation.inline import Inline, Math
 from polyface.notation.report import Paragraph, Report, Reportable, Tabular
 
@@ -95,6 +95,7 @@ def posterior(
     return Posterior(parsed, evidence, alpha, float(level), tolerance)
 
 
+@records.record
 class Marginal(NamedTuple):
     """The posterior of one parameter, or of one cell's probability.
 

@@ -22,6 +22,7 @@ from polyface.inference.bayes.integration.sums import LogSum, combined
 from polyface.inference.bayes.scores import named, probability
 from polyface.junction.tree import Floats
 from polyface.models.model import Model
+from polyface.notation import records
 from polyface.notation.inline import Inline, Math
 from polyface.notation.report import Paragraph, Report, Reportable, Tabular
 
@@ -33,6 +34,7 @@ _NARROW = 0.02
 _MOST_POINTS = 40
 
 
+@records.record
 class LeaderChange(NamedTuple):
     """A value of α at which one model overtakes another.
 

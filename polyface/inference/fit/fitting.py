@@ -132,7 +132,18 @@ class Fit(Reportable):
     # Cells
 
     def counts_at(self, cells: Any) -> Array:
-        """Give the fitted count of each row of level positions; the table may be of any size."""
+        """Give the fitted counts of some cells. The table may be of any size.
+
+        Parameters
+        ----------
+        cells : array_like of int
+            Each row is a cell, with the position of its level for each variable.
+
+        Returns
+        -------
+        numpy.ndarray
+            It has a count for each cell, which is 0 off the facial set.
+        """
         inside, cover = self.face.facial_set.holds(cells), self.face.facial_set.cover
         logs = summed_at(cover, potentials_of(self._blocks), np.asarray(cells, dtype=np.int64))
         return float(self.table.total) * np.exp(np.where(inside, logs, -np.inf))
@@ -344,7 +355,19 @@ class Fit(Reportable):
     def report(
         self, level: float = LEVEL, *, bounds: bool = True, residuals: bool = False, covariance: bool = False
     ) -> Report:
-        """Describe the face, the tests, the `parameters`, the unobserved cells, and any of the others if asked."""
+        """Describe the face, the tests, the parameters and the unobserved cells. `text` and `latex` take these options.
+
+        Parameters
+        ----------
+        level : float
+            This is the level of confidence of the intervals.
+        bounds : bool
+            Whether an estimate that diverges gets its profile-likelihood bound, which takes more fits.
+        residuals : bool
+            Whether to add the fitted counts and their residuals.
+        covariance : bool
+            Whether to add the covariance matrix of the parameters.
+        """
         return fit_report.report(self, level, bounds, residuals, covariance)
 
     def to_json(

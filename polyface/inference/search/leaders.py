@@ -24,6 +24,7 @@ from polyface.inference.search.model_chains import Chain, advanced, powers
 from polyface.inference.search.scorer import Ranking, Scorer
 from polyface.inference.search.space import ModelSpace, States
 from polyface.models.model import Model
+from polyface.notation import records
 
 GRID = (Fraction(1, 10**6), Fraction(1, 1000), Fraction(1, 10), Fraction(1), Fraction(10), Fraction(100))
 
@@ -32,6 +33,7 @@ _RIVALS = 3
 _NARROW = 1e-4
 
 
+@records.record
 class Leader(NamedTuple):
     """The best model at one value of α, or in the limit.
 

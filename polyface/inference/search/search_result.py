@@ -30,7 +30,7 @@ from polyface.inference.search.model_weights import Weights
 from polyface.inference.search.space import Among, ModelSpace, States, Term, term_bits
 from polyface.junction.structure import positions
 from polyface.models.model import Model
-from polyface.notation import text
+from polyface.notation import records, text
 from polyface.notation.report import Report, Reportable
 
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ _LEAST_LISTED = 1e-4
 _NO_PROBABILITIES = "The search was stopped or has not converged, so it gives no probabilities."
 
 
+@records.record
 class AveragedCell(NamedTuple):
     """The probability of a cell, averaged over models.
 
