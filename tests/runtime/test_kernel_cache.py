@@ -1,4 +1,5 @@
 import importlib
+import subprocess
 import sys
 
 import pytest
@@ -115,3 +116,13 @@ def test_a_terminal_is_told_once_that_kernels_are_compiling(load, capsys, monkey
         kernel_cache._tell_a_terminal.cache_clear()
         load().everything(1)
         assert capsys.readouterr().err.count("compiling") == told
+
+
+def test_a_new_process_runs_stored_code_without_the_compiler(tmp_path):
+    (tmp_path / "allocating.py").write_text(
+        "import numpy as np\nfrom polyface.runtime.compiled import kernel\n"
+        "@kernel\ndef ones(n):\n    return np.ones(n)\n"
+    )
+    script = "import sys, allocating; print(allocating.ones(3).sum(), 'numba.np.linalg' in sys.modules)"
+    runs = [subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) for _ in range(2)]
+    assert runs == ["3.0 True\n", "3.0 False\n"]
