@@ -36,9 +36,7 @@ def hull(
     polytope, source = read.polytope, polytope_inputs.file_source(file, read)
     keys: dict[str, object] = {"notes": list(read.notes)}
     with search.executor() as executor:
-        if orbits and polytope.is_empty:
-            keys |= {"group_order": 1, "orbits": []}
-        elif orbits:
+        if orbits:
             from polyface.facets.orbits import facet_orbits, vertex_orbits
 
             find = facet_orbits if read.representation == "V" else vertex_orbits

@@ -6,6 +6,7 @@ from polyface.errors import InputError
 from polyface.geometry.cones import Cone
 from polyface.geometry.face import Face
 from polyface.geometry.polyhedron import Polyhedron
+from polyface.models.data_face import DataFace
 from polyface.models.marginal_polytope import ModelPolytope
 from polyface.models.model import Model
 from polyface.notation import text
@@ -15,10 +16,12 @@ from polyface.notation.report import label_for
 Subject = Model | Polyhedron
 
 
-def as_subject(given: Model | Polyhedron | Cone | Face | str) -> Subject:
+def as_subject(given: Model | Polyhedron | Cone | Face | DataFace | str) -> Subject:
     """A model, if that is what a text or a polytope stands for; and otherwise a polyhedron."""
     if isinstance(given, str):
         return Model(given)
+    if isinstance(given, DataFace):
+        given = given.as_polytope()
     if isinstance(given, ModelPolytope):
         return given.model
     if isinstance(given, Cone):

@@ -298,23 +298,24 @@ def _points(points: IntMatrix) -> Description:
     return _minimal(_after(1, points))
 
 
-def _bits(size: int, width: int, kind: str) -> IntMatrix:
-    """Every row of zeros and ones, if as many rows of this width fit."""
-    _room(2**size, width, kind)
+def _bits(size: int) -> IntMatrix:
+    """Every row of zeros and ones."""
     return np.arange(2**size)[:, None] >> np.arange(size) & 1
 
 
-def _permutations(size: int, width: int) -> IntMatrix:
-    _room(math.factorial(size), width, "vertices")
+def _permutations(size: int, width: int, per_vertex: int = 1) -> IntMatrix:
+    _room(math.factorial(size) // per_vertex, width, "vertices")
     return np.fromiter(itertools.permutations(range(size)), dtype=(np.int64, size))
 
 
 def _cube_vertices(dimension: int) -> Description:
-    return _points(_bits(dimension, dimension, "vertices"))
+    _room(2**dimension, dimension, "vertices")
+    return _points(_bits(dimension))
 
 
 def _signs(dimension: int) -> Description:
-    return _points(2 * _bits(dimension, dimension, "facets") - 1)
+    _room(2**dimension, dimension, "facets")
+    return _points(2 * _bits(dimension) - 1)
 
 
 def _permuted(size: int) -> Description:
@@ -323,7 +324,8 @@ def _permuted(size: int) -> Description:
 
 def _subset_sums(size: int) -> Description:
     """Rado's description: any k coordinates add up to at least 1 + ... + k, and all of them to just that."""
-    subsets = _bits(size, size, "facets")
+    _room(2**size - 2, size, "facets")
+    subsets = _bits(size)
     counts = subsets.sum(axis=1)
     rows = np.column_stack([-counts * (counts + 1) // 2, subsets])
     return Description(rows[1:-1], rows[-1:], True)
@@ -354,13 +356,14 @@ def _edge_numbers(nodes: int) -> IntMatrix:
 
 
 def _cuts(nodes: int) -> Description:
-    sides = _after(0, _bits(nodes - 1, math.comb(nodes, 2), "vertices")).astype(bool)
+    _room(2 ** (nodes - 1), math.comb(nodes, 2), "vertices")
+    sides = _after(0, _bits(nodes - 1)).astype(bool)
     one, other = np.triu_indices(nodes, 1)
     return _points(sides[:, one] != sides[:, other])
 
 
 def _round_trips(cities: int) -> Description:
-    others = _permutations(cities - 1, math.comb(cities, 2) // 2) + 1
+    others = _permutations(cities - 1, math.comb(cities, 2), per_vertex=2) + 1
     trips = _after(0, others[others[:, 0] < others[:, -1]])
     points = np.zeros((len(trips), math.comb(cities, 2)), dtype=bool)
     np.put_along_axis(points, _edge_numbers(cities)[trips, np.roll(trips, 1, axis=1)], True, axis=1)

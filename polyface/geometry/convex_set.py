@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from polyface import exact, limits
 from polyface.errors import InputError, LimitError, require_choice
-from polyface.exact import IntMatrix, Point
+from polyface.exact import IntMatrix, Point, Rational
 from polyface.exact.forms import AffineForm
 from polyface.geometry import axis_names, hull, polyhedron_report, questions
 from polyface.geometry.core import BY_HULL, CONSTRAINTS, GENERATORS, Core, Description, Promise, generated_by
@@ -23,7 +23,6 @@ from polyface.notation.names import Name, Notation
 from polyface.notation.report import Report, Reportable
 
 _HULLED_FOR_JUPYTER = 1000
-_HASHED_DIMENSIONS = 16
 
 
 class ConvexSet(Reportable):
@@ -297,11 +296,12 @@ class ConvexSet(Reportable):
 
     @cached_property
     def _hash(self) -> int:
-        # The least value of a form is the same for every description, and takes no hull. In many dimensions even that
-        # may be out of reach, as for a model with 2^60 cells.
-        if (size := self.ambient_dimension) > _HASHED_DIMENSIONS:
-            return size
-        return hash((size, self.minimise([(-1) ** axis * (axis**2 + 2) for axis in range(size)]).value))
+        # The least value of a form is the same for every description, and takes no hull.
+        size = self.ambient_dimension
+        return hash((size, self._least_value([pow(5, axis + 9, 10007) - 5003 for axis in range(size)])))
+
+    def _least_value(self, coefficients: list[int]) -> Rational | float | None:
+        return self.minimise(coefficients).value
 
     # Names and display
 

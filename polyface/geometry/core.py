@@ -152,7 +152,7 @@ def _counting_vertices(is_so: bool) -> Iterator[None]:
     except LimitError as error:
         if is_so and error.args:
             reworded = re.sub(r"(?<=\d) facets(?=, past)", " vertices", error.args[0])
-            error.args = (reworded, *error.args[1:])
+            error.args = (reworded.replace("facet_orbits", "vertex_orbits"), *error.args[1:])
         raise
 
 

@@ -32,12 +32,14 @@ def given_description(polyhedron: ConvexSet) -> tuple[int, Description]:
 
 
 class GivenSide:
-    """The irredundant rows on the given side of a set that is not empty, in coordinates where they have full rank.
+    """The irredundant rows on the given side of a set, in coordinates where they have full rank.
 
     Attributes
     ----------
     side
         `GENERATORS` or `CONSTRAINTS`.
+    listed
+        The rows as they were given.
     rows
         The rows in their canonical form. The constraints of an unbounded set include 1 >= 0.
     linear, other_linear
@@ -46,6 +48,9 @@ class GivenSide:
 
     def __init__(self, polyhedron: ConvexSet) -> None:
         self.side, (rows, linear, is_minimal) = given_description(polyhedron)
+        self.listed = rows
+        if polyhedron.is_empty:
+            self.side, rows, linear, is_minimal = GENERATORS, rows[:0], linear[:0], True
         if not is_minimal and (polyhedron._core.has_minimal(self.side) or rows.shape[1] <= _WIDTH_FOR_A_HULL):
             rows, linear, is_minimal = polyhedron._core.minimal(self.side)
         if self.side == CONSTRAINTS:
@@ -87,6 +92,12 @@ class GivenSide:
     def coordinates(self, rows: IntMatrix) -> IntMatrix:
         """Rows of this side in the coordinates of full rank, in which the `linear` ones are 0."""
         return exact.product(rows, self.dual_basis.T)
+
+    def positions(self, rows: IntMatrix) -> IntMatrix:
+        """For each of some rows, the one among `rows` of which it is a positive multiple, or else -1."""
+        own, asked = (exact.primitive_rows(self.coordinates(some)).tolist() for some in (self.rows, rows))
+        position = {tuple(row): index for index, row in enumerate(own)}
+        return np.array([position.get(tuple(row), -1) for row in asked])
 
     @cached_property
     def is_finite(self) -> NDArray[np.bool_]:

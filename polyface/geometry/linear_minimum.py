@@ -77,6 +77,8 @@ class Minimum(Reportable):
         if self.point is not None:
             found = ("The minimum of ", form, " is ", Fraction(self.value), ", at ", Math.vector(self.point), ".")
             total = "the form less its minimum"
+        if self.multipliers is None and self.point is not None:
+            return Report(Paragraph(found, "The proof is the form's value at each point and ray that spans the set."))
         if not self.multipliers:
             return Report(Paragraph(found))
         rows = [(weight, Math.form(row, self.names, ">=")) for weight, row in self.multipliers]

@@ -1,9 +1,9 @@
-"""Rational polyhedra: how to make them, and their arithmetic, faces and measures."""
+"""Rational polyhedra: how to make them, and their arithmetic, faces, measures and pictures."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -13,15 +13,19 @@ import numpy as np
 from polyface import exact
 from polyface.errors import InputError
 from polyface.exact import IntMatrix, Point, Rational
-from polyface.geometry import affine_maps, arithmetic, axis_names, polyhedron_report, questions
+from polyface.geometry import affine_maps, arithmetic, axis_names, pictures, polyhedron_report, questions
 from polyface.geometry.cones import Cone
 from polyface.geometry.convex_set import ConvexSet
 from polyface.geometry.core import Core, cut_out_by, generated_by
 from polyface.geometry.rows import Vectors, as_vectors, dehomogenised, homogenised, read_together, unit_row
+from polyface.geometry.scene import VIEW, Scene, require_drawable, scene_of
 from polyface.geometry.volume import Dissection
 from polyface.notation import text
+from polyface.notation.names import Notation
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from polyface.geometry.face import Face
     from polyface.geometry.lattice import FaceLattice
     from polyface.geometry.polytope import Polytope
@@ -517,6 +521,61 @@ class Polyhedron(ConvexSet):
         for position in np.flatnonzero(slacks < 0):
             raise InputError(f"{outside}: it breaks {self.facets()[position : position + 1]}")
         return self.lattice.face_on(np.flatnonzero(slacks == 0).tolist())
+
+    # Pictures
+
+    def plot(
+        self, point: Iterable[Any] | None = None, *, view: Sequence[float] = VIEW, notation: Notation = "auto"
+    ) -> Figure:
+        """Draw a polygon or a 3-polytope with matplotlib. In more coordinates, it is drawn within its affine hull.
+
+        Parameters
+        ----------
+        point
+            A point to mark, together with the smallest face that holds it.
+        view
+            The azimuth and the elevation from which three dimensions are seen, in degrees.
+        notation
+            How a model's vertices and coordinates are named.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> Polyhedron.from_points([(0, 0), (2, 0), (0, 2)]).plot([1, 1]).savefig("triangle.png")
+        """
+        return pictures.as_figure(self._scene(point, view, notation))
+
+    def tikz(
+        self, point: Iterable[Any] | None = None, *, view: Sequence[float] = VIEW, notation: Notation = "auto"
+    ) -> str:
+        r"""Write the picture that `plot` draws as LaTeX, which needs the package tikz.
+
+        Parameters
+        ----------
+        point, view, notation
+            As for `plot`.
+
+        Returns
+        -------
+        str
+            A ``tikzpicture``. `polyface.latex_document` makes a whole document of it.
+
+        Examples
+        --------
+        >>> print(Polyhedron.from_points([(0, 0), (2, 0), (0, 2)]).tikz())
+        \begin{tikzpicture}...
+          \draw[edge] (v0) -- (v1);
+        ...
+        """
+        return pictures.as_tikz(self._scene(point, view, notation))
+
+    def _scene(self, point: Iterable[Any] | None, view: Sequence[float], notation: Notation) -> Scene:
+        require_drawable(self.as_polytope())
+        marked = None if point is None else exact.point(self._in_order(point))
+        return scene_of(self, marked, () if marked is None else self.face_of(marked).vertex_indices, view, notation)
 
 
 def _as_set(operand: ConvexSet | Cone) -> Polyhedron:

@@ -21,6 +21,7 @@ from polyface.geometry.hull.orbits_of_rays import partition
 from polyface.geometry.polyhedron import Polyhedron
 from polyface.geometry.row_action import RowAction
 from polyface.geometry.rows import scaled
+from polyface.geometry.short_forms import short_form
 from polyface.geometry.symmetry import Configuration, PermutationGroup
 from polyface.geometry.symmetry.groups import orbit_labels
 from polyface.notation import text
@@ -30,6 +31,9 @@ from polyface.runtime.files import PathLike
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
+
+_SHORTENED_ORBITS = 200
+"""More orbits than this are no table to be read, and would take longer to shorten than to find."""
 
 
 class PolyhedronGroup(Reportable):
@@ -41,10 +45,11 @@ class PolyhedronGroup(Reportable):
     Parameters
     ----------
     polyhedron
-        Any polyhedron but the empty one.
+        Any polyhedron.
     maps
-        The generators, as matrices that act on the columns (1, m). By default the group has every linear map that
-        permutes the primitive homogenised rows, which for a polytope's vertices means every affine symmetry.
+        The generators: matrices that act on the columns (1, m), or permutations of the rows of the description that
+        was given. By default the group has every linear map that permutes the primitive homogenised rows, which for a
+        polytope's vertices means every affine symmetry.
 
     Examples
     --------
@@ -55,14 +60,15 @@ class PolyhedronGroup(Reportable):
     """
 
     def __init__(self, polyhedron: Polyhedron, maps: Sequence[IntMatrix] | None = None) -> None:
-        if polyhedron.is_empty:
-            raise InputError("The set is empty, so it has no facets or vertices to sort into orbits.")
         self.polyhedron = polyhedron
         self.given = given = GivenSide(polyhedron)
         self._is_full = maps is None
+        if polyhedron.is_empty:
+            self._permutations = PermutationGroup.generated_by([], 0)
+            return
         rows = given.balanced_rows
         if maps is not None:
-            moves = [_move(given, matrix, number) for number, matrix in enumerate(maps, 1)]
+            moves = [(_move if one.ndim > 1 else _move_of_rows)(given, one, n) for n, one in enumerate(maps, 1)]
             rows = scaled(rows, _common_scales(moves, len(rows)))
         self._rows = rows
         self._cone = cone = Configuration(given.coordinates(rows))
@@ -84,13 +90,15 @@ class PolyhedronGroup(Reportable):
         ]
 
     def acts_on(self, form: Sequence[int]) -> bool:
-        """Tell whether an inequality has images, which it has unless it varies along a line of the set."""
-        return not exact.product(self.given.lines, exact.integer_matrix([form], len(form))[0]).any()
+        """Tell whether an inequality has images, which it has unless it varies along a line, or the set is empty."""
+        row = exact.integer_matrix([form], len(form))[0]
+        return not (self.polyhedron.is_empty or exact.product(self.given.lines, row).any())
 
     def _row(self, form: Iterable[Any]) -> IntMatrix:
         row = exact.primitive(exact.point(form, self.polyhedron.ambient_dimension + 1))
         if not self.acts_on(row):
-            raise InputError("The inequality varies along a line of the set, so the symmetries do not act on it.")
+            fault = "The set is empty" if self.polyhedron.is_empty else "It varies along a line of the set"
+            raise InputError(f"The symmetries do not act on the inequality. {fault}.")
         return exact.integer_matrix([row], len(row))[0]
 
     def orbit(self, form: Iterable[Any]) -> Iterator[AffineForm]:
@@ -130,6 +138,8 @@ class PolyhedronGroup(Reportable):
     ) -> list[tuple[tuple[int, ...], int]]:
         """List the tidiest row and the size of each orbit: of vertices and rays on side 0, and of facets on side 1."""
         given, generators = self.given, self._permutations.generators
+        if self.polyhedron.is_empty:
+            return []
         if side == given.side:
             firsts, counts = np.unique(orbit_labels(generators, len(given.rows)), return_counts=True)
             return self._tidied(side, given.rows[firsts], counts.tolist())
@@ -151,7 +161,10 @@ class PolyhedronGroup(Reportable):
 
     def _tidied(self, side: int, rows: IntMatrix, sizes: list[int]) -> list[tuple[tuple[int, ...], int]]:
         tidy = limits.track(self._actions[side].tidiest(rows, sizes, side == GENERATORS), "Tidying", len(rows))
-        return [(tuple(row), size) for row, size in zip(tidy, sizes, strict=True) if side == GENERATORS or any(row[1:])]
+        found = [(tuple(row), n) for row, n in zip(tidy, sizes, strict=True) if side == GENERATORS or any(row[1:])]
+        if side == GENERATORS or len(found) > _SHORTENED_ORBITS:
+            return found
+        return [(short_form(np.array(row, dtype=object), self.polyhedron.equation_rows), n) for row, n in found]
 
     def report(self) -> Report:
         """Describe the order of the group, and which one it is."""
@@ -184,8 +197,7 @@ def _move(given: GivenSide, matrix: IntMatrix, number: int) -> _Move:
     acting = matrix.T if given.side == GENERATORS else matrix
     before, images = given.coordinates(given.balanced_rows), exact.product(given.balanced_rows, acting)
     after, linear = given.coordinates(images), exact.product(given.linear, acting)
-    position = {tuple(row): index for index, row in enumerate(exact.primitive_rows(before).tolist())}
-    targets = np.array([position.get(tuple(row), -1) for row in exact.primitive_rows(after).tolist()])
+    targets = given.positions(images)
     targets[exact.product(images, given.other_linear.T).any(axis=1)] = -1
     fault = f"Generator {number} is no symmetry"
     for row in given.rows[targets < 0].tolist():
@@ -201,6 +213,22 @@ def _move(given: GivenSide, matrix: IntMatrix, number: int) -> _Move:
     return targets.tolist(), [
         Fraction(top, bottom * int(matrix[0, 0])) for top, bottom in zip(tops, bottoms, strict=True)
     ]
+
+
+def _move_of_rows(given: GivenSide, images: IntMatrix, number: int) -> _Move:
+    """How a permutation of the rows as they were listed, with any repeats and redundant ones, permutes the others."""
+    places = given.positions(given.listed)
+    moved = (places >= 0) & (images != np.arange(len(images)))
+    targets = np.arange(len(given.rows))
+    targets[places[moved]] = places[images[moved]]
+    rows = given.coordinates(given.balanced_rows)
+    if not (
+        np.array_equal(np.sort(targets), np.arange(len(targets)))
+        and np.array_equal(targets[places[moved]], places[images[moved]])
+        and exact.rank(np.hstack([rows, rows[targets]])) == rows.shape[1]
+    ):
+        raise InputError(f"Generator {number} is no symmetry: no linear map permutes the primitive rows in that way.")
+    return targets.tolist(), [Fraction(1)] * len(targets)
 
 
 def _common_scales(moves: Sequence[_Move], count: int) -> IntMatrix:

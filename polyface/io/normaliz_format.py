@@ -215,7 +215,7 @@ def _meaning(blocks: dict[str, list[Point]], space: int) -> Contents:
         contents.points = blocks.get("polytope", []) + list(map(_vertex, blocks.get("vertices", [])))
         if not blocks.keys() & {"polytope", "vertices"}:
             contents.points.append((0,) * space)
-    elif not blocks.keys() & {"inequalities", "inhom_inequalities", "signs"}:
+    elif not (blocks.keys() & {"inequalities", "inhom_inequalities"} or any(map(any, blocks.get("signs", [])))):
         blocks = blocks | {"signs": [(1,) * space]}
         contents.notes.append("With neither generators nor inequalities, Normaliz takes every coordinate to be >= 0.")
     for name, rows in (("inequalities", contents.inequalities), ("equations", contents.equations)):

@@ -92,6 +92,8 @@ def generator_lines(polyhedron: Polyhedron, comments: list[str]) -> Iterator[str
     """The lines of a .poi file. PORTA has no lines, so each becomes two rays."""
     if not len(points := polyhedron.vertex_rows):
         raise InputError("The set is empty, but to PORTA a .poi file without points is the origin. Write an .ieq file.")
+    if not polyhedron.ambient_dimension:
+        raise InputError("A point with no coordinates is a blank line, which PORTA would skip. Write an .ieq file.")
     rays = np.vstack([polyhedron.line_rows, -polyhedron.line_rows, polyhedron.ray_rows])
     yield from _opening(polyhedron, comments, np.vstack([points, rays]))
     yield from ["CONV_SECTION", *map(" ".join, point_words(points)), ""]

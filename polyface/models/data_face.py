@@ -12,9 +12,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from polyface import exact
+from polyface.errors import InputError
 from polyface.exact.forms import AffineForm
 from polyface.faces import proof, zeros
 from polyface.geometry.facet_list import Facets
+from polyface.geometry.polytope import Polytope
 from polyface.geometry.rows import homogenised
 from polyface.junction import spans, weights
 from polyface.junction.cover import Cover, Tables
@@ -150,6 +152,27 @@ class DataFace(Reportable):
         if self.certificate.mle_exists:
             return Facets(self.model.polytope, exact.integer_matrix([], self.model.dimension + 1))
         return facets_through(self.model, self.point)
+
+    def as_polytope(self) -> Polytope:
+        """Give the face as a polytope of its own, in the model's coordinates. No facet of the model is needed.
+
+        Returns
+        -------
+        Polytope
+            The hull of the facial set's vertices. With a fixed margin that is not the face, so it is refused.
+
+        Examples
+        --------
+        >>> from polyface import Model
+        >>> Model("[a][b]").face_of([[2, 1], [0, 0]]).as_polytope().vertices()
+        ((0, 0), (0, 1))
+        """
+        if self.scheme.fixed:
+            raise InputError("With a fixed margin the face is the conditional model's; locate the table without it.")
+        if self.mle_exists:
+            return self.model.polytope
+        vertices = self.model.coordinates.design_rows(self.facial_set.cell_array())[:, 1:]
+        return Polytope.from_points(vertices, names=self.model.polytope.names)
 
     def exposing_form(self) -> AffineForm:
         """Give an affine form that is 0 on the facial set, and positive on every other vertex."""

@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from polyface import exact, limits
-from polyface.errors import InputError
-from polyface.exact import IntMatrix
+from polyface.errors import InputError, LimitError
+from polyface.exact import IntMatrix, Rational
 from polyface.exact.forms import AffineForm, SparseForm
 from polyface.geometry import hull
 from polyface.geometry.facet_list import Facets, Meaning
 from polyface.geometry.polytope import Polytope
+from polyface.junction.cover import Cover
 from polyface.junction.structure import Structure
+from polyface.junction.weights import form_of_row
 from polyface.models.coordinates import MarginCell
 from polyface.models.facet_bound import refuse_by_sampling, refuse_too_many_facets
 from polyface.models.known_facets import SparseFacets, all_cycle_rows, dense_rows, is_binary_cycle
@@ -69,6 +71,16 @@ class ModelPolytope(Polytope):
         return (isinstance(other, ModelPolytope) and self.model.key == other.model.key) or super().__eq__(other)
 
     __hash__ = Polytope.__hash__
+
+    def _least_value(self, coefficients: list[int]) -> Rational | float | None:
+        """No cells are listed. A model that is too wide even for this has too many to be compared with another set."""
+        row = np.zeros(self.model.key.column_count, dtype=np.int64)
+        row[list(self.model.coordinates.kept[1:])] = coefficients
+        try:
+            cover = Cover.narrow(self.model.key)
+        except LimitError:
+            return None
+        return cover.minimised(form_of_row(cover, row.tolist()), cover.allowed)[0]
 
     def __contains__(self, point: Iterable[Any]) -> bool:
         m = exact.point(self._in_order(point), self.ambient_dimension)

@@ -10,11 +10,12 @@ import numpy as np
 from polyface import exact
 from polyface.errors import InputError
 from polyface.exact import Point
-from polyface.facets.subjects import as_subject, noun_for
+from polyface.facets.subjects import as_subject, noun_for, polyhedron_of
 from polyface.geometry.core import Core, generated_by
 from polyface.geometry.face import Face
 from polyface.geometry.polyhedron import Polyhedron
 from polyface.geometry.rows import homogenised, mean
+from polyface.models.data_face import DataFace
 from polyface.models.marginal_polytope import ModelPolytope
 from polyface.notation.inline import Forms, Math
 from polyface.notation.names import Name
@@ -79,16 +80,16 @@ class Domain:
         return homogenised(self.in_lattice(point, name), self.full.ambient_dimension)
 
     def face(self, chosen: Any) -> Polyhedron:
-        """A `Face` of the set, or the face on which some valid inequalities are all tight."""
+        """A `Face` or a `DataFace` of the set, or the face on which some valid inequalities are all tight."""
         # Bayes factors use this module too, and should not wait for the grammar of claims to load.
         from polyface.facets.claims.sources import as_claims
         from polyface.facets.claims.verdicts import judge
 
         given = self.given
-        if isinstance(chosen, Face):
-            if chosen.polytope is not given and chosen.polytope != given:
+        if isinstance(chosen, Face | DataFace):
+            if (chosen.polytope if isinstance(chosen, Face) else chosen.model.polytope) != given:
                 raise InputError("The face belongs to another polyhedron.")
-            return chosen.as_polyhedron()
+            return polyhedron_of(as_subject(chosen))
         rows = given.generator_rows
         for claim in as_claims(as_subject(given), chosen):
             if (verdict := judge(claim)).face_dimension is None:

@@ -16,6 +16,7 @@ from polyface.facets.subjects import as_subject, noun_for, polyhedron_of
 from polyface.geometry.cones import Cone
 from polyface.geometry.face import Face
 from polyface.geometry.polyhedron import Polyhedron
+from polyface.models.data_face import DataFace
 from polyface.models.marginal_polytope import ModelPolytope
 from polyface.models.model import Model
 from polyface.notation.names import Notation
@@ -35,7 +36,7 @@ Form = Literal["factored", "expanded", "cones"]
 _FEW_CONES = 300
 
 
-def characteristic_function(source: Model | Polyhedron | Cone | Face | str) -> CharacteristicFunction:
+def characteristic_function(source: Model | Polyhedron | Cone | Face | DataFace | str) -> CharacteristicFunction:
     """Make the function J_C(m) = ∫ exp(<θ, m> - h_C(θ)) dθ of a polyhedron C, where h_C is its support function.
 
     It is a rational function of the interior point m, with a simple pole on each facet. Nothing is computed yet.
@@ -45,7 +46,7 @@ def characteristic_function(source: Model | Polyhedron | Cone | Face | str) -> C
     Parameters
     ----------
     source
-        A polyhedron that holds no line, a cone or a face; or a model or its text, for the model's polytope.
+        A polyhedron that holds no line, a cone, a `Face` or a `DataFace`; or a model or its text, for its polytope.
 
     Returns
     -------
@@ -68,8 +69,6 @@ def characteristic_function(source: Model | Polyhedron | Cone | Face | str) -> C
     Letac and Massam (2012), Bayes factors and the geometry of discrete hierarchical loglinear models, Annals of
     Statistics 40, 861-890: (3.1), (3.2), Theorems 3.1, 3.3 and 5.2.
     """
-    if not isinstance(source, Model | Polyhedron | Cone | Face | str):
-        raise InputError(f"A characteristic function needs a Model or a Polytope; got {type(source).__name__}.")
     return CharacteristicFunction(polyhedron_of(as_subject(source)))
 
 
@@ -196,7 +195,7 @@ class CharacteristicFunction(Reportable):
         Parameters
         ----------
         face
-            A `Face`, or valid inequalities that are tight on it, in any form that `check_claims` takes.
+            A `Face` or a `DataFace`, or valid inequalities that are tight on it, in any form that `check_claims` takes.
 
         Returns
         -------
@@ -218,7 +217,7 @@ class CharacteristicFunction(Reportable):
         Parameters
         ----------
         facet
-            A `Face`, or an inequality in any form that `check_claims` takes.
+            A `Face` or a `DataFace`, or an inequality in any form that `check_claims` takes.
 
         Returns
         -------

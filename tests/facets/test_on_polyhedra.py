@@ -58,7 +58,6 @@ def test_verdicts_agree_with_the_hull_and_are_proved(polyhedron, data):
 @settings(max_examples=60)
 @given(polyhedra(), st.booleans())
 def test_orbits_partition_both_sides(polyhedron, by_programmes):
-    assume(not polyhedron.is_empty)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(given_side, "_WIDTH_FOR_A_HULL", 0 if by_programmes else 7)
         group = symmetry_group(fresh := afresh(polyhedron))
@@ -87,6 +86,8 @@ def test_the_classes_of_the_salesman_polytope():
     orbits = facet_orbits(trips)
     assert [orbit.size for orbit in orbits] == [15, 15, 10, 60]
     assert orbits.text().splitlines()[2] == "2 - x_12 - x_13 - x_23 >= 0    # 10 facets"
+    # The comb inequality, with its six roads, and not the five terms of mixed signs to which equations can bring it.
+    assert (orbits[3].facet[0], Counter(orbits[3].facet[1:])) == (4, {0: 9, -1: 6})
     known = "0 <= x_56 <= 1; x_45 + x_46 + x_{56} <= 2; x_12 + x_13 + x_23 + x_14 + x_25 + x_36 <= 4"
     assert check_claims(trips, known, up_to_symmetry=True, complete=True)
     # The two subtours on complementary sets of cities differ by the equations.
@@ -119,6 +120,31 @@ def test_large_groups_give_the_same_orbits_as_listed_ones(monkeypatch, listed):
 def test_own_generators_on_either_description(generators, order):
     for square in copies(SQUARE):
         assert symmetry_group(square.named("x y"), generators).order == order
+
+
+def test_representatives_are_shortened_by_the_equations():
+    orbits = facet_orbits(pf.birkhoff_polytope(3), group=[])
+    assert [list(orbit.facet) for orbit in orbits] == np.eye(10, dtype=int)[1:].tolist()
+
+
+def test_generators_may_permute_the_given_rows():
+    square = Polyhedron.from_points([(0, 0), (2, 0), (2, 2), (0, 2), (0, 0), (1, 1)])
+    assert symmetry_group(square, ["points (1 2 3 4)", "points (2, 4)"]).order == 8
+    assert symmetry_group(square, ["points (2 4)", "(m_1 m_2)"]).order == 2
+    sides = Polyhedron.from_inequalities([(0, 1, 0), (0, 0, 1), (1, -1, 0), (1, 0, -1)])
+    assert sizes(pf.vertex_orbits(sides, group="inequalities (1 2)(3 4)")) == [1, 1, 2]
+    corner = Polyhedron.from_points([(1, 0), (0, 1)], rays=[(1, 0), (0, 1)])
+    assert symmetry_group(corner, "points (1 2) rays (1 2)").order == 2
+    for polyhedron, generator, message in [
+        (square, "points (1 2)", "no symmetry"),
+        (square, "points (1 6)", "no symmetry"),
+        (square, "points (0 1)", "numbered from 1"),
+        (square, "(1 2)", "what the numbers count"),
+        (corner, "points (1 2)", "no symmetry"),
+        (sides, "points (1 2)", "not given by points"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            symmetry_group(polyhedron, generator)
 
 
 def test_own_generators_need_not_keep_the_primitive_rows():
@@ -204,9 +230,15 @@ def test_a_claim_that_varies_along_a_line_has_no_orbit():
     assert (first.minimum, first.direction, first.orbit_size, second.orbit_size) == (-math.inf, (0, -1), None, 2)
 
 
-def test_the_empty_set_is_refused():
-    with pytest.raises(InputError, match="empty"):
-        check_claims(Polyhedron.from_inequalities([(-1, 1), (0, -1)]), "m_1 >= 0")
+def test_every_claim_is_slack_on_the_empty_set():
+    for empty in (Polyhedron.from_points([], 1), Polyhedron.from_inequalities([(-1, 1), (0, -1)])):
+        report = check_claims(empty, "m_1 >= 3", up_to_symmetry=True, complete=True)
+        claim, certificate = report.to_json()["claims"][0], unsigned(report)
+        assert (claim["verdict"], claim["minimum"], report.complete) == ("slack", "+inf", True)
+        assert recheck(certificate)
+        assert not recheck(certificate | {"claims": [certificate["claims"][0] | {"verdict": "facet"}]})
+    assert not recheck(certificate | {"inequalities": [[1, 0], [0, 1], [0, -1]]})
+    assert not recheck(certificate | {"contradiction": {"multiple": 0, "weights": []}})
 
 
 def places(stored, path=()):

@@ -67,3 +67,10 @@ def test_bad_sizes(name):
     for size in (13_000, 10**6, 10**30):
         with pytest.raises(LimitError):
             getattr(polyface, name)(size).vertices()
+
+
+def test_a_list_that_is_too_long_is_refused_with_its_true_length():
+    with pytest.raises(LimitError, match="19,958,400 vertices"):
+        polyface.travelling_salesman_polytope(12).vertices()
+    with pytest.raises(LimitError, match="1,073,741,822 facets"):
+        polyface.permutohedron(30).facets()

@@ -212,3 +212,21 @@ def test_a_limit_names_what_was_too_many():
             Polytope.from_inequalities(rows).vertices()
         with pytest.raises(LimitError, match=r"\d facets, past"):
             Polytope.from_points([row[1:] for row in rows]).facets()
+
+
+def test_hashes_tell_sets_apart_in_many_coordinates():
+    boxes = [Polytope.from_points([[0] * 20, [size] * 20, [-size] * 20]) for size in range(1, 6)]
+    assert len(set(map(hash, boxes))) == 5
+    model = Model("[ab][bc][ac]", levels=3)
+    for polytope in (model.polytope, model.with_zeros({"a": 1, "b": 2}).polytope):
+        assert hash(polytope) == hash(polytope.unsplit())
+    box = Polytope.from_inequalities(
+        [(side, *(1 - 2 * side) * row) for row in np.eye(60, dtype=int) for side in (0, 1)]
+    )
+    assert hash(Model(" + ".join(f"v{number}" for number in range(60))).polytope) == hash(box)
+
+
+def test_only_a_bounded_polyhedron_has_a_picture():
+    assert Polyhedron.from_points(SQUARE).tikz([1, 1]) == Polytope.from_points(SQUARE).tikz([1, 1])
+    with pytest.raises(InputError, match="unbounded"):
+        Polyhedron.from_points(SQUARE, rays=[(1, 0)]).tikz()

@@ -250,3 +250,13 @@ def test_a_converted_file_keeps_the_readers_notes(cli, tmp_path, to):
         assert note in run.err
     again = read(run.out).polytope
     assert (again.vertices()[-1], again.names) == ((Fraction(333, 1000), 3), ("x", "y"))
+
+
+def test_signs_that_are_all_zero_leave_normaliz_its_orthant(tmp_path):
+    (path := tmp_path / "edge.in").write_text("amb_space 2 inhom_equations 1 1 1 -1 signs 0 0")
+    assert read_polytope_file(path).polytope == EDGE
+
+
+def test_a_point_with_no_coordinates_is_not_lost_in_a_poi_file():
+    with pytest.raises(InputError, match="no coordinates"):
+        polytope_text(Polyhedron.from_points([()]), "poi")

@@ -8,7 +8,7 @@ import pytest
 import sympy
 from hypothesis import assume, given, settings
 
-from polyface import InputError, Polyhedron, birkhoff_polytope, characteristic_function
+from polyface import InputError, Model, Polyhedron, birkhoff_polytope, characteristic_function
 from tests.geometry.polyhedra import polyhedra
 
 
@@ -75,3 +75,14 @@ def test_faces_have_their_own_function():
 def test_what_has_no_function_is_refused(ask, message):
     with pytest.raises(InputError, match=message):
         ask(characteristic_function("[ab]"))
+
+
+def test_the_face_of_a_table_has_a_function():
+    model, counts = Model("[ab][bc]"), [[[1, 1], [1, 1]], [[1, 1], [0, 0]]]
+    face, whole = model.face_of(counts), characteristic_function(model)
+    assert characteristic_function(face)(face.point) == whole.residue("m_ab >= 0")(face.point)
+    assert whole.residue(face)(face.point) == whole.residue("m_ab >= 0")(face.point)
+    with pytest.raises(InputError, match="another polyhedron"):
+        characteristic_function("[ab][ac]").of_face(face)
+    with pytest.raises(InputError, match="fixed margin"):
+        characteristic_function(model.face_of(counts, fixed=["a"]))

@@ -142,7 +142,8 @@ def _missing_facets(orbits: FacetOrbits, listed: Set[AffineForm], *, up_to_symme
     for orbit in limits.track(orbits, "Looking for missing facets"):
         count = found[group.orbit_key(orbit.facet)] if found else 0
         if count < orbit.size and not (count and up_to_symmetry):
-            yield MissingFacets(orbit, orbit.size - count, next(f for f in orbit.facets() if f not in listed))
+            example = next(facet for facet in orbit.facets() if facet not in listed) if count else orbit.facet
+            yield MissingFacets(orbit, orbit.size - count, example)
 
 
 @dataclass(frozen=True, repr=False)

@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from polyface import exact
-from polyface.errors import InputError
 from polyface.exact import IntMatrix, Rational
 from polyface.exact.forms import AffineForm
 from polyface.geometry import questions
@@ -17,7 +16,7 @@ from polyface.geometry.polyhedron import Polyhedron
 
 
 class LowestFace:
-    """The face on which a form has its minimum. No hull is needed.
+    """The face on which a form has its minimum, in a set that is not empty. No hull is needed.
 
     Attributes
     ----------
@@ -31,8 +30,8 @@ class LowestFace:
         self._side, self._given = side, given = given_description(polyhedron)
         self._form = exact.integer_matrix([form], len(form))[0]
         core = Core(len(form), *((given, None) if side == GENERATORS else (None, given)))
-        if (row := questions.lowest(core, self._form[1:], side).row) is None:
-            raise InputError("The set is empty, so every inequality holds on it and none is a facet.")
+        row = questions.lowest(core, self._form[1:], side).row
+        assert row is not None, "the set is not empty"
         self.row: list[int] = row.tolist()
         value = sum(a * x for a, x in zip(form, self.row, strict=True))
         self.minimum: Rational | float = exact.rational(Fraction(value, self.row[0])) if self.row[0] else -math.inf

@@ -1,5 +1,6 @@
 """The verdict on one claim."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -34,6 +35,7 @@ class ClaimVerdict(Reportable):
         tight; or ``violated``.
     minimum
         The least value on the set of the larger side less the smaller, which is ``-math.inf`` if it has none.
+        On the empty set it is ``math.inf``, and every claim is slack.
     cell, point
         Where the minimum is reached: the labels of a model's cell, or a point of a polyhedron. For a violated claim,
         this is the counterexample.
@@ -88,6 +90,8 @@ class ClaimVerdict(Reportable):
                 return f"tight on the whole {noun_for(self.claim.subject)}"
             beside = f", where a facet has {dimension - 1}" if self.verdict == "face" else ""
             return f"dimension {self.face_dimension}{beside}"
+        if self.minimum == math.inf:
+            return "the set is empty"
         if isinstance(self.minimum, float):
             return f"fails without bound in the direction {text.vector(self.direction or ())}"
         amount = text.number(max(self.minimum, -self.minimum))
@@ -101,7 +105,7 @@ class ClaimVerdict(Reportable):
         place = {"point": self.point and exact_json(self.point), "direction": self.direction}
         return self.claim.to_json() | {
             "verdict": self.verdict,
-            "minimum": "-inf" if isinstance(self.minimum, float) else text.number(self.minimum),
+            "minimum": f"{self.minimum:+}" if isinstance(self.minimum, float) else text.number(self.minimum),
             **(place if self.cell is None else {"cell": dict(self.cell)}),
             "face_dimension": self.face_dimension,
             "kind": self.kind and self.kind.name,
@@ -137,6 +141,8 @@ def judge(claim: Claim) -> ClaimVerdict:
     if is_whole_model(subject):
         face = ExposedFace(claim.model, polynomial_of(claim.model, claim.form))
         cell = frozendict(claim.model.labels(face.cell()))
+    elif polyhedron.is_empty:
+        return ClaimVerdict(claim, "slack", math.inf, None, None)
     else:
         face = LowestFace(polyhedron, claim.form)
         if isinstance(subject, Model):

@@ -31,8 +31,9 @@ def symmetry_group(model: Model | Polyhedron | str, group: GroupChoice = None) -
 
         A list gives your own generators, each of which is checked. One may be cycles of coordinates,
         ``"(x y)(z w)"``; images, ``"x -> y, y -> 1 - x"`` or ``{"x": "y", "y": "1 - x"}``; a permutation of the
-        coordinates' positions; or a matrix, with or without a first column of offsets. For a model it may also be
-        cycles of variables and levels, ``"(a b)(c=0 c=1)"``, or a `Symmetry`.
+        coordinates' positions; a matrix, with or without a first column of offsets; or cycles of the rows that were
+        given, numbered from 1, as ``"points (1 2 3) rays (1 2)"`` or ``"inequalities (1 2)"``. For a model it may also
+        be cycles of variables and levels, ``"(a b)(c=0 c=1)"``, or a `Symmetry`.
 
     Returns
     -------

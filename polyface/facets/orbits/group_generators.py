@@ -1,4 +1,4 @@
-"""The generators of a user's own group, as the affine maps for which they stand."""
+"""The generators of a user's own group, as the affine maps or the permutations of rows for which they stand."""
 
 import json
 import numbers
@@ -15,8 +15,10 @@ from polyface.errors import InputError, unknown_name
 from polyface.exact import IntMatrix
 from polyface.exact.forms import SparseForm
 from polyface.facets.expressions import ExpressionReader
-from polyface.facets.subjects import Subject
+from polyface.facets.subjects import Subject, polyhedron_of
 from polyface.geometry import affine_maps
+from polyface.geometry.core import GENERATORS
+from polyface.geometry.given import given_description
 from polyface.geometry.rows import listed, scaled
 from polyface.models.group import Symmetry
 from polyface.models.model import Model
@@ -25,6 +27,8 @@ from polyface.tables.levels import level_position
 _QUOTED = r'"(?:[^"\\]|\\["\\])*"'
 _CYCLE = re.compile(rf'\(((?:{_QUOTED}|[^()"])*)\)\s*')
 _CYCLES = re.compile(rf"\s*(?:{_CYCLE.pattern})+")
+_ROW_CYCLES = re.compile(r"\s*(points|rays|inequalities)\s*((?:\([0-9,\s]*\)\s*)+)")
+_OF_ROWS = re.compile(rf"(?:{_ROW_CYCLES.pattern})+")
 _MEMBER = re.compile(rf'(?:{_QUOTED}|\[[^\]]*\]|\{{[^}}]*\}}|[^\s,"])+')
 _LEVEL = re.compile(rf'({_QUOTED}|[^=\["]+)(?:=({_QUOTED}|[^"]+))?')
 
@@ -33,7 +37,7 @@ Rule = tuple[SparseForm[int], SparseForm[int]]
 
 
 def as_maps(subject: Subject, generators: Iterable[Any]) -> list[IntMatrix]:
-    """For each generator, the matrix that acts on the columns (1, m), up to a positive factor."""
+    """For each generator, the matrix that acts on the columns (1, m), up to a positive factor; or a permutation."""
     reader, maps = _GeneratorReader(subject), []
     for number, generator in enumerate(generators, 1):
         try:
@@ -53,6 +57,8 @@ class _GeneratorReader:
         if isinstance(given, Symmetry):
             return self._of_symmetry(given)
         if isinstance(given, str):
+            if _OF_ROWS.fullmatch(given):
+                return self._of_row_cycles(given)
             if _CYCLES.fullmatch(given):
                 return self._of_cycles(given)
             return self._of_rules(self._expressions.rules(given))
@@ -83,14 +89,28 @@ class _GeneratorReader:
         return self._of_rows([images.get(column, SparseForm({column: 1})).row(columns) for column in columns[1:]])
 
     def _of_cycles(self, source: str) -> IntMatrix:
-        cycles = [_MEMBER.findall(cycle) for cycle in _CYCLE.findall(source)]
-        pairs = [pair for cycle in cycles for pair in zip(cycle, [*cycle[1:], *cycle[:1]], strict=True)]
-        if len(dict(pairs)) < len(pairs):
-            raise InputError("Its cycles must not share a name.")
-        model = self._subject
+        pairs, model = _pairs(source), self._subject
+        if not isinstance(model, Model) and all(name.isdigit() for name, _ in pairs) and pairs:
+            raise InputError('Say what the numbers count, as in "points (1 2)" or "inequalities (1 2)".')
         if isinstance(model, Model) and any(name in model.levels or name[:2] not in ("m_", "m[") for name, _ in pairs):
             return self._of_symmetry(_symmetry(model, pairs))
         return self._of_rules((self._expressions.terms_of(one), self._expressions.terms_of(to)) for one, to in pairs)
+
+    def _of_row_cycles(self, source: str) -> IntMatrix:
+        side, (rows, _, _) = given_description(polyhedron_of(self._subject))
+        images = np.arange(len(rows))
+        kinds = {"points": images[rows[:, 0] > 0], "rays": images[rows[:, 0] == 0]}
+        if side != GENERATORS:
+            kinds = {"inequalities": np.arange(1, len(rows))}  # 1 >= 0 has been put first.
+        for kind, cycles in _ROW_CYCLES.findall(source):
+            if (places := kinds.pop(kind, None)) is None:
+                raise InputError(f"It names {kind} twice, or the set was not given by {kind}.")
+            numbered = {str(number): place for number, place in enumerate(places, 1)}
+            for one, to in _pairs(cycles):
+                if one not in numbered or to not in numbered:
+                    raise InputError(f"The {kind} are numbered from 1, and the set was given {len(places):,}.")
+                images[numbered[one]] = numbered[to]
+        return images
 
     @cached_property
     def _basis(self) -> tuple[list[int], IntMatrix, int]:
@@ -120,6 +140,15 @@ class _GeneratorReader:
         if (exact.product(vertices, matrix) != scaled(vertices[images], np.array([denominator], dtype=object))).any():
             raise InputError("It does not keep the terms of the model.")
         return matrix.T
+
+
+def _pairs(source: str) -> list[tuple[str, str]]:
+    """Each member of some cycles, with the next."""
+    cycles = [_MEMBER.findall(cycle) for cycle in _CYCLE.findall(source)]
+    pairs = [pair for cycle in cycles for pair in zip(cycle, [*cycle[1:], *cycle[:1]], strict=True)]
+    if len(dict(pairs)) < len(pairs):
+        raise InputError("Its cycles must not share a name.")
+    return pairs
 
 
 def _symmetry(model: Model, pairs: list[tuple[str, str]]) -> Symmetry:

@@ -29,7 +29,7 @@ class FacetOrbit(Reportable):
     group
         The symmetries.
     facet
-        The representative.
+        The representative. Below full dimension, it is shortened with the set's equations.
     size
         The number of facets in the orbit.
 
@@ -60,7 +60,7 @@ class FacetOrbit(Reportable):
         return text.counted(self.size, "facet") + (f": {self.kind.description}" if self.kind else "")
 
     def facets(self) -> Iterator[AffineForm]:
-        """Yield the members one by one, starting with the representative.
+        """Yield the members one by one, starting with the representative, each as `Polyhedron.facets` writes it.
 
         Returns
         -------

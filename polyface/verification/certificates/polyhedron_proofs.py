@@ -10,6 +10,7 @@ Generators need no witnesses: a form is evaluated on each, and a dimension is a 
   with positive `weights`, up to equations.
 - The dimension of the set, or of a face, comes from an `interior`. Each of its `vanishing` sums of inequalities is a
   combination of the equations so far, so those inequalities are equations too. At its `point` no other is tight.
+- The set is empty if its `contradiction` makes a negative constant in the same way. Then every form is **slack**.
 """
 
 import json
@@ -37,6 +38,7 @@ _PLAIN = re.compile(r"[^\W\d]\w*(\[[^][]*\])*")
 """Any other name is quoted, so that it cannot pass for a part of the inequality."""
 
 _COMMON = {"kind", "version", "coordinates", "claims"}
+_CONSTRAINTS = ("inequalities", "equations")
 _WEIGHED = {"multiple", "weights"}
 _WITNESSES = {
     "violated": {"point"},
@@ -49,7 +51,7 @@ _WITNESSES = {
 def prove_polyhedron_claims(certificate: Mapping[str, Any]) -> Iterator[str]:
     """The polyhedron and each statement that is proved; or a `ProofError` that says which is not, and why."""
     keys = certificate.keys() - _COMMON
-    is_known = keys in ({"generators", "lines"}, {"inequalities", "equations", "interior"})
+    is_known = keys in ({"generators", "lines"}, {*_CONSTRAINTS, "interior"}, {*_CONSTRAINTS, "contradiction"})
     require(is_known and certificate.keys() >= _COMMON, "It has the wrong keys.")
     names = [name if _PLAIN.fullmatch(name) else json.dumps(name) for name in as_words(certificate["coordinates"])]
     polyhedron = (_Generated if "lines" in keys else _Constrained)(certificate, len(names) + 1)
@@ -58,9 +60,13 @@ def prove_polyhedron_claims(certificate: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _prove(polyhedron: "_Generated | _Constrained", names: list[str], claim: Any) -> str:
-    verdict = verdict_of(claim, _WITNESSES if isinstance(polyhedron, _Constrained) else dict.fromkeys(_WITNESSES, ()))
+    needs_witnesses = isinstance(polyhedron, _Constrained) and polyhedron.dimension >= 0
+    verdict = verdict_of(claim, _WITNESSES if needs_witnesses else dict.fromkeys(_WITNESSES, ()))
     form = _row(claim["form"], len(names) + 1)
     inequality = " ".join(text.signed_terms(zip(form, ["", *names], strict=True))) + " >= 0"
+    if polyhedron.dimension < 0:
+        require(verdict == "slack", "On the empty set, every form is slack.")
+        return f"{inequality} is slack: the set is empty."
     point = polyhedron.lowest(form, claim)
     value = Fraction(_dot(form, point), point[0] or 1)
     place = text.vector([Fraction(x, point[0] or 1) for x in point[1:]])
@@ -84,11 +90,11 @@ class _Generated:
         self._rows, self._lines = (_rows(certificate[key], width) for key in ("generators", "lines"))
         self._points, rays = [row for row in self._rows if row[0] > 0], [row for row in self._rows if row[0] <= 0]
         self._directions = [*rays, *self._lines, *([-x for x in line] for line in self._lines)]
-        require(bool(self._points), "It has no point.")
+        require(bool(self._points or not self._directions), "It has directions but no point.")
         require(not any(row[0] for row in self._directions), "A row is neither a point nor a direction.")
         self.dimension = len(_Span([*self._rows, *self._lines])) - 1
         counts = (len(self._points), "point"), (len(rays), "ray"), (len(self._lines), "line")
-        self.description = "The hull of " + ", ".join(text.counted(*count) for count in counts if count[0])
+        self.description = "The hull of " + (", ".join(text.counted(*n) for n in counts if n[0]) or "no point")
 
     def lowest(self, form: Row, _: Any) -> Row:
         falling = next((direction for direction in self._directions if _dot(form, direction) < 0), None)
@@ -105,20 +111,29 @@ class _Constrained:
 
     def __init__(self, certificate: Mapping[str, Any], width: int) -> None:
         self._width = width
-        self._rows, self._equations = (_rows(certificate[key], width) for key in ("inequalities", "equations"))
-        self.dimension = self._dimension(self._equations, certificate["interior"])
+        self._rows, self._equations = (_rows(certificate[key], width) for key in _CONSTRAINTS)
+        if "interior" in certificate:
+            self.dimension = self._dimension(self._equations, certificate["interior"])
+        else:
+            stored, self.dimension = certificate["contradiction"], -1
+            require(isinstance(stored, dict) and stored.keys() == _WEIGHED, "The contradiction has the wrong keys.")
+            require(self._adds_up(stored, [-1] + [0] * (width - 1)), "Its weights make no contradiction.")
         counts = text.counted(sum(any(row[1:]) for row in self._rows), "inequality", "inequalities")
         self.description = f"The set of solutions of {counts} and {text.counted(len(self._equations), 'equation')}"
 
     def lowest(self, form: Row, claim: Any) -> Row:
         point = self._member(claim["point"] if "point" in claim else _interior(claim["interior"])["point"])
         if "weights" in claim:
-            require(point[0] > 0 and (multiple := as_integer(claim["multiple"])) > 0, "Its point or multiple is wrong.")
+            require(point[0] > 0, "A direction stands where a point should.")
             least = Fraction(_dot(form, point), point[0])
             lowered = [least.denominator * form[0] - least.numerator, *(least.denominator * a for a in form[1:])]
-            rest = [multiple * a - b for a, b in zip(lowered, self._sum(claim["weights"])[1], strict=True)]
-            require(rest in _Span(self._equations), "Its weights do not add up to the form less its minimum.")
+            require(self._adds_up(claim, lowered), "Its weights do not add up to the form less its minimum.")
         return point
+
+    def _adds_up(self, stored: Any, form: Row) -> bool:
+        """Whether the weighted inequalities make a positive multiple of the form, up to equations."""
+        multiple, total = as_integer(stored["multiple"]), self._sum(stored["weights"])[1]
+        return multiple > 0 and [multiple * a - b for a, b in zip(form, total, strict=True)] in _Span(self._equations)
 
     def face_dimension(self, form: Row, claim: Any) -> int:
         return self._dimension([*self._equations, form], claim["interior"])

@@ -5,7 +5,7 @@ from typing import Any
 
 from polyface import exact, limits
 from polyface.errors import ProofError
-from polyface.exact import farkas
+from polyface.exact import IntMatrix, farkas
 from polyface.facets.claims import ClaimReport, ClaimVerdict
 from polyface.facets.claims.lowest_face import LowestFace
 from polyface.facets.subjects import polyhedron_of
@@ -13,6 +13,7 @@ from polyface.geometry import questions
 from polyface.geometry.core import GENERATORS, Description
 from polyface.geometry.given import given_description
 from polyface.geometry.polyhedron import Polyhedron
+from polyface.geometry.rows import unit_row
 from polyface.notation.report import json_integer
 
 KIND, VERSION = "polyhedron claims", 1
@@ -27,6 +28,9 @@ def polyhedron_certificate(report: ClaimReport) -> dict[str, Any]:
     stored = {"kind": KIND, "version": VERSION, "coordinates": polyhedron._plain_names()}
     if side == GENERATORS:
         stored |= {"generators": rows, "lines": linear}
+    elif polyhedron.is_empty:
+        contradiction = _made_of(given, -unit_row(given.rows.shape[1])[0])
+        stored |= {"inequalities": rows, "equations": linear, "contradiction": contradiction}
     else:
         inside = _interior(questions.relative_interior(given.rows, given.linear))
         stored |= {"inequalities": rows, "equations": linear, "interior": inside}
@@ -37,19 +41,24 @@ def polyhedron_certificate(report: ClaimReport) -> dict[str, Any]:
 def _witnesses(polyhedron: Polyhedron, side: int, given: Description, verdict: ClaimVerdict) -> dict[str, Any]:
     form = verdict.claim.form
     stored: dict[str, Any] = {"form": _row(form), "verdict": verdict.verdict}
-    if side == GENERATORS:
+    if side == GENERATORS or polyhedron.is_empty:
         return stored
     face = LowestFace(polyhedron, form)
     if verdict.verdict != "violated":
         top, bottom = face.minimum.as_integer_ratio()
         lowered = exact.integer_matrix([[bottom * form[0] - top, *(bottom * a for a in form[1:])]], len(form))[0]
-        combination, refutation = farkas.separate(given.signed_rows, lowered)
-        if refutation is not None:
-            raise ProofError("A valid inequality is no combination of the constraints.")
-        stored |= {"multiple": json_integer(combination.denominator), "weights": _weights(combination, len(given.rows))}
+        stored |= _made_of(given, lowered)
     if verdict.face_dimension is None:
         return stored | {"point": _row(face.row)}
     return stored | {"interior": _interior(face.interior)}
+
+
+def _made_of(given: Description, form: IntMatrix) -> dict[str, Any]:
+    """A multiple of a valid form, as a sum of the inequalities."""
+    combination, refutation = farkas.separate(given.signed_rows, form)
+    if refutation is not None:
+        raise ProofError("A valid inequality is no combination of the constraints.")
+    return {"multiple": json_integer(combination.denominator), "weights": _weights(combination, len(given.rows))}
 
 
 def _interior(interior: questions.Interior) -> dict[str, Any]:
