@@ -52,8 +52,8 @@ def converted(draw: st.DrawFn, values: st.SearchStrategy[First], convert: Callab
 
 
 def generous(draw: st.DrawFn, least: int, most: int) -> int:
-    """The larger of two numbers, since little can go wrong with few points or few dimensions."""
-    return max(draw(st.integers(least, most)), draw(st.integers(least, most)))
+    """The largest of three numbers, since little can go wrong with few points or few dimensions."""
+    return max(draw(st.integers(least, most)) for _ in range(3))
 
 
 def require_range(subject: str, least: int, most: int) -> None:

@@ -77,7 +77,7 @@ def test_the_default_is_a_mix():
         seen["neither"] += polytope.dimension == 3 and not is_simplicial(polytope) and not is_simple(polytope)
 
     tally()
-    assert seen.pop("simplex") < 170
+    assert seen.pop("simplex") < 120
     assert min(seen.values()) >= 10, seen
 
 
