@@ -81,7 +81,6 @@ class Reading:
         return replace(self, cases=False, drop=None, skip_rows=None, names=None, sheet=None)
 
 
-_EXAMPLE = "example:"
 _LONGEST_ECHO = 300
 
 
@@ -175,7 +174,7 @@ def read_table_and_models(
     from polyface.models.with_data import table_with_models
     from polyface.tables import examples
 
-    path = examples.example_path(source.removeprefix(_EXAMPLE)) if source.startswith(_EXAMPLE) else source
+    path = examples.resolved(source)
     if not os.path.exists(path) and any(map(os.path.isfile, models)):  # noqa: PTH110 (pathlib fails on a long model)
         raise InputError(f"There is no file {source!r}. The table comes first, and then the model.")
     return table_with_models(path, models, declared=declared_levels(levels), **reading.arguments())

@@ -9,7 +9,7 @@ from typing import Any
 
 import lark
 
-from polyface import exact, limits
+from polyface import exact
 from polyface.errors import InputError
 from polyface.exact import Rational
 from polyface.exact.forms import SparseForm
@@ -17,6 +17,7 @@ from polyface.facets.coordinate_names import NamedColumns, labelled_terms, subsc
 from polyface.facets.subjects import Subject, polyhedron_of
 from polyface.models.model import Model
 from polyface.models.syntax import unquoted
+from polyface.notation import grammars
 
 # Only a name or a parenthesis may follow its factor without a sign, so that "1 000" is an error and not 0.
 _GRAMMAR = r"""
@@ -74,7 +75,7 @@ def _parser(names: str) -> lark.Lark:
     )
 
 
-class ExpressionReader(lark.visitors.Transformer_NonRecursive[lark.Token, Any]):
+class ExpressionReader(grammars.Reader):
     """Reads text in a subject's coordinates, and works out each expression as a `SparseForm`."""
 
     def __init__(self, subject: Subject) -> None:
@@ -113,18 +114,12 @@ class ExpressionReader(lark.visitors.Transformer_NonRecursive[lark.Token, Any]):
 
     def _read(self, source: str, start: str, noun: str, advice: str) -> Any:
         self._source, self._noun = source, noun
-        if source.count("(") > limits.current().nesting:
-            depths = itertools.accumulate({"(": 1, ")": -1}.get(letter, 0) for letter in source)
-            limits.require("nesting", max(depths), f"The {noun}")
+        grammars.require_shallow(source, f"The {noun}")
         try:
             return self.transform(_parser(_PLAIN_NAMES if self._named else _MODEL_NAMES).parse(source, start))
         except lark.UnexpectedInput as error:
-            if isinstance(error, lark.UnexpectedToken) and error.token.type == "$END":
-                raise self._fault("it ends too early" + ", or has no >= or <=" * (start == "line"), advice) from None
-            at = error.pos_in_stream or 0
-            raise self._fault(f"unexpected {source[at : at + 12]!r} at {at + 1}", advice) from None
-        except lark.exceptions.VisitError as error:
-            raise error.orig_exc from None
+            fault = grammars.fault_in(source, error, ", or has no >= or <=" * (start == "line"))
+            raise self._fault(fault, advice) from None
 
     def _fault(self, fault: str, advice: str = "") -> InputError:
         return InputError(f"Cannot read the {self._noun} {self._source[:80]!r}: {fault}. {advice}".rstrip())

@@ -13,6 +13,7 @@ import lark
 
 from polyface import limits
 from polyface.errors import InputError, unknown_name
+from polyface.notation import grammars
 from polyface.tables.choices import Selection, option
 
 Term = frozenset[str]
@@ -76,16 +77,13 @@ def no_model(source: str, kind: str) -> InputError:
 
 @functools.lru_cache(maxsize=256)
 def _tree(source: str) -> lark.Tree[lark.Token]:
-    depths = itertools.accumulate({"(": 1, ")": -1}.get(letter, 0) for letter in source)
-    limits.require("nesting", max(depths, default=0), "The formula")
+    grammars.require_shallow(source, "The formula")
     try:
         return _parser().parse(unicodedata.normalize("NFC", source))
     except lark.UnexpectedInput as error:
         if kind := file_kind(source):
             raise no_model(source, kind) from None
-        at_the_end = isinstance(error, lark.UnexpectedToken) and error.token.type == "$END"
-        start = error.pos_in_stream or 0
-        fault = "it ends too early" if at_the_end else f"unexpected {source[start : start + 12]!r} at {start + 1}"
+        fault = grammars.fault_in(source, error)
         raise InputError(
             f"Cannot read the model {source[:80]!r}: {fault}. Write brackets such as [ab][bc] or [Hair,Eye][Sex], "
             "or a formula such as a*b + b*c, with `backticks` round a name that has spaces."
@@ -150,10 +148,7 @@ def _formula_terms(formula: lark.Tree[lark.Token], known: Collection[str]) -> tu
     """The terms, and the unknown names that the formula removes where they are not."""
     removes = any(token == "-" and token.type == "SIGN" for token in formula.scan_values(bool))
     algebra = _Formula(known, keep_lower_terms=removes)
-    try:
-        terms = algebra.transform(formula) - {Term()}
-    except lark.exceptions.VisitError as error:
-        raise error.orig_exc from None
+    terms = algebra.transform(formula) - {Term()}
     return terms, Term().union(*algebra.removed_in_vain).difference(known, *terms)
 
 
@@ -192,7 +187,7 @@ def _bracket_terms(tree: lark.Tree[lark.Token], known: Collection[str], closed: 
     return [Term(name for token in bracket for name in variables(token)) for bracket in brackets]
 
 
-class _Formula(lark.visitors.Transformer_NonRecursive[lark.Token, set[Term]]):
+class _Formula(grammars.Reader):
     """R's algebra of terms.
 
     A hierarchical model holds every subset of a term, so unless the formula removes terms, ``a*b`` need be no more

@@ -1,13 +1,16 @@
-"""Reading the JSON that polyface stores. Each file says what format it has, and in which version."""
+"""The JSON that polyface stores. Each file says what format it has, and in which version."""
 
+import hashlib
 import json
+import math
 import os
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from polyface.errors import InputError
-from polyface.runtime.files import PathLike
+from polyface.runtime.files import PathLike, write_text
 
 
 def read(path: PathLike, noun: str) -> Any:
@@ -39,3 +42,38 @@ def require_known(stored: object, called: str, versions: Mapping[str, int], key:
     version, newest = stored.get("version"), versions[stored[key]]
     if type(version) is not int or not 1 <= version <= newest:
         raise InputError(f"{called} has version {version!r:.40}, and this polyface reads up to version {newest}.")
+
+
+def digest(content: object) -> str:
+    """The SHA-256 of some JSON, which shows that a checkpoint has been changed."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+class CheckpointFile:
+    """The file, if there is one, in which a long search keeps its work. It is written whole, and not too often."""
+
+    def __init__(self, path: PathLike | None, format: str, version: int, seconds_apart: float = 10) -> None:
+        self.path, self._format, self._version, self._seconds_apart = path, format, version, seconds_apart
+        self.called = f"The checkpoint {os.fspath(path or '')!r}"
+        self._next_save = -math.inf
+
+    def read(self, signed: str | None = None) -> dict[str, Any] | None:
+        """What the file holds, if it exists. Its ``sha256`` must be the `digest` of what is under the key `signed`."""
+        if self.path is None or not Path(self.path).exists():
+            return None
+        require_known(content := read(self.path, "checkpoint"), self.called, {self._format: self._version})
+        if signed and content.get("sha256") != digest(content.get(signed)):
+            raise InputError(f"{self.called} was changed after it was written. Name a new file.")
+        return content
+
+    @property
+    def is_due(self) -> bool:
+        """Whether some seconds have passed since the last `write`, and twenty times as long as that took."""
+        return time.monotonic() >= self._next_save
+
+    def write(self, content: Callable[[], dict[str, Any]]) -> None:
+        """Replace the file. Without one, the content is not even made."""
+        if self.path is not None:
+            start, stored = time.monotonic(), {"format": self._format, "version": self._version} | content()
+            write_text(self.path, json.dumps(stored, separators=(",", ":")))
+            self._next_save = time.monotonic() + max(self._seconds_apart, 20 * (time.monotonic() - start))

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from polyface.errors import unknown_name
+from polyface.runtime.files import PathLike
 from polyface.tables.table import Table
 
 _FOLDER = Path(__file__).with_name("data")
@@ -13,9 +14,11 @@ CREDITS = {
 }
 
 
-def example_path(name: str) -> Path:
-    """The CSV file of a built-in table."""
-    if name not in CREDITS:
+def resolved(path: PathLike) -> PathLike:
+    """The CSV file of a built-in table, for a text such as ``example:titanic``; any other path is left as it is."""
+    if not (isinstance(path, str) and path.startswith("example:")):
+        return path
+    if (name := path.removeprefix("example:")) not in CREDITS:
         raise unknown_name("example", name, CREDITS)
     return _FOLDER / f"{name}.csv"
 
@@ -39,4 +42,4 @@ def example_table(name: str = "titanic") -> Table:
     """
     from polyface.tables.reading import read_table
 
-    return read_table(example_path(name))
+    return read_table(f"example:{name}")

@@ -17,7 +17,7 @@ from polyface import limits
 from polyface.errors import InputError
 from polyface.notation import text
 from polyface.runtime.files import PathLike
-from polyface.tables import headers
+from polyface.tables import examples, headers
 from polyface.tables.choices import Choices, DecimalMark, Selection, option
 from polyface.tables.levels import DeclaredLevels
 from polyface.tables.sheets import Sheet, content_suffix, open_sheet, uncompressed
@@ -55,6 +55,7 @@ def read_table(
     ----------
     path
         A CSV or other delimited file, an xlsx workbook or a Stata file. It may be compressed (.gz, .bz2, .xz).
+        The text ``"example:titanic"`` names the built-in table.
     variables, count, cases, levels, drop_missing, missing, drop, decimal
         These are as for `Table.from_frame`.
     skip_rows
@@ -89,7 +90,7 @@ def read_table(
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"Give a file's path, not a {type(path).__name__}. A DataFrame goes to Table.from_frame.")
     choices = replace(Choices.of(variables, count, cases, levels, drop_missing, missing, drop, decimal), from_file=True)
-    skipped = _row_numbers(skip_rows)
+    path, skipped = examples.resolved(path), _row_numbers(skip_rows)
     if content_suffix(path) == ".dta":
         return tabulate(_stata_frame(path, skipped, names), choices)
     source = open_sheet(path, encoding=encoding, separator=separator, sheet=sheet, skipped=skipped)

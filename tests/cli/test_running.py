@@ -55,7 +55,7 @@ def test_model_as_json(cli):
         (["[ab]", "--output", "x" * 300], 2, "Cannot write"),
         ([*ENDLESS[1:], "--output", ".", "--timeout", "5"], 2, "Is a directory"),
         (["[ab]", "--levels", "a=99999999999"], 3, "limit"),
-        (["[ab][bc][ac]", "--limit", "cells=7"], 3, "--limit cells=N"),
+        (["[abc][abd][cd]", "--limit", "cells=7"], 3, "--limit cells=N"),
         ([*ENDLESS[1:], "--timeout", "0.2"], 3, "timeout"),
     ],
 )

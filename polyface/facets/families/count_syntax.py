@@ -1,12 +1,10 @@
 """Users' formulas in n, such as ``6n + 9 + 3(2^n - 2)``."""
 
 import functools
-import itertools
 import math
 import numbers
 import re
 from fractions import Fraction
-from typing import Any
 
 import lark
 
@@ -14,6 +12,7 @@ from polyface import exact, limits
 from polyface.errors import InputError
 from polyface.exact import Rational
 from polyface.facets.families.counts import CountFormula, N, constant
+from polyface.notation import grammars
 
 # A bare number never follows its factor without a sign, so that "1 000" is an error and not 0.
 _GRAMMAR = r"""
@@ -56,24 +55,18 @@ def as_formula(given: object) -> CountFormula:
     if not (isinstance(given, str | numbers.Rational) or hasattr(given, "free_symbols")):
         raise InputError(f"A formula in n is a text or a sympy expression; got a {type(given).__name__}.")
     source = str(given)
-    depths = itertools.accumulate((letter in "({") - (letter in ")}") for letter in source)
-    limits.require("nesting", max(depths, default=0), "The formula")
+    grammars.require_shallow(source, "The formula", "({", ")}")
     reader = _Reader(source)
     if found := _AMBIGUOUS.search(source):
         raise reader.fault(f"{found[0]!r} has two meanings", "Add parentheses.")
     try:
         return reader.transform(_parser().parse(source))
     except lark.UnexpectedInput as error:
-        if isinstance(error, lark.UnexpectedToken) and error.token.type == "$END":
-            raise reader.fault("it ends too early") from None
-        at = error.pos_in_stream or 0
-        raise reader.fault(f"unexpected {source[at : at + 12]!r} at {at + 1}") from None
-    except lark.exceptions.VisitError as error:
-        raise error.orig_exc from None
+        raise reader.fault(grammars.fault_in(source, error)) from None
 
 
 @lark.v_args(inline=True)
-class _Reader(lark.visitors.Transformer_NonRecursive[lark.Token, Any]):
+class _Reader(grammars.Reader):
     """Works out each expression as a `CountFormula`."""
 
     def __init__(self, source: str) -> None:

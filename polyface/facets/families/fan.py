@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 import math
-import os
 import time
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,13 +14,12 @@ from polyface import exact, limits
 from polyface.errors import InputError
 from polyface.exact import IntMatrix
 from polyface.facets.families.heights import Found, HeightSpace, Key
-from polyface.runtime import executors, files, versioned
+from polyface.runtime import executors, versioned
 from polyface.runtime.compiled import thread_count
 from polyface.runtime.files import PathLike
 
 _FORMAT = "polyface family checkpoint"
 _VERSION = 1
-_SECONDS_BETWEEN_SAVES = 10
 _SECONDS_A_TASK = 0.05
 _TASKS_A_ROUND = 16
 _DOUBT = 1e-7
@@ -49,10 +44,9 @@ def walk_fan(space: HeightSpace, checkpoint: PathLike | None = None, executor: E
 def is_checkpoint(file: PathLike) -> bool:
     """Whether a file is the checkpoint of some fan."""
     try:
-        _read(file)
+        return versioned.CheckpointFile(file, _FORMAT, _VERSION).read() is not None
     except InputError:
         return False
-    return True
 
 
 class Walk:
@@ -64,10 +58,9 @@ class Walk:
         self.explored = 0
         self.rays: Found = {}
         self._keys: set[Key] = set()
-        self._file = file
-        self._next_save = 0.0
-        if file is not None and Path(file).exists():
-            self._restore(file)
+        self._file = versioned.CheckpointFile(file, _FORMAT, _VERSION)
+        if stored := self._file.read(signed="state"):
+            self._restore(stored)
 
     def add(self, chambers: Found, rays: Found) -> None:
         """Take note of some orbits."""
@@ -92,7 +85,7 @@ class Walk:
                 self.explored += len(waiting)
                 pace = (time.monotonic() - start) / len(waiting)
                 step = max(1, min(8 * step, int(_SECONDS_A_TASK / pace)))
-                if time.monotonic() >= self._next_save:
+                if self._file.is_due:
                     self.save()
 
     def _matrix(self, start: int, most: int) -> IntMatrix:
@@ -101,24 +94,19 @@ class Walk:
     @property
     def _problem(self) -> str:
         space = self.space
-        return _digest([space.rows.tolist(), space.link_width, space.generators])
+        return versioned.digest([space.rows.tolist(), space.link_width, space.generators])
 
     def save(self) -> None:
         """Write the file, if there is one. It holds points and no keys, so it does not depend on how keys are made."""
-        if self._file is None:
-            return
-        start = time.monotonic()
-        state = {"chambers": self.chambers, "explored": self.explored, "rays": list(self.rays.values())}
-        content = {"format": _FORMAT, "version": _VERSION, "fan": self._problem, "sha256": _digest(state)}
-        files.write_text(self._file, json.dumps(content | {"state": state}, separators=(",", ":")))
-        self._next_save = time.monotonic() + max(_SECONDS_BETWEEN_SAVES, 20 * (time.monotonic() - start))
+        self._file.write(self._content)
 
-    def _restore(self, file: PathLike) -> None:
-        content, name = _read(file), repr(os.fspath(file))
+    def _content(self) -> dict[str, Any]:
+        state = {"chambers": self.chambers, "explored": self.explored, "rays": list(self.rays.values())}
+        return {"fan": self._problem, "sha256": versioned.digest(state), "state": state}
+
+    def _restore(self, content: dict[str, Any]) -> None:
         if content.get("fan") != self._problem:
-            raise InputError(f"The checkpoint {name} belongs to another family. Name a new file.")
-        if content.get("sha256") != _digest(content.get("state")):
-            raise InputError(f"The checkpoint {name} was changed after it was written. Name a new file.")
+            raise InputError(f"{self._file.called} belongs to another family. Name a new file.")
         state = content["state"]
         self.chambers, self.explored = state["chambers"], state["explored"]
         if state["rays"]:
@@ -126,16 +114,6 @@ class Walk:
         if self.explored < len(self.chambers):
             for start in limits.track(range(0, len(self.chambers), 1024), "Reading the checkpoint"):
                 self._keys.update(self.space.chamber_orbits(self._matrix(start, 1024)))
-
-
-def _read(file: PathLike) -> dict[str, Any]:
-    content = versioned.read(file, "checkpoint")
-    versioned.require_known(content, f"The checkpoint {os.fspath(file)!r}", {_FORMAT: _VERSION})
-    return content
-
-
-def _digest(content: object) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
 def _some_chamber(space: HeightSpace) -> IntMatrix:

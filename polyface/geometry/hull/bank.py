@@ -1,10 +1,5 @@
 """The cones met so far, solved or not, up to isomorphism; and the checkpoint file that holds them."""
 
-import hashlib
-import json
-import os
-import time
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,25 +10,23 @@ from polyface.exact import IntMatrix, bitsets
 from polyface.geometry.hull.known_rays import KnownRays, Proved
 from polyface.geometry.symmetry import Configuration
 from polyface.geometry.symmetry.groups import Permutation
-from polyface.runtime import files, versioned
+from polyface.runtime import versioned
 from polyface.runtime.files import PathLike
 
 _FORMAT = "polyface hull checkpoint"
 _VERSION = 1
-_SECONDS_BETWEEN_SAVES = 10
 
 
 class Bank:
     """What is known of a cone, `top`, and of the cones inside it. With a `file`, it starts from what that holds."""
 
     def __init__(self, cone: Configuration, file: PathLike | None = None) -> None:
-        self._file = file
-        self._next_save = 0.0
+        self._file = versioned.CheckpointFile(file, _FORMAT, _VERSION)
         self.top = KnownRays(cone)
         self._entries = [self.top]
         self._by_fingerprint: dict[bytes, list[KnownRays]] = {}
-        if file is not None and Path(file).exists():
-            self._restore(_read(file))
+        if stored := self._file.read(signed="cones"):
+            self._restore(stored["cones"])
 
     def entry(self, cone: Configuration) -> tuple[KnownRays, Permutation]:
         """The entry of an isomorphic cone, new if need be, and for each of its rows the matching row of this one."""
@@ -48,18 +41,16 @@ class Bank:
         return sum(len(known.sizes) * known.words_an_orbit for known in self._entries)
 
     def save_if_due(self) -> None:
-        if time.monotonic() >= self._next_save:
+        if self._file.is_due:
             self.save()
 
     def save(self) -> None:
         """Write the file, if there is one. Once the top cone is solved, the others are of no more use."""
-        if self._file is None:
-            return
-        start = time.monotonic()
+        self._file.write(self._content)
+
+    def _content(self) -> dict[str, Any]:
         cones = [_stored(known) for known in ([self.top] if self.top.complete else self._entries)]
-        content = {"format": _FORMAT, "version": _VERSION, "sha256": _digest(cones), "cones": cones}
-        files.write_text(self._file, json.dumps(content, separators=(",", ":")))
-        self._next_save = time.monotonic() + max(_SECONDS_BETWEEN_SAVES, 20 * (time.monotonic() - start))
+        return {"sha256": versioned.digest(cones), "cones": cones}
 
     def _added(self, cone: Configuration) -> KnownRays:
         self._entries.append(known := KnownRays(cone))
@@ -68,7 +59,7 @@ class Bank:
 
     def _restore(self, cones: list[dict[str, Any]]) -> None:
         if cones[0]["rows"] != self.top.cone.rows.tolist():
-            raise InputError(f"The checkpoint {str(self._file)!r} belongs to another polytope. Name a new file.")
+            raise InputError(f"{self._file.called} belongs to another polytope. Name a new file.")
         for position, stored in enumerate(cones):
             known = self._added(Configuration(_matrix(stored["rows"], stored))) if position else self.top
             known.add_rays(_matrix(stored["explored"], stored))
@@ -98,15 +89,3 @@ def _stored(known: KnownRays) -> dict[str, Any]:
 
 def _matrix(rows: list[list[int]], stored: dict[str, Any]) -> IntMatrix:
     return exact.integer_matrix(rows, len(stored["rows"][0]))
-
-
-def _digest(cones: object) -> str:
-    return hashlib.sha256(json.dumps(cones, sort_keys=True).encode()).hexdigest()
-
-
-def _read(file: PathLike) -> list[dict[str, Any]]:
-    name, content = repr(os.fspath(file)), versioned.read(file, "checkpoint")
-    versioned.require_known(content, f"The checkpoint {name}", {_FORMAT: _VERSION})
-    if content.get("sha256") != _digest(content.get("cones")):
-        raise InputError(f"The checkpoint {name} was changed after it was written. Name a new file.")
-    return content["cones"]

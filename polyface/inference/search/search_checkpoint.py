@@ -4,11 +4,7 @@ from __future__ import annotations
 
 import base64
 import json
-import math
-import os
-import time
 import zlib
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,35 +23,35 @@ class Checkpoint:
     """One search's file, if it has one. The `identity` is all that the chains and the integrals depend on."""
 
     def __init__(self, path: files.PathLike | None, identity: dict[str, Any]) -> None:
-        self._path, self._identity, self._saved = path, identity, -math.inf
+        self._file = versioned.CheckpointFile(path, _FORMAT, _VERSION, _SECONDS_BETWEEN_SAVES)
+        self._identity = identity
 
     def load(self) -> tuple[list[Chain], Integrals]:
         """What the file holds, or nothing if there is none yet."""
-        if self._path is None or not Path(self._path).exists():
+        if (stored := self._file.read()) is None:
             return [], {}
-        stored, called = versioned.read(self._path, "checkpoint"), f"The checkpoint {os.fspath(self._path)!r}"
-        versioned.require_known(stored, called, {_FORMAT: _VERSION})
         if stored.get("search") != self._identity:
             raise InputError(
-                f"{called} belongs to a search with another table, class of models, prior, α, seed, or number of "
-                "chains or of best models. It was left as it is; name another file."
+                f"{self._file.called} belongs to a search with another table, class of models, prior, α, seed, or "
+                "number of chains or of best models. It was left as it is; name another file."
             )
         try:
             work = json.loads(zlib.decompress(base64.b64decode(stored["work"])))  # zlib's checksum finds any damage
             integrals = {tuple(state): (value, error) for state, value, error in work["integrals"]}
             return list(map(_chain, work["chains"])), integrals
         except (KeyError, TypeError, ValueError, zlib.error):
-            raise InputError(f"{called} is damaged, and was left as it is.") from None
+            raise InputError(f"{self._file.called} is damaged, and was left as it is.") from None
 
     def save(self, chains: list[Chain], integrals: Integrals, *, now: bool = False) -> None:
         """Write the file whole, if it is wanted `now` or was last written some seconds ago."""
-        if self._path is None or not (now or time.monotonic() > self._saved + _SECONDS_BETWEEN_SAVES):
-            return
-        work = {"chains": chains, "integrals": [[state, *figures] for state, figures in integrals.items()]}
-        packed = base64.b64encode(zlib.compress(json.dumps(work, default=np.ndarray.tolist).encode(), 1)).decode()
-        stored = {"format": _FORMAT, "version": _VERSION, "search": self._identity, "work": packed}
-        files.write_text(self._path, json.dumps(stored) + "\n")
-        self._saved = time.monotonic()
+
+        def content() -> dict[str, Any]:
+            work = {"chains": chains, "integrals": [[state, *figures] for state, figures in integrals.items()]}
+            packed = zlib.compress(json.dumps(work, default=np.ndarray.tolist).encode(), 1)
+            return {"search": self._identity, "work": base64.b64encode(packed).decode()}
+
+        if now or self._file.is_due:
+            self._file.write(content)
 
 
 def _chain(stored: list[Any]) -> Chain:
