@@ -11,11 +11,12 @@ import json
 import pickle
 import re
 import sys
+from collections.abc import Iterator
 
 import pytest
 
 import polyface
-from polyface import Model
+from polyface import Model, Table
 from polyface.notation.report import Reportable
 
 # These belong to the engines, and are no results.
@@ -131,17 +132,61 @@ def has_a_numpydoc_docstring(name):
         assert [member for member, _ in members(subject) if not is_documented(subject, member)] == []
 
 
+# The examples of these have no model that its text alone describes.
+OTHER_CALLS = {
+    "classify_facet": lambda function, model: function(model, [0, 1, 0]),
+    "facet_family": lambda function, model: function(model, "a"),
+    "fit": lambda function, model: function(model, Table.from_array([[1, 2], [3, 0]], {"a": 2, "b": 2})),
+    "hasse_diagram": lambda function, model: len(function(model).axes[0].texts),
+    "polytope_text": lambda function, model: function(model, "ine"),
+    "vertex_orbits": lambda function, model: function(model),
+}
+
+
+def content(value):
+    """What two results must share to be the same."""
+    if isinstance(value, Reportable):
+        return json.dumps(value.to_json())
+    if isinstance(value, tuple | list | Iterator):
+        return list(map(content, value))
+    return type(value) if hasattr(value, "savefig") else value
+
+
 def takes_the_text_of_a_model(name):
     fields = [CLASSES[name].__init__] if name == "SymmetryGroup" else []
     annotations = [words(one.annotation) for function in [*callables(name), *fields] for one in parameters(function)]
     assert not [one for one in annotations if "Model" in one and not one & {"str", "Callable", "Conjecture"}]
+    if name not in FUNCTIONS or not any("Model" in one for one in annotations):
+        return
 
-    def as_text(value):
-        return str(value) if isinstance(value, Model) and value.variables and Model(str(value)) == value else value
+    if call := OTHER_CALLS.get(name):
+        assert content(call(PUBLIC[name], "[a][b]")) == content(call(PUBLIC[name], Model("[a][b]")))
+        return
 
-    for function, arguments, options, result in run_example(name)[0]:
-        if function is PUBLIC[name] and any(as_text(one) is not one for one in arguments):
-            assert type(function(*map(as_text, arguments), **options)) is type(result)
+    # Each model of the example, in whichever way it is given there, is given both ways.
+    function, signature, tried = FUNCTIONS[name], inspect.signature(FUNCTIONS[name]), 0
+    for called, arguments, options, _ in run_example(name)[0]:
+        if called is function:
+            given = signature.bind(*arguments, **options).arguments
+            keys = [key for key in given if "Model" in words(signature.parameters[key].annotation)]
+            table = next((one for one in given.values() if isinstance(one, Table)), None)
+            ways = {key: pair for key in keys if (pair := both_ways(given[key], table))}
+            if ways and not tried:
+                results = (function(**given | {key: pair[way] for key, pair in ways.items()}) for way in (0, 1))
+                assert content(next(results)) == content(next(results))
+                tried += 1
+    assert tried, "No example gives it a model that has a text."
+
+
+def both_ways(given, table):
+    """Some models as text and as objects, if they can be both. A table lends them its levels."""
+    if isinstance(given, list | tuple):
+        pairs = [both_ways(one, table) for one in given]
+        return list(map(list, zip(*pairs, strict=True))) if all(pairs) else None
+    if not isinstance(given, Model | str):
+        return None
+    model = Model(str(given), table and table.levels)
+    return (str(given), model) if given in (str(given), model) else None
 
 
 @functools.cache
@@ -170,15 +215,13 @@ def returns_exported_types(name):
 
 def pickles(name):
     for value in instances(name):
+        before = content(value), str(value)  # which also fills its caches
         copy = pickle.loads(pickle.dumps(value))
-        assert (type(copy), repr(copy)) == (type(value), repr(value))
+        assert (type(copy), repr(copy), content(copy), str(copy)) == (type(value), repr(value), *before)
+        assert copy == value or type(value).__eq__ is object.__eq__
 
 
 def has_every_format(name):
-    # A named tuple only pairs other results, which have the formats.
-    returned = [inspect.signature(function).return_annotation for function in FUNCTIONS.values()]
-    if hasattr(CLASSES[name], "_fields") and name not in returned and CLASSES[name] not in returned:
-        return
     for value in instances(name):
         assert isinstance(value, Reportable)
         assert value.latex().strip()
@@ -210,3 +253,30 @@ PROMISES = [
 def test_the_contract(promise, name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     promise(name)
+
+
+TRIANGLE, TITANIC, PAIRS = "[ab][bc][ac]", "example:titanic", "[Sex,Age][Survived]"
+
+
+@pytest.mark.parametrize(
+    ("command", "result"),
+    [
+        (["model", TRIANGLE], lambda: Model(TRIANGLE)),
+        (["facets", TRIANGLE], lambda: Model(TRIANGLE).polytope.facets()),
+        (["facets", TRIANGLE, "--orbits"], lambda: polyface.facet_orbits(TRIANGLE)),
+        (["lattice", "[ab]"], lambda: Model("[ab]").polytope.lattice),
+        (["characteristic", "[a][b]"], lambda: polyface.characteristic_function("[a][b]").evaluate()),
+        (["check", TRIANGLE, "m_a >= m_ab"], lambda: polyface.check_claims(TRIANGLE, "m_a >= m_ab")),
+        (["verify", "[a][b]"], lambda: polyface.verify("[a][b]")),
+        (["build", "cube", 2], lambda: polyface.cube(2)),
+        (["minimise", "[a]", "--form", "1/2"], lambda: Model("[a]").polytope.minimise(["1/2"])),
+        (["face", TITANIC, PAIRS], lambda: polyface.fit(PAIRS, TITANIC).face),
+        (["compare", TITANIC, PAIRS], lambda: polyface.compare(TITANIC, [PAIRS])),
+        (["posterior", TITANIC, PAIRS], lambda: polyface.posterior(TITANIC, PAIRS)),
+    ],
+    ids=lambda one: one[0] if isinstance(one, list) else "",
+)
+def test_the_command_prints_the_json_of_its_result(cli, command, result):
+    own = json.loads(json.dumps(result().to_json()))
+    assert len(own) > 2
+    assert own.items() <= cli(*command, "--format", "json").json.items()

@@ -91,7 +91,7 @@ class PolyhedronGroup(Reportable):
 
     def acts_on(self, form: Sequence[int]) -> bool:
         """Tell whether an inequality has images, which it has unless it varies along a line, or the set is empty."""
-        row = exact.integer_matrix([form], len(form))[0]
+        row = exact.integer_vector(form)
         return not (self.polyhedron.is_empty or exact.product(self.given.lines, row).any())
 
     def _row(self, form: Iterable[Any]) -> IntMatrix:
@@ -99,7 +99,7 @@ class PolyhedronGroup(Reportable):
         if not self.acts_on(row):
             fault = "The set is empty" if self.polyhedron.is_empty else "It varies along a line of the set"
             raise InputError(f"The symmetries do not act on the inequality. {fault}.")
-        return exact.integer_matrix([row], len(row))[0]
+        return exact.integer_vector(row)
 
     def orbit(self, form: Iterable[Any]) -> Iterator[AffineForm]:
         """Yield the images of an inequality one by one, starting with itself, in the form that `facets` gives.
@@ -122,11 +122,33 @@ class PolyhedronGroup(Reportable):
         return map(AffineForm, self.images(CONSTRAINTS, self._row(form)))
 
     def orbit_size(self, form: Iterable[Any]) -> int:
-        """Count the images of the inequality ``[b, a_1, ..., a_n]``, without listing them."""
+        """Count the images of an inequality, without listing them.
+
+        Parameters
+        ----------
+        form : sequence
+            The row ``[b, a_1, ..., a_n]`` stands for the inequality b + a·m >= 0.
+
+        Returns
+        -------
+        int
+            The inequality itself is among them.
+        """
         return self._actions[CONSTRAINTS].canonical(self._row(form))[1]
 
     def orbit_key(self, form: Iterable[Any]) -> Hashable:
-        """Give a value that two inequalities share exactly when they are in one orbit. It is not for storing."""
+        """Give a value that two inequalities share exactly when they are in one orbit.
+
+        Parameters
+        ----------
+        form : sequence
+            The row ``[b, a_1, ..., a_n]`` stands for the inequality b + a·m >= 0.
+
+        Returns
+        -------
+        hashable
+            It is for comparing within one process, and not for storing.
+        """
         return tuple(self._actions[CONSTRAINTS].canonical(self._row(form))[0].tolist())
 
     def images(self, side: int, row: IntMatrix) -> Iterator[list[int]]:
@@ -180,6 +202,14 @@ class PolyhedronGroup(Reportable):
         """Give the order, the rows that are permuted, and each generator as the images of their positions."""
         generators = [generator.tolist() for generator in self._permutations.generators]
         return {"order": self.order, "rows": self.given.rows.tolist(), "generators": generators}
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, PolyhedronGroup):
+            return NotImplemented
+        return self is other or (self.to_json() == other.to_json() and self.polyhedron == other.polyhedron)
+
+    def __hash__(self) -> int:
+        return hash(self.order)
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "_actions"}

@@ -294,5 +294,5 @@ def _empty_cell(pattern: dict[str, str]) -> Math:
 def facets_through(model: Model, point: exact.Point) -> Facets:
     """The facets that are 0 at a point of the polytope."""
     rows = model.polytope.facets().rows
-    homogeneous = exact.integer_matrix([homogenised(point, model.dimension)], model.dimension + 1)[0]
+    homogeneous = exact.integer_vector(homogenised(point, model.dimension))
     return Facets(model.polytope, rows[exact.product(rows, homogeneous) == 0])

@@ -53,7 +53,7 @@ def tabular(header: Sequence[str], rows: Rows, align: str, caption: str, key: st
 
 
 def _has_grids(row: Sequence[str]) -> bool:
-    return any(r"\hline" in entry for entry in row)
+    return r"\hline" in "".join(row)
 
 
 def _column_width(column: Sequence[str]) -> float:
@@ -96,7 +96,7 @@ def _table(header: Sequence[str], rows: Rows, columns: str, title: str, is_long:
     def line(entries: Sequence[str]) -> str:
         # The braces keep a leading [, * or ( from being read as an option of the line break or rule before it.
         start = "{}" * entries[0].startswith(("[", "*", "("))
-        is_tall = _has_grids(entries) or any("frac{" in entry for entry in entries)
+        is_tall = _has_grids(entries) or "frac{" in "".join(entries)
         return start + " & ".join(entries) + r" \\" + r" \noalign{\medskip}" * is_tall
 
     heading = [r"\toprule", *([line(header), r"\midrule"] if header else [])]

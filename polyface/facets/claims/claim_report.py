@@ -21,7 +21,7 @@ from polyface.geometry.core import reduced
 from polyface.geometry.polyhedron import Polyhedron
 from polyface.geometry.polyhedron_group import PolyhedronGroup
 from polyface.models.model import Model, as_model
-from polyface.notation import layouts, text
+from polyface.notation import layouts, records, text
 from polyface.notation.inline import Inline, Math, with_symbols
 from polyface.notation.layouts import Layout
 from polyface.notation.names import Notation
@@ -112,6 +112,7 @@ def _verdicts(claims: list[Claim], group: Group | None) -> Iterator[ClaimVerdict
         yield replace(verdict, orbit_size=size, repeats=earlier if earlier < number else None)
 
 
+@records.record
 class MissingFacets(NamedTuple):
     """An orbit of which a list lacks `missing_count` facets, among them `example`.
 

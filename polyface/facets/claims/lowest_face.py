@@ -28,7 +28,7 @@ class LowestFace:
 
     def __init__(self, polyhedron: Polyhedron, form: AffineForm) -> None:
         self._side, self._given = side, given = given_description(polyhedron)
-        self._form = exact.integer_matrix([form], len(form))[0]
+        self._form = exact.integer_vector(form)
         core = Core(len(form), *((given, None) if side == GENERATORS else (None, given)))
         row = questions.lowest(core, self._form[1:], side).row
         assert row is not None, "the set is not empty"
