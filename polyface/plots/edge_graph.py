@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from polyface.inference.search.search_result import Search
 
-_FAINTEST = 0.02
+_FAINTEST, _FAINTEST_IN_A_CROWD, _CROWD = 0.02, 0.2, 10
 _LIKELY, _UNLIKELY = "#1f4e79", "#c9803a"
 
 
@@ -47,7 +47,7 @@ def plot_edges(found: Search, path: files.PathLike | None = None) -> Figure:
     """
     figures.require_drawable(path)
     space, setting = found.space, f"among {found.among} models at {alpha_is(gammas.log(found.alpha)).text()}"
-    side = 5.5 + space.size / 6
+    side, faintest = 5.5 + space.size / 6, _FAINTEST if space.size <= _CROWD else _FAINTEST_IN_A_CROWD
     figure = figures.new_figure(side, side)
     axes = figure.subplots()
     if found.converged:
@@ -57,9 +57,7 @@ def plot_edges(found: Search, path: files.PathLike | None = None) -> Figure:
         title = f"The best model found {setting}\nThe search {'was stopped' if found.stopped else 'has not converged'}"
     angles = 2 * np.pi * np.arange(space.size) / space.size
     points, taken = np.c_[np.sin(angles), np.cos(angles)], [np.full(2, 9.0)]
-    drawn = {
-        edge: points[list(positions(edge))] for edge, p in zip(space.edges, weights, strict=True) if p >= _FAINTEST
-    }
+    drawn = {edge: points[list(positions(edge))] for edge, p in zip(space.edges, weights, strict=True) if p >= faintest}
     for weight, edge in sorted(zip(weights, space.edges, strict=True)):
         if edge not in drawn:
             continue
@@ -81,7 +79,7 @@ def plot_edges(found: Search, path: files.PathLike | None = None) -> Figure:
     axes.set_axis_off()
     axes.set_title(title, fontsize="medium")
     if found.converged:
-        key = f"Solid: above ½. Without a figure: above 0.995. Not drawn: below {_FAINTEST}."
+        key = f"Solid: above ½. Without a figure: above 0.995. Not drawn: below {faintest}."
         figure.supxlabel(key, fontsize="small")
     return figures.saved(figure, path)
 

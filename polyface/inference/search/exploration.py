@@ -112,7 +112,8 @@ class Exploration:
 
     def _found(self, weights: Weights | ChordalPass | None) -> Findings:
         ranking, top = self._ranking or self._chains.best(), self._settings.top
-        found = replace(self._findings, weights=weights, steps=self._chains.steps if self._chains.chains else 0)
+        has_walked = self._chains.chains and self._findings.model_count is None
+        found = replace(self._findings, weights=weights, steps=self._chains.steps if has_walked else 0)
         if self._space.has_closed_forms:
             return replace(found, best=ranking.states[:top])
         best = self._correction.best(ranking, top)
