@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Annotated
 
 import typer
@@ -15,13 +16,14 @@ from polyface.errors import InputError
 def minimise(
     source: polytope_inputs.SourceArgument,
     form: Annotated[
-        str, typer.Option("--form", metavar="1,-1/2", help="The form's coefficients, which a constant may precede.")
+        str, typer.Option("--form", metavar="FORM", help='Such as "x - y/2"; or coefficients, such as 1,-1/2.')
     ],
     options: polytope_inputs.SourceOptions,
 ) -> Answer:
     """Find the exact minimum of an affine form on a polyhedron, with its proof."""
     read = options.read(source)
-    return polytope_inputs.answer_about(read.polytope.minimise(form.split(",")), read)
+    is_row = re.fullmatch(r"(?:[-+0-9./,\s]|(?<=[0-9.])[eE](?=[-+]?[0-9]))*", form)
+    return polytope_inputs.answer_about(read.polytope.minimise(form.split(",") if is_row else form), read)
 
 
 @command(latex=True, hull=True)

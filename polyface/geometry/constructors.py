@@ -17,17 +17,6 @@ from polyface.geometry.polytope import Polytope
 from polyface.geometry.rows import no_rows
 
 
-class _WellKnown(Polytope):
-    """A polytope whose repr is the call that made it, since its lists may be too long to write."""
-
-    def __init__(self, call: str, core: Core, names: tuple[str, ...] | None = None) -> None:
-        super().__init__(core, names)
-        self._call = call
-
-    def __repr__(self) -> str:
-        return self._call
-
-
 def simplex(dimension: int) -> Polytope:
     """Make the hull of the origin and the unit vectors.
 
@@ -47,7 +36,7 @@ def simplex(dimension: int) -> Polytope:
     """
     units = _units(_size(dimension, 0, "dimension"))
     facets = np.vstack([_after(0, units), _after(1, -units.sum(axis=0)[None])])
-    return _WellKnown(
+    return _well_known(
         f"simplex({dimension})",
         Core(dimension + 1, _points(np.vstack([units, np.zeros(dimension, int)])), _minimal(facets)),
     )
@@ -72,7 +61,7 @@ def cube(dimension: int) -> Polytope:
     """
     units = _units(_size(dimension, 1, "dimension"))
     facets = _minimal(np.vstack([_after(0, units), _after(1, -units)]))
-    return _WellKnown(f"cube({dimension})", Core(dimension + 1, Promise(partial(_cube_vertices, dimension)), facets))
+    return _well_known(f"cube({dimension})", Core(dimension + 1, Promise(partial(_cube_vertices, dimension)), facets))
 
 
 def cross_polytope(dimension: int) -> Polytope:
@@ -93,7 +82,7 @@ def cross_polytope(dimension: int) -> Polytope:
     True
     """
     units = _units(_size(dimension, 1, "dimension"))
-    return _WellKnown(
+    return _well_known(
         f"cross_polytope({dimension})",
         Core(dimension + 1, _points(np.vstack([units, -units])), Promise(partial(_signs, dimension))),
     )
@@ -122,7 +111,7 @@ def cyclic_polytope(vertices: int, dimension: int) -> Polytope:
     vertices = _size(vertices, dimension + 1, "number of vertices")
     _room(vertices, dimension * (5 + dimension * vertices.bit_length() // 128), "vertices")
     points = np.arange(vertices, dtype=object)[:, None] ** np.arange(1, dimension + 1, dtype=object)
-    return _WellKnown(
+    return _well_known(
         f"cyclic_polytope({vertices}, {dimension})",
         Core(dimension + 1, _points(exact.integer_matrix(points, dimension))),
     )
@@ -147,7 +136,7 @@ def permutohedron(size: int) -> Polytope:
     """
     size = _size(size, 2, "size")
     limits.require("entries", size**2, "The permutohedron")
-    return _WellKnown(
+    return _well_known(
         f"permutohedron({size})",
         Core(size + 1, Promise(partial(_permuted, size)), Promise(partial(_subset_sums, size), effort=A_SHORT_LIST)),
     )
@@ -175,7 +164,7 @@ def birkhoff_polytope(size: int) -> Polytope:
     sums = _after(-1, np.vstack([np.repeat(units, size, axis=1), np.tile(units, size)]))
     facets = Description(_after(0, entries[: 2 if size == 2 else None]), sums, True)
     core = Core(size**2 + 1, Promise(partial(_permutation_matrices, size)), facets)
-    return _WellKnown(f"birkhoff_polytope({size})", core, _names(itertools.product(range(size), repeat=2), size))
+    return _well_known(f"birkhoff_polytope({size})", core, _names(itertools.product(range(size), repeat=2), size))
 
 
 def cut_polytope(nodes: int) -> Polytope:
@@ -223,7 +212,7 @@ def metric_polytope(nodes: int) -> Polytope:
     rows[:, 3, 0] = 2
     for side, ends in enumerate([(first, second), (first, third), (second, third)]):
         rows[np.arange(count), :, columns[ends]] = [-1 if row in (side, 3) else 1 for row in range(4)]
-    return _WellKnown(
+    return _well_known(
         f"metric_polytope({nodes})", Core(width, constraints=_minimal(rows.reshape(-1, width))), _pair_names(nodes)
     )
 
@@ -274,6 +263,12 @@ def _size(given: Any, least: int, noun: str) -> int:
         raise InputError(f"The {noun} must be a whole number, and at least {least}; got {given!r}.")
     limits.require("entries", 40 * int(given), f"With this {noun}, the polytope")
     return int(given)
+
+
+def _well_known(call: str, core: Core, names: tuple[str, ...] | None = None) -> Polytope:
+    polytope = Polytope(core, names)
+    polytope._call = call
+    return polytope
 
 
 def _room(count: int, width: int, kind: str) -> None:
@@ -346,7 +341,7 @@ def _pair_names(nodes: int) -> tuple[str, ...]:
 
 def _on_pairs(family: str, vertices: Callable[[int], Description], nodes: int) -> Polytope:
     names = _pair_names(nodes)
-    return _WellKnown(f"{family}({nodes})", Core(len(names) + 1, Promise(partial(vertices, nodes))), names)
+    return _well_known(f"{family}({nodes})", Core(len(names) + 1, Promise(partial(vertices, nodes))), names)
 
 
 def _edge_numbers(nodes: int) -> IntMatrix:

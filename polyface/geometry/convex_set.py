@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,9 @@ from polyface.geometry.rows import Vectors, as_points, as_vectors, homogenised, 
 from polyface.notation import names
 from polyface.notation.names import Name, Notation
 from polyface.notation.report import Report, Reportable
+
+if TYPE_CHECKING:
+    from polyface.geometry.expressions import ExpressionReader
 
 _HULLED_FOR_JUPYTER = 1000
 
@@ -233,13 +236,13 @@ class ConvexSet(Reportable):
 
     # Linear programmes
 
-    def minimise(self, form: Iterable[Any]) -> Minimum:
+    def minimise(self, form: Iterable[Any] | str) -> Minimum:
         """Find the least value of an affine form on the set, exactly and with no hull.
 
         Parameters
         ----------
         form
-            The row ``[b, a_1, ..., a_n]`` of the form b + a·m, or its coefficients a alone.
+            The row ``[b, a_1, ..., a_n]`` of the form b + a·m, its coefficients a alone, or text such as ``"x + 2 y"``.
 
         Returns
         -------
@@ -253,6 +256,9 @@ class ConvexSet(Reportable):
         >>> wedge.minimise([1, 1]).value, wedge.minimise([1, -1]).value
         (Fraction(1, 2), -inf)
         """
+        if isinstance(form, str):
+            reader = self._reader()
+            form = reader.value_of(form).row(reader.columns)
         return minimum_on(self._core, self._in_order(form), self.coordinate_names())
 
     def __contains__(self, point: Iterable[Any]) -> bool:
@@ -313,6 +319,12 @@ class ConvexSet(Reportable):
     def _plain_names(self) -> list[str]:
         """The names as they were given, or else as text has them."""
         return list(self._names or (name.text for name in self.coordinate_names()))
+
+    def _reader(self) -> ExpressionReader:
+        """What reads text in these coordinates."""
+        from polyface.geometry.expressions import ExpressionReader  # Its grammar is slow to load.
+
+        return ExpressionReader(self._plain_names(), "".join(name.text for name in self.coordinate_names()[:1]))
 
     def coordinate_names(self, notation: Notation = "auto") -> tuple[Name, ...]:
         """Tell what formulas call the coordinates.

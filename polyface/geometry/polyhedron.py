@@ -17,7 +17,7 @@ from polyface.geometry import affine_maps, arithmetic, axis_names, pictures, pol
 from polyface.geometry.cones import Cone
 from polyface.geometry.convex_set import ConvexSet
 from polyface.geometry.core import Core, cut_out_by, generated_by
-from polyface.geometry.rows import Vectors, as_vectors, dehomogenised, homogenised, read_together, unit_row
+from polyface.geometry.rows import Vectors, as_vectors, dehomogenised, homogenised, listed, read_together, unit_row
 from polyface.geometry.scene import VIEW, Scene, require_drawable, scene_of
 from polyface.geometry.volume import Dissection
 from polyface.notation import text
@@ -40,8 +40,8 @@ class Polyhedron(ConvexSet):
     Make one with `from_points` or `from_inequalities`. It is immutable, and does a hull only when it must.
 
     ``P == Q`` and ``P <= Q`` compare sets, and ``point in P`` tests membership. ``P + Q`` is the Minkowski sum,
-    ``P * Q`` the product and ``P & Q`` the intersection. ``P + vector`` translates, and ``2 * P`` and ``-P`` scale.
-    An operation whose result is bounded returns a `Polytope`.
+    ``P * Q`` the product and ``P & Q`` the intersection, where Q may be text such as ``"x <= 1"``. ``P + vector``
+    translates, and ``2 * P`` and ``-P`` scale. An operation whose result is bounded returns a `Polytope`.
 
     Examples
     --------
@@ -100,14 +100,21 @@ class Polyhedron(ConvexSet):
 
     @classmethod
     def from_inequalities(
-        cls, inequalities: Rows, equations: Rows = (), ambient_dimension: int | None = None, *, names: Names = None
+        cls,
+        inequalities: Rows | str,
+        equations: Rows | str = (),
+        ambient_dimension: int | None = None,
+        *,
+        names: Names = None,
     ) -> Self:
         """Make the set of the points m that satisfy some inequalities and equations.
 
         Parameters
         ----------
         inequalities, equations
-            Rows ``[b, a_1, ..., a_n]``, which mean b + a·m >= 0 and b + a·m = 0. They may be redundant.
+            Rows ``[b, a_1, ..., a_n]``, which mean b + a·m >= 0 and b + a·m = 0. They may be redundant. Either may
+            instead be text such as ``"0 <= x <= y, x + y = 1"``, or a list of texts, which needs `names`, or else
+            `ambient_dimension` for m_1, m_2, and so on.
         ambient_dimension, names
             As for `from_points`. A DataFrame's columns after the first are the default names.
 
@@ -120,9 +127,18 @@ class Polyhedron(ConvexSet):
         --------
         >>> Polyhedron.from_inequalities([(0, 1, 0)], equations=[(-1, 1, 1)]).rays()
         ((1, -1),)
+        >>> Polyhedron.from_inequalities("0 <= x <= y, x + y = 1", names="x y").vertices()
+        ((0, 1), (Fraction(1, 2), Fraction(1, 2)))
         """
-        parts = [(inequalities, None, "row"), (equations, None, "equation")]
         names = axis_names.listed(axis_names.of_columns(inequalities, 1) if names is None else names)
+        if _is_text(inequalities) or _is_text(equations):
+            if names is None and ambient_dimension is None:
+                raise InputError('Text needs the coordinates in their order: give names, such as names="x y z".')
+            reader = Polyhedron.from_inequalities((), (), ambient_dimension, names=names)._reader()
+            first = reader.constraints(inequalities) if _is_text(inequalities) else (listed(inequalities, "row"), [])
+            second = reader.constraints(equations) if _is_text(equations) else ([], listed(equations, "equation"))
+            inequalities, equations = [*first[0], *second[0]], [*first[1], *second[1]]
+        parts = [(inequalities, None, "row"), (equations, None, "equation")]
         rows, linear = read_together(parts, ambient_dimension, names and len(names))
         return cls._of(Core(rows.shape[1], constraints=cut_out_by(rows, linear)), names)
 
@@ -265,7 +281,9 @@ class Polyhedron(ConvexSet):
     def __truediv__(self, divisor: Any) -> Polyhedron:
         return self * (1 / Fraction(exact.rational(divisor)))
 
-    def __and__(self, other: ConvexSet | Cone) -> Polyhedron:
+    def __and__(self, other: ConvexSet | Cone | str) -> Polyhedron:
+        if isinstance(other, str):
+            other = Polyhedron.from_inequalities(*self._reader().constraints(other), self.ambient_dimension)
         other = _as_set(other)
         names, is_bounded = self._names_with(other), self.is_bounded or other.is_bounded
         return self._result(arithmetic.intersection(self._core, other._core), names, is_bounded)
@@ -576,6 +594,11 @@ class Polyhedron(ConvexSet):
         require_drawable(self.as_polytope())
         marked = None if point is None else exact.point(self._in_order(point))
         return scene_of(self, marked, () if marked is None else self.face_of(marked).vertex_indices, view, notation)
+
+
+def _is_text(given: Any) -> bool:
+    texts = isinstance(given, list | tuple) and bool(given) and all(isinstance(one, str) for one in given)
+    return texts or isinstance(given, str)
 
 
 def _as_set(operand: ConvexSet | Cone) -> Polyhedron:

@@ -37,6 +37,8 @@ class Polytope(Polyhedron):
     """
 
     is_bounded = True
+    _call = ""
+    """The call that made a well-known polytope, whose lists may be too long for a repr."""
 
     @classmethod
     def _of(cls, core: Core, names: Names) -> Self:
@@ -48,7 +50,7 @@ class Polytope(Polyhedron):
         return Polytope(core, axis_names.checked(names, core.width - 1))  # type: ignore[return-value]
 
     def __repr__(self) -> str:
-        return polyhedron_report.as_code(self, "Polytope")
+        return self._call or polyhedron_report.as_code(self, "Polytope")
 
     @property
     def description(self) -> str:

@@ -27,6 +27,7 @@ from polyface.notation.names import Name, Notation
 from polyface.tables.levels import strides
 
 if TYPE_CHECKING:
+    from polyface.geometry.expressions import ExpressionReader
     from polyface.models.model import Model
 
 _LISTED_FOR_MEMBERSHIP = 64
@@ -220,6 +221,11 @@ class ModelPolytope(Polytope):
 
     def coordinate_names(self, notation: Notation = "auto") -> tuple[Name, ...]:
         return self.model.coordinates.names(notation)
+
+    def _reader(self) -> ExpressionReader:
+        from polyface.models.coordinate_names import MarginReader
+
+        return MarginReader(self.model, self.model.key, self.model.coordinates)
 
     def vertex_name(self, index: int, notation: Notation = "auto") -> Name:
         model = self.model

@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import json
 import math
 import re
 import unicodedata
@@ -14,6 +13,7 @@ import lark
 from polyface import limits
 from polyface.errors import InputError, unknown_name
 from polyface.notation import grammars
+from polyface.notation.grammars import unquoted
 from polyface.tables.choices import Selection, option
 
 Term = frozenset[str]
@@ -150,16 +150,6 @@ def _formula_terms(formula: lark.Tree[lark.Token], known: Collection[str]) -> tu
     algebra = _Formula(known, keep_lower_terms=removes)
     terms = algebra.transform(formula) - {Term()}
     return terms, Term().union(*algebra.removed_in_vain).difference(known, *terms)
-
-
-def unquoted(token: lark.Token) -> str:
-    """The name in a token, whether bare, in backticks or in JSON's quotes."""
-    if not token.type.endswith("QUOTED"):
-        return token.strip()
-    try:
-        return json.loads(token) if token[0] == '"' else token[1:-1]
-    except json.JSONDecodeError:
-        raise InputError(f"Cannot read the name {token[:80]!r}: write a backslash as two.") from None
 
 
 def _bracket_terms(tree: lark.Tree[lark.Token], known: Collection[str], closed: bool) -> list[Term]:

@@ -1,11 +1,13 @@
 """What the readers of models, claims and formulas share."""
 
 import itertools
+import json
 from typing import Any
 
 import lark
 
 from polyface import limits
+from polyface.errors import InputError
 
 
 def require_shallow(source: str, work: str, opening: str = "(", closing: str = ")") -> None:
@@ -31,3 +33,13 @@ class Reader(lark.visitors.Transformer_NonRecursive[lark.Token, Any]):
             return super().transform(tree)
         except lark.exceptions.VisitError as error:
             raise error.orig_exc from None
+
+
+def unquoted(token: lark.Token) -> str:
+    """The name in a token, whether bare, in backticks or in JSON's quotes."""
+    if not token.type.endswith("QUOTED"):
+        return token.strip()
+    try:
+        return json.loads(token) if token[0] == '"' else token[1:-1]
+    except json.JSONDecodeError:
+        raise InputError(f"Cannot read the name {token[:80]!r}: write a backslash as two.") from None

@@ -50,6 +50,7 @@ def test_minimise_and_contains(cli):
     answer = cli("minimise", "square.ine", "--form", "-1,1/2", "--format", "json").json
     assert (answer["minimum"], answer["point"], len(answer["multipliers"])) == ("-1", ["1", "0"], 2)
     assert cli("minimise", "wedge.ext", "--form", "-1,0", "--format", "json").json["minimum"] == "-inf"
+    assert cli("minimise", "[ab]", "--form", "m[a=0,b=0] - 2 m_b", "--format", "json").json["minimum"] == "-2"
     assert cli("contains", "square.ine", "[a][b]", "--format", "json").json["equal"]
     assert cli("contains", "square.ine", "wedge.ext").status == 1
     assert [cli("contains", "wedge.ext", "--point", point).status for point in ("5,1", "1,5")] == [0, 1]

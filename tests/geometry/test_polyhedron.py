@@ -230,3 +230,19 @@ def test_only_a_bounded_polyhedron_has_a_picture():
     assert Polyhedron.from_points(SQUARE).tikz([1, 1]) == Polytope.from_points(SQUARE).tikz([1, 1])
     with pytest.raises(InputError, match="unbounded"):
         Polyhedron.from_points(SQUARE, rays=[(1, 0)]).tikz()
+
+
+def test_constraints_and_forms_may_be_text():
+    wedge = Polyhedron.from_inequalities([(0, 1, 0), (0, 0, 1), (-1, 1, 2)], names=["x", "net cost"])
+    written = ['x >= 0, "net cost" >= 0', 'x + 2 "net cost" >= 1']
+    assert Polyhedron.from_inequalities(written, names=wedge.names) == wedge
+    assert wedge.minimise('3 + x + "net cost"').value == Fraction(7, 2)
+    assert (wedge & "x = 1/3").vertices() == ((Fraction(1, 3), Fraction(1, 3)),)
+    assert Polytope.from_inequalities([(0, 1, 0), (1, -1, 0)], "m_1 == m_2", 2).vertices() == ((0, 0), (1, 1))
+    square = Model("[ab]").polytope
+    assert (square.minimise("m[a=0,b=0] - m_b").value, (square & "m_ab = 0").vertex_count) == (-1, 3)
+    for source, message in [("x < 1", "not <"), ("z <= 1", "'z'"), ("x x <= 1", "not linear")]:
+        with pytest.raises(InputError, match=message):
+            wedge & source
+    with pytest.raises(InputError, match="give names"):
+        Polyhedron.from_inequalities(["z <= 1/2"])

@@ -3,8 +3,7 @@
 from polyface import limits
 from polyface.errors import InputError
 from polyface.facets.claims.claim import Claim
-from polyface.facets.expressions import ExpressionReader
-from polyface.facets.subjects import as_subject
+from polyface.facets.subjects import as_subject, polyhedron_of
 from polyface.geometry.polyhedron import Polyhedron
 from polyface.models.model import Model
 
@@ -31,7 +30,7 @@ def parse_claims(model: Model | Polyhedron | str, source: str) -> list[Claim]:
     [(0, 0, 0, 1), (0, 1, 0, -1)]
     """
     subject = as_subject(model)
-    reader = ExpressionReader(subject)
+    reader = polyhedron_of(subject)._reader()
     lines = source.splitlines()
     claims = []
     for number, line in enumerate(limits.track(lines, "Reading claims"), 1):

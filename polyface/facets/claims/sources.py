@@ -11,9 +11,9 @@ from polyface.exact import Rational
 from polyface.exact.forms import ONE, SparseForm
 from polyface.facets.claims.claim import Claim
 from polyface.facets.claims.claim_syntax import parse_claims
-from polyface.facets.expressions import ExpressionReader
 from polyface.facets.orbits import FacetOrbit
-from polyface.facets.subjects import Subject, coordinates_json
+from polyface.facets.subjects import Subject, coordinates_json, polyhedron_of
+from polyface.geometry.expressions import ExpressionReader
 from polyface.models.model import Model
 
 
@@ -58,7 +58,7 @@ def _is_numeral(item: object) -> bool:
 def _symbolic_claims(subject: Subject, given: Any) -> Iterator[Claim]:
     import sympy
 
-    reader = ExpressionReader(subject)
+    reader = polyhedron_of(subject)._reader()
     for part in given.args if isinstance(given, sympy.And) else [given]:
         if isinstance(part, sympy.GreaterThan | sympy.LessThan):
             yield Claim.from_row(subject, _row(reader, part.gts - part.lts), str(part))

@@ -14,7 +14,6 @@ from polyface import exact
 from polyface.errors import InputError, unknown_name
 from polyface.exact import IntMatrix
 from polyface.exact.forms import SparseForm
-from polyface.facets.expressions import ExpressionReader
 from polyface.facets.subjects import Subject, polyhedron_of
 from polyface.geometry import affine_maps
 from polyface.geometry.core import GENERATORS
@@ -50,7 +49,7 @@ def as_maps(subject: Subject, generators: Iterable[Any]) -> list[IntMatrix]:
 class _GeneratorReader:
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
-        self._expressions = ExpressionReader(subject)
+        self._expressions = polyhedron_of(subject)._reader()
         self._size = len(self._expressions.columns) - 1
 
     def read(self, given: Any) -> IntMatrix:

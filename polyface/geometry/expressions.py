@@ -1,23 +1,21 @@
-"""Linear expressions in the coordinates of a model or a polyhedron, and the inequalities and maps made of them."""
+"""Linear expressions in the coordinates of a polyhedron, and the inequalities and maps made of them."""
 
 import functools
 import itertools
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Collection, Sequence
 from fractions import Fraction
 from typing import Any
 
 import lark
 
 from polyface import exact
-from polyface.errors import InputError
+from polyface.errors import InputError, unknown_name
 from polyface.exact import Rational
 from polyface.exact.forms import SparseForm
-from polyface.facets.coordinate_names import NamedColumns, labelled_terms, subscripted_terms
-from polyface.facets.subjects import Subject, polyhedron_of
-from polyface.models.model import Model
-from polyface.models.syntax import unquoted
 from polyface.notation import grammars
+from polyface.notation.grammars import unquoted
 
 # Only a name or a parenthesis may follow its factor without a sign, so that "1 000" is an error and not 0.
 _GRAMMAR = r"""
@@ -51,14 +49,6 @@ QUOTED: /"(\\.|[^"\\])*"|`[^`]+`/
 %ignore /\s+|#.*|\\,/
 """
 
-_MODEL_NAMES = r"""
-?coordinate: SUBSCRIPTED -> subscripted | _LABELLED (pair ("," pair)*)? "]" -> labelled
-pair: (WORD | QUOTED) "=" (WORD | QUOTED)
-SUBSCRIPTED: /m_([0-9]+(,[0-9]+)*(?!\w)|\w+|\{ *\w+( *, *\w+)* *\})/
-_LABELLED: /m\s*\[/
-WORD: /[^\s\[\],="`#][^\[\],=]*/
-"""
-
 _PLAIN_NAMES = r"""
 ?coordinate: (NAME | QUOTED) -> named
 NAME: /[^\W\d]\w*(\{[\w, ]+\})?(\[("(\\.|[^"\\])*"|[^\]"])*\])*/
@@ -76,36 +66,40 @@ def _parser(names: str) -> lark.Lark:
 
 
 class ExpressionReader(grammars.Reader):
-    """Reads text in a subject's coordinates, and works out each expression as a `SparseForm`."""
+    """Reads text in named coordinates, and works out each expression as a `SparseForm`.
 
-    def __init__(self, subject: Subject) -> None:
+    A subclass may have another syntax for the names, with a method for each of its rules.
+    """
+
+    names_grammar = _PLAIN_NAMES
+
+    def __init__(self, names: Sequence[str], first: str) -> None:
         super().__init__(visit_tokens=False)
-        self.columns = range(polyhedron_of(subject).ambient_dimension + 1)
+        self.columns = range(len(names) + 1)
+        self.example = f"the coordinates, such as 1/2 {first} <= 3"
+        self._columns = {name: column for column, name in enumerate(names, 1)}
         self._source = self._noun = ""
-        self._named = None
-        if isinstance(subject, Model):
-            self._subscripted_terms = functools.cache(functools.partial(subscripted_terms, subject))
-            self._labelled_terms = functools.cache(functools.partial(labelled_terms, subject))
-            self._example = "m[a=1,b=0], m_110 or m_ab, such as 1/2 m_a - m_ab >= 0"
-        else:
-            self._named = NamedColumns(subject)
-            self._example = f"the coordinates, such as 1/2 {self._named.first} <= 3"
 
     def inequalities(self, line: str) -> list[Written]:
         """The inequalities on one line."""
-        return self._read(line, "line", "claim", f"Write a linear inequality in {self._example}; # starts a comment.")
+        return self._read(line, "line", "claim", f"Write a linear inequality in {self.example}; # starts a comment.")
+
+    def constraints(self, texts: Any) -> tuple[list[Sequence[Rational]], list[Sequence[Rational]]]:
+        """The rows of the inequalities and of the equations in a text, or in a list of texts."""
+        advice = f"Write linear inequalities or equations in {self.example}."
+        lines = (texts if isinstance(texts, str) else "\n".join(texts)).splitlines()
+        found = [one for line in lines for one in self._read(line, "line", "constraint", advice)]
+        return [row for row, text in found if text is not None], [row for row, text in found if text is None]
 
     def terms_of(self, name: str) -> SparseForm[int]:
         """The affine function that one name stands for."""
-        if self._named and name in self._named:
-            return self._named.terms(name)
+        if name in self._columns:
+            return SparseForm({self._columns[name]: 1})
         return self._read(name, "coordinate", "name", "")
 
     def value_of(self, source: str) -> SparseForm[int]:
         """The affine function that an expression stands for."""
-        if self._named and source in self._named:
-            return self._named.terms(source)
-        return self._read(source, "sum", "expression", "")
+        return self.terms_of(source) if source in self._columns else self._read(source, "sum", "expression", "")
 
     def rules(self, source: str) -> list[tuple[SparseForm[int], SparseForm[int]]]:
         """Both sides of each rule in a text such as ``x -> y, y -> 1 - x``."""
@@ -116,7 +110,7 @@ class ExpressionReader(grammars.Reader):
         self._source, self._noun = source, noun
         grammars.require_shallow(source, f"The {noun}")
         try:
-            return self.transform(_parser(_PLAIN_NAMES if self._named else _MODEL_NAMES).parse(source, start))
+            return self.transform(_parser(self.names_grammar).parse(source, start))
         except lark.UnexpectedInput as error:
             fault = grammars.fault_in(source, error, ", or has no >= or <=" * (start == "line"))
             raise self._fault(fault, advice) from None
@@ -127,16 +121,20 @@ class ExpressionReader(grammars.Reader):
     def line(self, children: list[list[Written]]) -> list[Written]:
         return list(itertools.chain.from_iterable(children))
 
-    def chain(self, children: list[Any]) -> list[Written]:
-        claims: list[Written] = []
+    def chain(self, children: list[Any]) -> list[tuple[Sequence[Rational], str | None]]:
+        """An equation, which only a constraint may be, has None for its text."""
+        claims: list[tuple[Sequence[Rational], str | None]] = []
         for ((left, start, _), (right, _, end)), relation in zip(
             itertools.pairwise(children[::2]), children[1::2], strict=True
         ):
-            if relation.type == "OTHER_RELATION":
+            is_equation = relation.type == "OTHER_RELATION"
+            if is_equation and self._noun == "claim":
                 raise self._fault(f"a claim about facets takes >= or <=, not {relation}")
+            if is_equation and relation not in ("=", "=="):
+                raise self._fault(f"a polyhedron is closed and convex, so it takes >=, <= or =, not {relation}")
             sign = 1 if relation.type == "AT_LEAST" else -1
             difference = SparseForm.combination([(sign, left), (-sign, right)])
-            claims.append((difference.row(self.columns), self._source[start:end]))
+            claims.append((difference.row(self.columns), None if is_equation else self._source[start:end]))
         return claims
 
     def row(self, entries: list[lark.Token]) -> list[Written]:
@@ -176,21 +174,23 @@ class ExpressionReader(grammars.Reader):
 
     def number(self, children: list[lark.Token]) -> SparseForm[int]:
         (written,) = children
-        if self._named and (name := re.search("[eE][0-9]*", written)) and name[0] in self._named:
+        if (name := re.search("[eE][0-9]*", written)) and name[0] in self._columns:
             raise self._fault(f"{written} is one number, but {name[0]} is a coordinate", "Put a space before it.")
         return SparseForm.of_row([exact.rational(str(written))])
 
     def named(self, children: list[lark.Token]) -> SparseForm[int]:
-        return self._named.terms(unquoted(children[0]))  # type: ignore[union-attr]
+        """As in LaTeX, x_{12} is x_12, and x_{1,2} is x_1_2."""
+        name = unquoted(children[0])
+        unbraced = re.sub(r"\{(.*?)\}", lambda match: match[1].replace(" ", "").replace(",", "_"), name)
+        for spelling in (as_known(name, self._columns), unbraced):
+            if spelling in self._columns:
+                return self.terms_of(spelling)
+        raise unknown_name("coordinate", name, self._columns)
 
-    def subscripted(self, children: list[lark.Token]) -> SparseForm[int]:
-        return self._subscripted_terms(children[0][2:].strip("{}").replace(" ", ""))
 
-    def labelled(self, pairs: list[tuple[str, str]]) -> SparseForm[int]:
-        return self._labelled_terms(tuple(pairs))
-
-    def pair(self, children: list[lark.Token]) -> tuple[str, ...]:
-        return tuple(map(unquoted, children))
+def as_known(word: str, known: Collection[str]) -> str:
+    """An accent may be typed as a character of its own."""
+    return word if word in known else unicodedata.normalize("NFC", word)
 
 
 def _is_number(linear: SparseForm[int]) -> bool:

@@ -1,0 +1,97 @@
+"""What the names of a model's coordinates stand for in an expression: m[a=1,b=0], m_110 and m_ab."""
+
+import functools
+from collections.abc import Sequence
+
+import lark
+
+from polyface.errors import InputError, unknown_name
+from polyface.exact import bitsets
+from polyface.exact.forms import SparseForm
+from polyface.geometry.expressions import ExpressionReader, as_known
+from polyface.junction.structure import Structure
+from polyface.models.coordinates import Coordinates
+from polyface.models.sample_space import SampleSpace
+from polyface.notation import text
+from polyface.notation.grammars import unquoted
+from polyface.tables.levels import level_position
+
+_MODEL_NAMES = r"""
+?coordinate: SUBSCRIPTED -> subscripted | _LABELLED (pair ("," pair)*)? "]" -> labelled
+pair: (WORD | QUOTED) "=" (WORD | QUOTED)
+SUBSCRIPTED: /m_([0-9]+(,[0-9]+)*(?!\w)|\w+|\{ *\w+( *, *\w+)* *\})/
+_LABELLED: /m\s*\[/
+WORD: /[^\s\[\],="`#][^\[\],=]*/
+"""
+
+
+class MarginReader(ExpressionReader):
+    """Reads expressions in which a name is the probability of any cell of a margin that the model has."""
+
+    names_grammar = _MODEL_NAMES
+
+    def __init__(self, model: SampleSpace, structure: Structure, coordinates: Coordinates) -> None:
+        super().__init__((), "")
+        self.columns = range(len(coordinates.kept))
+        self.example = "m[a=1,b=0], m_110 or m_ab, such as 1/2 m_a - m_ab >= 0"
+        self._model, self._structure, self._coordinates = model, structure, coordinates
+        self._subscripted_terms = functools.cache(self._of_subscript)
+        self._labelled_terms = functools.cache(lambda pairs: self._terms(*_labelled(model, pairs)))
+
+    def subscripted(self, children: list[lark.Token]) -> SparseForm[int]:
+        return self._subscripted_terms(children[0][2:].strip("{}").replace(" ", ""))
+
+    def labelled(self, pairs: list[tuple[str, str]]) -> SparseForm[int]:
+        return self._labelled_terms(tuple(pairs))
+
+    def pair(self, children: list[lark.Token]) -> tuple[str, ...]:
+        return tuple(map(unquoted, children))
+
+    def _of_subscript(self, subscript: str) -> SparseForm[int]:
+        name = f"m_{subscript}"
+        numbered = subscript.isascii() and subscript.replace(",", "").isdecimal()
+        return self._terms(name, (_numbered if numbered else _lettered)(self._model, name, subscript))
+
+    def _terms(self, name: str, levels: dict[int, int]) -> SparseForm[int]:
+        ordered = dict(sorted(levels.items()))
+        if not self._structure.holds(bitsets.bitset(ordered)):
+            term = ":".join(text.word(self._model.variables[variable]) for variable in ordered)
+            raise InputError(f"{name} is not a function of m, because the model has no term {term}.")
+        return self._coordinates.margin_terms(ordered)
+
+
+def _labelled(model: SampleSpace, pairs: Sequence[tuple[str, str]]) -> tuple[str, dict[int, int]]:
+    """The name m[a=1,b=0] of a margin cell, and its levels."""
+    name = "m[" + ",".join(text.cell({variable: label}) for variable, label in pairs) + "]"
+    known = {**model.levels, **{variable: (label,) for variable, label in model.constants.items()}}
+    levels = {}
+    for written, label in pairs:
+        variable = as_known(written, known)
+        if variable in levels:
+            raise InputError(f"{name} names {text.word(variable)} twice.")
+        levels[variable] = level_position(known, variable, as_known(label, known.get(variable, ())))
+    return name, {model.variables.index(v): level for v, level in levels.items() if v in model.levels}
+
+
+def _numbered(model: SampleSpace, name: str, subscript: str) -> dict[int, int]:
+    digits = subscript.split(",") if "," in subscript or len(model.shape) == 1 else list(subscript)
+    if len(digits) != len(model.shape):
+        variables = ", ".join(map(text.word, model.variables))
+        raise InputError(f"{name} needs one level for each of the model's variables, in the order {variables}.")
+    for variable, level, size in zip(model.variables, digits, model.shape, strict=True):
+        if len(level) > len(str(size)) or int(level) >= size:
+            raise InputError(f"{name} gives {text.word(variable)} the level {level}; its levels are 0 to {size - 1}.")
+    return {variable: level for variable, level in enumerate(map(int, digits)) if level}
+
+
+def _lettered(model: SampleSpace, name: str, subscript: str) -> dict[int, int]:
+    letters = subscript.replace(",", "")
+    hint = "m_ab is for binary variables with one-letter names; otherwise write m[VARIABLE=LEVEL]."
+    for letter in letters:
+        if letter not in model.levels:
+            raise InputError(f"In {name}: {unknown_name('variable', letter, model.levels)} {hint}")
+        if len(model.levels[letter]) > 2:
+            raise InputError(f"In {name}, {letter} has {len(model.levels[letter])} levels. {hint}")
+        if letters.count(letter) > 1:
+            raise InputError(f"{name} names {letter} twice.")
+    return {model.variables.index(letter): 1 for letter in letters}
