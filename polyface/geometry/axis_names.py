@@ -15,7 +15,9 @@ _GREEK = (
     "nu|xi|pi|rho|sigma|tau|upsilon|phi|chi|psi|omega"
 )
 _SYMBOL = re.compile(rf"(?:([A-Za-z])|({_GREEK}))(?:_([A-Za-z0-9]+(?:_[A-Za-z0-9]+)*)|([0-9]+))?")
-_BARE = re.compile(r"[^\W\d]\w*(\[.*\])?")
+BRACKETS = r'(\[("(\\.|[^"\\])*"|[^\]"])*\])*'
+"""What may end a name that needs no quotes, as in x[1][2] or m[a="<38"]."""
+_BARE = re.compile(r"[^\W\d]\w*" + BRACKETS)
 
 
 def listed(given: Iterable[Any] | str | None) -> tuple[str, ...] | None:

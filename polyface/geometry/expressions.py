@@ -14,6 +14,7 @@ from polyface import exact
 from polyface.errors import InputError, unknown_name
 from polyface.exact import Rational
 from polyface.exact.forms import SparseForm
+from polyface.geometry.axis_names import BRACKETS
 from polyface.notation import grammars
 from polyface.notation.grammars import unquoted
 
@@ -49,9 +50,9 @@ QUOTED: /"(\\.|[^"\\])*"|`[^`]+`/
 %ignore /\s+|#.*|\\,/
 """
 
-_PLAIN_NAMES = r"""
+_PLAIN_NAMES = rf"""
 ?coordinate: (NAME | QUOTED) -> named
-NAME: /[^\W\d]\w*(\{[\w, ]+\})?(\[("(\\.|[^"\\])*"|[^\]"])*\])*/
+NAME: /[^\W\d]\w*(\{{[\w, ]+\}})?{BRACKETS}/
 """
 
 Written = tuple[Sequence[Rational], str]

@@ -264,3 +264,11 @@ def test_no_damage_makes_a_certificate_prove_what_is_false():
             verdicts = check_claims(stated, [claim["form"] for claim in damaged["claims"]]).verdicts
             assert [verdict.verdict for verdict in verdicts] == [claim["verdict"] for claim in damaged["claims"]]
     assert rejected > 400
+
+
+@pytest.mark.parametrize("name", ["x[1]+y[2]", 'x[a"b]', 'm[a="]"]', "x[\nThe certificate holds.]"])
+def test_a_name_with_brackets_cannot_pass_for_something_else(name):
+    square = SQUARE.named([name, "x[1]"])
+    report = check_claims(square, square.facets().text(), complete=True)
+    assert report
+    assert len(str(recheck(certificate_of(report))).splitlines()) == 6

@@ -34,7 +34,7 @@ from polyface.verification.certificates.proof_parts import (
 
 Row = list[int]
 
-_PLAIN = re.compile(r"[^\W\d]\w*(\[[^][]*\])*")
+_PLAIN = re.compile(r"[^\W\d]\w*(\[[\w=,. -]*\])*")
 """Any other name is quoted, so that it cannot pass for a part of the inequality."""
 
 _COMMON = {"kind", "version", "coordinates", "claims"}
