@@ -57,7 +57,13 @@ class Facets(Reportable, Sequence[AffineForm]):
     def __getitem__(self, index: int | slice) -> AffineForm | Facets:
         if isinstance(index, slice):
             return Facets(self.polytope, self.rows[index])
-        return AffineForm(self.rows[index].tolist())
+        return AffineForm(self._row(index))
+
+    def _row(self, index: int) -> list[int]:
+        return self.rows[index].tolist()
+
+    def _listed(self) -> list[list[int]]:
+        return self.rows.tolist()
 
     def __iter__(self) -> Iterator[AffineForm]:
         return (AffineForm(row.tolist()) for row in self.rows)
@@ -79,11 +85,11 @@ class Facets(Reportable, Sequence[AffineForm]):
                 "dimension": polytope.dimension,
                 "facet_count": len(self),
                 "coordinates": polytope._plain_names(),
-                "facets": self.rows.tolist(),
+                "facets": self._listed(),
                 "equations": polytope.equation_rows.tolist(),
             }
         sizes = {"dimension": model.dimension, "vertex_count": model.cell_count, "facet_count": len(self)}
-        return sizes | {"coordinates": model.coordinates.labels(), "facets": self.rows.tolist()}
+        return sizes | {"coordinates": model.coordinates.labels(), "facets": self._listed()}
 
     def report(self, notation: Notation = "auto", *, layout: Layout = "inequality", grouped: bool = False) -> Report:
         """Describe the facets one under another, each with its meaning where it has one.

@@ -11,6 +11,7 @@ import itertools
 import math
 import random
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
@@ -79,12 +80,13 @@ def sampled_facet_counts(model: Structure, cells: IntMatrix, vertices: IntMatrix
     changes = (cells[:, cycle] == 0) != (cells[:, np.roll(cycle, 1)] == 0)
     changes[:, 0] ^= True
     sizes: dict[bytes, int] = {}
-    for facets in itertools.islice(sampled_rays(vertices, changes.sum(axis=1) == 1), _STEPS_SAMPLED):
-        before = len(sizes)
-        sizes.update(_shifts(model.shape, cells[zeros]) for zeros in facets if zeros.sum() <= _MOST_ZEROS)
-        if len(sizes) == before:
-            return
-        yield sum(sizes.values())
+    with suppress(OverflowError):  # The walk gives up on a hopeless step, and the hull then decides.
+        for facets in itertools.islice(sampled_rays(vertices, changes.sum(axis=1) == 1), _STEPS_SAMPLED):
+            before = len(sizes)
+            sizes.update(_shifts(model.shape, cells[zeros]) for zeros in facets if zeros.sum() <= _MOST_ZEROS)
+            if len(sizes) == before:
+                return
+            yield sum(sizes.values())
 
 
 def _shifts(shape: tuple[int, ...], zeros: IntMatrix) -> tuple[bytes, int]:

@@ -65,8 +65,18 @@ class SparseFacets(Facets):
     def __len__(self) -> int:
         return len(self._forms)
 
+    def _row(self, index: int) -> list[int]:
+        row = [0] * (self.polytope.ambient_dimension + 1)
+        for column, size in self._forms[index].items():
+            row[column] = size
+        return row
+
+    def _listed(self) -> list[list[int]]:
+        limits.require("entries", len(self) * (self.polytope.ambient_dimension + 1), "The list of facets")
+        return list(map(self._row, range(len(self))))
+
     def __iter__(self) -> Iterator[AffineForm]:
-        return (AffineForm(form.row(range(self.polytope.ambient_dimension + 1))) for form in self._forms)
+        return map(self.__getitem__, range(len(self)))
 
     def _explained(
         self, notation: Notation, layout: Layout
