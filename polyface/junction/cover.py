@@ -238,12 +238,12 @@ class Cover:
         for number in reversed(rest):
             given[number], log_sums = _normalised(given[number], self.cliques[number].up)
             given[self.parents[number]] = given[self.parents[number]] + log_sums[self.down[number]]
-        given[first], (log_total,) = _normalised(given[first], np.zeros(len(given[first]), dtype=np.int64))
+        given[first], log_total = _normalised_whole(given[first])
         marginals = dict(given)
         for number in rest:
             _, above = _normalised(marginals[self.parents[number]], self.down[number])
             marginals[number] = given[number] + above[self.cliques[number].up]
-        return float(log_total), given, marginals
+        return log_total, given, marginals
 
 
 def _normalised(logs: Array, groups: Array) -> tuple[Array, Array]:
@@ -255,6 +255,16 @@ def _normalised(logs: Array, groups: Array) -> tuple[Array, Array]:
     is_top = shifted == 0
     excess = np.log1p(np.bincount(groups, np.exp(shifted) - is_top) + np.maximum(np.bincount(groups, is_top) - 1, 0))
     return shifted - excess[groups], tops + excess
+
+
+def _normalised_whole(logs: Array) -> tuple[Array, float]:
+    """`_normalised` for a single group, which needs no scattering."""
+    top = logs.argmax()
+    shifted = logs - max(logs[top], -1e300)
+    terms = np.exp(shifted)
+    terms[top] = 0
+    excess = math.log1p(terms.sum())
+    return shifted - excess, float(logs[top] + excess)
 
 
 def dense(entries: Mapping[int, int], size: int, kind: type = object) -> Array:

@@ -21,6 +21,8 @@ from polyface.runtime import blas
 EPSILON = float(np.finfo(float).eps)
 _MOST_STEPS = 200
 _MATRICES_HELD = 8
+_DENSE_ENTRIES = 2**13
+"""Up to this size, making a sparse matrix costs more than it saves."""
 
 
 class Estimate(NamedTuple):
@@ -39,11 +41,13 @@ def maximise(
     directions: Array | None = None,
     tolerance: float = 0,
     start: Array | None = None,
+    goal: float = 0,
 ) -> tuple[Estimate, float]:
     """The best θ for the mean `target`, and an estimate of how far the mean log-likelihood still falls short.
 
     If `directions` has orthonormal columns, θ stays in their span. It stops when the decrement is below the square
     of the `tolerance`, or stalls below the tolerance itself; by default, that is the size of rounding errors.
+    It stops below the `goal` too, but does not settle for stalling above it.
     """
     state = likelihood.at(np.zeros(len(target)) if start is None else start)
     least, stalled = np.inf, 0
@@ -59,8 +63,9 @@ def maximise(
             decrement, noise = float(gradient @ step), EPSILON * (1 + np.abs(state.theta).sum())
             stalled = stalled + 1 if least < noise + tolerance and decrement > least / 2 else 0
             least = min(least, decrement)
+            is_close = decrement < goal + (noise + tolerance) ** 2
             # The likelihood passes 1 only if the target is outside the polytope.
-            if decrement < (noise + tolerance) ** 2 or stalled == 2 or state.theta @ target - state.log_total > 1:
+            if is_close or stalled == 2 or state.theta @ target - state.log_total > 1:
                 break
             state = _advanced(likelihood, state, step, target - gradient / 8, 8 * noise)
             advance(1)
@@ -127,12 +132,12 @@ class Likelihood:
             clique, cells = cover.cliques[number], np.flatnonzero(marginals[number])
             chances, places = marginals[number][cells], self._places[number]
             own = clique.design(cells, self._parameters[number]).astype(float)
-            moments[np.ix_(places, places)] = own.T @ (chances[:, None] * own)
+            moments[places[:, None], places] = own.T @ (chances[:, None] * own)
             groups = [_Group(places, own, np.arange(len(cells)))]
             groups += [group._replace(rows=group.rows[cells]) for group in subtrees.pop(number)]
             for one, other in itertools.combinations(groups, 2):
                 cross = one.summed(chances, other.rows, len(other.means)).T @ other.means
-                moments[np.ix_(one.places, other.places)], moments[np.ix_(other.places, one.places)] = cross, cross.T
+                moments[one.places[:, None], other.places] = moments[other.places, one.places[:, None]] = cross
             if number != first:
                 up, size = clique.up[cells], clique.size_of(clique.separator)
                 places, given = np.concatenate([group.places for group in groups]), np.bincount(up, chances)[up]
@@ -152,4 +157,7 @@ class _Group(NamedTuple):
     def summed(self, weights: Array, into: Array, size: int) -> Array:
         """Each cell's mean, times its weight, added into one of `size` rows."""
         limits.checkpoint()
-        return sparse.coo_array((weights, (into, self.rows)), shape=(size, len(self.means))) @ self.means
+        width = len(self.means)
+        if size * width <= _DENSE_ENTRIES:
+            return np.bincount(into * width + self.rows, weights, size * width).reshape(size, width) @ self.means
+        return sparse.coo_array((weights, (into, self.rows)), shape=(size, width)) @ self.means

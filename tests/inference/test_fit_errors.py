@@ -137,6 +137,19 @@ def test_at_a_bound_the_deviance_has_risen_by_the_quantile(sample, method):
         assert least - found.deviance == pytest.approx(stats.chi2.ppf(0.95, 1), abs=2e-3)
 
 
+@pytest.mark.parametrize("total", [1, 4, 300])
+def test_the_bound_of_a_probability_is_the_binomial_one(total):
+    half = stats.chi2.ppf(0.95, 1) / 2
+    multinomial, poisson = (fit("[a]", [0, total], sampling=way).parameters() for way in ("multinomial", "poisson"))
+    assert multinomial["upper"].iloc[0] == pytest.approx(math.log(-math.expm1(-half / total)), abs=1e-4)
+    assert poisson["upper"].iloc[0] == pytest.approx(math.log(half), abs=1e-4)
+
+
+def test_an_unobserved_cell_is_not_listed_as_an_empty_one():
+    found = fit("[a][b]", [[9, 30, 0], [40, 10, 2]], unobserved={"a": 0, "b": 0}, structural_zeros={"a": 0, "b": 2})
+    assert found.residuals()["observed"].tolist() == [40, 30, 10, 0, 2]
+
+
 def test_habermans_table_has_estimable_contrasts_of_parameters_that_are_not():
     found = fit("[ab][bc][ac]", [[[0, 1], [2, 1]], [[4, 1], [3, 0]]])
     assert found.parameters()["limit"].tolist() == ["-inf", *["+inf"] * 3, *["-inf"] * 3]

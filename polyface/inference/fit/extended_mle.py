@@ -33,9 +33,7 @@ class BlockFit(NamedTuple):
     shortfall: float
 
 
-def fit_block(
-    cover: Cover, cells: Tables, observed: Tables, tolerance: float = 0, start: Array | None = None
-) -> BlockFit:
+def fit_block(cover: Cover, cells: Tables, observed: Tables, goal: float = 0, start: Array | None = None) -> BlockFit:
     """Fit a block on some cells to the margins of clique tables that add up to 1; see `maximise` for the options."""
     first, clique = min(cells), cover.cliques[min(cells)]
     given = _log(cover.gathered(first, clique.up, observed[first]))[clique.up]
@@ -44,7 +42,7 @@ def fit_block(
     from polyface.junction.likelihood import Likelihood, maximise  # This imports scipy.
 
     likelihood = Likelihood(cover, cells)
-    estimate, shortfall = maximise(likelihood, likelihood.means(observed), tolerance=tolerance, start=start)
+    estimate, shortfall = maximise(likelihood, likelihood.means(observed), start=start, goal=goal)
     potentials = estimate.potentials | {first: estimate.potentials[first] - given}
     return BlockFit(potentials, observed, estimate.marginals, estimate.theta, shortfall)
 

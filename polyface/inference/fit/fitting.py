@@ -154,7 +154,7 @@ class Fit(Reportable):
         return self.counts_at(model.cell_array()).reshape(model.shape, order="F")
 
     def counts(self, *, occupied_only: bool = False) -> pd.DataFrame:
-        """List the cells with their observed and fitted counts.
+        """List the cells with their observed and fitted counts. Those that are `unobserved` have a list of their own.
 
         Parameters
         ----------
@@ -171,7 +171,7 @@ class Fit(Reportable):
         >>> fit("[a][b]", [[3, 1], [0, 0]]).counts()["fitted"].round(9).tolist()
         [3.0, 0.0, 1.0, 0.0]
         """
-        cells, observed = residuals.listed_cells(self.table, self.face.model, occupied_only)
+        cells, observed = residuals.listed_cells(self.table, self.face, occupied_only)
         inside = self.face.facial_set.holds(cells)
         return self._by_cell(cells, {"observed": observed, "fitted": self.counts_at(cells), "in_facial_set": inside})
 
@@ -196,7 +196,7 @@ class Fit(Reportable):
         [2.711, -2.711, -2.711, 2.711]
         """
         frame = self.counts(occupied_only=occupied_only)
-        cells, _ = residuals.listed_cells(self.table, self.face.model, occupied_only)
+        cells, _ = residuals.listed_cells(self.table, self.face, occupied_only)
         observed, fitted = frame["observed"].to_numpy(dtype=float), frame["fitted"].to_numpy()
         return frame.assign(**residuals.of_cells(self.face.model, self._estimator, cells, observed, fitted))
 

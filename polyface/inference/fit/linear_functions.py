@@ -16,7 +16,7 @@ from polyface.exact import IntMatrix
 from polyface.faces.normal_cone import NEGATIVE, POSITIVE, NormalCone
 from polyface.inference.fit.extended_mle import BlockFit, potentials_of
 from polyface.inference.fit.information import InverseInformation
-from polyface.inference.fit.profile_bounds import upper_bound
+from polyface.inference.fit.profile_bounds import Profiles
 from polyface.junction.cliques import Array
 from polyface.junction.structure import positions
 from polyface.models.data_face import DataFace
@@ -73,8 +73,11 @@ class Estimator:
     def __init__(self, face: DataFace, fits: list[BlockFit], total: float) -> None:
         self._face, self._cover, self._fits, self._total = face, face.facial_set.cover, fits, total
         self._cone = NormalCone(self._cover, face.facial_set.tables)
+        scheme = face.scheme  # With unobserved cells, the observed total is random whatever the design.
+        is_given_total = scheme.sampling == "multinomial" and not (scheme.unobserved or scheme.fixed)
+        self._profiles = Profiles(self._cover, fits, total, is_given_total)
         self._bounds: dict[tuple[object, ...], float] = {}
-        self.log_scale = 0.0 if face.scheme.sampling == "poisson" else math.log(total)
+        self.log_scale = 0.0 if scheme.sampling == "poisson" else math.log(total)
         """What must be added to a cell's function to give the logarithm of its mean."""
 
     @cached_property
@@ -146,7 +149,7 @@ class Estimator:
         if (key := (level, *used.tolist(), *function[used].tolist())) not in self._bounds:
             scale = float(np.abs(function).max())
             falling = side * function.astype(float) / scale
-            bound = upper_bound(self._cover, self._fits, self._total, falling, normal_quantile(level) ** 2)
+            bound = self._profiles.upper_bound(falling, normal_quantile(level) ** 2)
             self._bounds[key] = side * scale * bound - function[0] * self.log_scale
         ends = -side * math.inf, self._bounds[key]
         found.lower[row], found.upper[row] = ends[::side]

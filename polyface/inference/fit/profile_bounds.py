@@ -2,12 +2,13 @@
 
 The greatest likelihood at each value of c·θ is the maximum of ℓ(θ) + λ c·θ for some λ. That is the fit to the margins
 t + λc, which lie in the polytope for small λ > 0 exactly when c·θ goes to -∞. So each trial is an ordinary fit, of just
-the blocks that c touches. The likelihood is Poisson's; without the intercept, the other schemes' is the same.
+the blocks that c touches. The sampling scheme matters only to a function that involves the margin that it fixes.
 """
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -16,21 +17,80 @@ from polyface.junction.cliques import Array
 from polyface.junction.cover import Cover, Tables
 
 _MOST_TRIALS = 100
-_CLOSE = 5e-3
+_CLOSE = 1e-2
 """A trial whose G² is this near is corrected along the tangent, which leaves an error of the second order."""
 
-_PRECISION = 1e-7
+_PRECISION = 1e-6
+"""The error in G² at which the fit of a trial stops."""
 
 
-def upper_bound(cover: Cover, fits: list[BlockFit], total: float, function: Array, deviance: float) -> float:
-    """The value of c·θ, with θ_0 the log mean of the baseline cell, at which G² has risen by `deviance`.
+class Profiles:
+    """The profile likelihoods of one fit: the multinomial ones if it `is_given_total`, and otherwise Poisson's."""
 
-    It is NaN if floating point is too coarse to find it.
-    """
-    if total * np.finfo(float).eps > _CLOSE / 500:
-        return math.nan
-    trial = _Trials(cover, fits, total, function)
-    low, high, multiplier, last = 0.0, math.inf, 0.5, (0.0, 0.0)
+    def __init__(self, cover: Cover, fits: list[BlockFit], total: float, is_given_total: bool) -> None:
+        self._cover, self._fits, self._total, self._is_given_total = cover, fits, total, is_given_total
+        self._origins: dict[int, Array | None] = {}
+
+    def upper_bound(self, function: Array, deviance: float) -> float:
+        """The value of c·θ, with θ_0 the log mean of the baseline cell, at which G² has risen by `deviance`.
+
+        It is NaN if floating point is too coarse to find it.
+        """
+        if self._total * np.finfo(float).eps > _CLOSE / 1000:
+            return math.nan
+        cover = self._cover
+        touched = [at for at, block in enumerate(cover.blocks) if function[cover.columns_in(block)].any()]
+        tables = {number: self._table(number, function) for at in touched for number in cover.blocks[at]}
+        starts = {at: self._origin(at) for at in touched}
+        return _crossing(lambda multiplier: self._trial(multiplier, float(function[0]), tables, starts), deviance)
+
+    def _table(self, number: int, function: Array) -> Array:
+        """A clique's table with the margins c."""
+        clique = self._cover.cliques[number]
+        margins = np.zeros(clique.size)
+        margins[clique.parameters] = function[self._cover.columns(number, clique.parameters)]
+        return clique.counts(margins)
+
+    def _origin(self, at: int) -> Array | None:
+        """A block's θ at λ = 0. Newton's method takes many steps to empty the cells off the face, but only once."""
+        if at not in self._origins:
+            self._origins[at] = self._fitted(self._fits[at].observed, None).theta
+        return self._origins[at]
+
+    def _fitted(self, shares: Tables, start: Array | None) -> BlockFit:
+        cells = {number: self._cover.allowed[number] for number in shares}
+        return fit_block(self._cover, cells, shares, _PRECISION / self._total, start)
+
+    def _trial(
+        self, multiplier: float, intercept: float, tables: Tables, starts: dict[int, Array | None]
+    ) -> tuple[float, float]:
+        """The value of c·θ and the rise in G², which is infinite if t + λc is outside the polytope.
+
+        The `starts` of the blocks are moved to this fit, for the next one.
+        """
+        total, grown = self._total, self._total + multiplier * intercept
+        if grown <= 0:
+            return math.nan, math.inf
+        size = total if self._is_given_total else grown
+        value, loss = intercept * math.log(size), size - total - total * math.log1p(size / total - 1)
+        for at, start in starts.items():
+            best = self._fits[at]
+            shares = {n: (total * table + multiplier * tables[n]) / grown for n, table in best.observed.items()}
+            if best.theta is None and any((shares[n][table > 0] <= 0).any() for n, table in best.observed.items()):
+                return math.nan, math.inf
+            found = self._fitted(shares, start)
+            for number, table in found.potentials.items():
+                value += tables[number] @ table
+                loss += total * best.observed[number] @ (best.potentials[number] - table)
+            if not found.shortfall < 300 * math.sqrt(_PRECISION / total) or loss > 1e3:
+                return math.nan, math.inf
+            starts[at] = found.theta
+        return float(value), 2 * float(loss)
+
+
+def _crossing(trial: Callable[[float], tuple[float, float]], deviance: float) -> float:
+    """The value at which the rise is the `deviance`, by secants in λ that are kept inside a bracket."""
+    low, high, multiplier, last = 0.0, math.inf, 0.7, (0.0, 0.0)
     for _ in range(_MOST_TRIALS):
         value, rise = trial(multiplier)
         if abs(rise - deviance) < _CLOSE:
@@ -40,45 +100,5 @@ def upper_bound(cover: Cover, fits: list[BlockFit], total: float, function: Arra
         if math.isfinite(rise):
             secant = multiplier + (deviance - rise) * (multiplier - last[0]) / ((rise - last[1]) or 1e-300)
             last = multiplier, rise
-        multiplier = min(secant if low < secant < high else (low + high) / 2, 2 * multiplier)
+        multiplier = min(secant if low < secant < high else (low + high) / 2, 3 * multiplier)
     return math.nan
-
-
-class _Trials:
-    """Fits to t + λc, each starting from the last."""
-
-    def __init__(self, cover: Cover, fits: list[BlockFit], total: float, function: Array) -> None:
-        self._cover, self._total, self._intercept = cover, total, float(function[0])
-        self._tables: Tables = {}  # with the margins c
-        self._fits = []
-        for block, one in zip(cover.blocks, fits, strict=True):
-            if function[cover.columns_in(block)].any():
-                self._fits.append(one)
-                self._tables |= {number: self._table(number, function) for number in block}
-        self._starts: list[Array | None] = [None] * len(self._fits)
-
-    def _table(self, number: int, function: Array) -> Array:
-        clique = self._cover.cliques[number]
-        margins = np.zeros(clique.size)
-        margins[clique.parameters] = function[self._cover.columns(number, clique.parameters)]
-        return clique.counts(margins)
-
-    def __call__(self, multiplier: float) -> tuple[float, float]:
-        """The value of c·θ and the rise in G², which is infinite if t + λc is outside the polytope."""
-        cover, total, grown = self._cover, self._total, self._total + multiplier * self._intercept
-        if grown <= 0:
-            return math.nan, math.inf
-        value, loss = self._intercept * math.log(grown), grown - total - total * math.log1p(grown / total - 1)
-        for at, best in enumerate(self._fits):
-            shares = {n: (total * table + multiplier * self._tables[n]) / grown for n, table in best.observed.items()}
-            if best.theta is None and any((shares[n][table > 0] <= 0).any() for n, table in best.observed.items()):
-                return math.nan, math.inf
-            cells = {number: cover.allowed[number] for number in shares}
-            found = fit_block(cover, cells, shares, math.sqrt(_PRECISION / total), self._starts[at])
-            for number, table in found.potentials.items():
-                value += self._tables[number] @ table
-                loss += total * best.observed[number] @ (best.potentials[number] - table)
-            if not found.shortfall < 1e3 * math.sqrt(_PRECISION / total) or loss > 1e3:
-                return math.nan, math.inf
-            self._starts[at] = found.theta
-        return float(value), 2 * float(loss)

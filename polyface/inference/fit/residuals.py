@@ -10,6 +10,8 @@ from polyface import limits
 from polyface.exact import Rational
 from polyface.inference.fit.linear_functions import Estimator
 from polyface.junction.cliques import Array
+from polyface.junction.patterns import matches
+from polyface.models.data_face import DataFace
 from polyface.models.model import Model
 from polyface.tables.table import Table
 
@@ -17,11 +19,13 @@ _BATCH_ENTRIES = 2**21
 _EXACT_FIT = 1e-9
 
 
-def listed_cells(table: Table, model: Model, occupied_only: bool) -> tuple[Array, Sequence[Rational]]:
-    """The occupied cells, or all of them with the structural zeros, and their counts."""
+def listed_cells(table: Table, face: DataFace, occupied_only: bool) -> tuple[Array, Sequence[Rational]]:
+    """The occupied cells, or all but the unobserved ones, and their counts."""
     if occupied_only:
         return table.cells, table.counts
-    return model.without_zeros().cell_array(), table.to_array().ravel(order="F").tolist()
+    cells = face.model.without_zeros().cell_array()
+    seen = ~matches(cells, face.model.patterns_of(face.scheme.unobserved))
+    return cells[seen], table.to_array().ravel(order="F")[seen].tolist()
 
 
 def pearson_residuals(observed: Array, fitted: Array) -> Array:
