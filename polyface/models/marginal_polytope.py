@@ -209,7 +209,18 @@ class ModelPolytope(Polytope):
         return set(map(len, self._margin_facets))
 
     def margin_cell(self, facet: AffineForm) -> dict[str, str] | None:
-        """The labels of the margin cell that a facet is, if it is one."""
+        """Tell which margin cell a facet is, if it is one of those of Theorem 5.1.
+
+        Parameters
+        ----------
+        facet : AffineForm
+            It is one of the `facets`.
+
+        Returns
+        -------
+        dict or None
+            It maps the variables of the margin to their labels.
+        """
         # Counting the terms is far quicker than listing them, and rules out most other facets.
         if len(facet) - facet.count(0) not in self._margin_lengths:
             return None

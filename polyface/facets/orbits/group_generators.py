@@ -114,10 +114,7 @@ class _GeneratorReader:
     @cached_property
     def _basis(self) -> tuple[list[int], IntMatrix, int]:
         """Cells whose vertices are a basis, and the inverse of their matrix with its denominator."""
-        vertices = self._model.polytope.vertex_rows
-        basis = exact.pivot_columns(vertices.T)
-        numerators, denominator = exact.to_flint(vertices[basis]).inv().numer_denom()
-        return basis, exact.from_flint(numerators), int(denominator)
+        return exact.row_basis(self._model.polytope.vertex_rows)
 
     @property
     def _model(self) -> Model:
