@@ -1,12 +1,15 @@
 """A search for orbits that is stopped gives what it has found, as a lower bound."""
 
+import json
+import math
 import pickle
+import time
 from contextlib import contextmanager
 from unittest.mock import patch
 
 import pytest
 
-from polyface import LimitError, Model, facet_orbits, limited, metric_polytope, vertex_orbits
+from polyface import LimitError, Model, facet_orbits, limited, limits, metric_polytope, vertex_orbits
 from polyface.errors import DeadlineError
 from polyface.geometry.hull import symmetric_engine
 from polyface.runtime import stopping
@@ -39,6 +42,23 @@ def test_the_orbits_so_far_are_among_all_the_orbits(source, group, tmp_path):
     assert all("LOWER BOUND" in written for written in (str(some), some.latex(), some._repr_html_()))
     assert repr(some).startswith("<at least")
     assert pickle.loads(pickle.dumps(stop.value)).found_so_far() is None
+
+
+def test_a_real_timeout_saves_every_orbit_and_offers_them(tmp_path):
+    def until_the_deadline(_, known):
+        if len(known.sizes) >= 3:
+            timing.monotonic.side_effect = lambda: math.inf
+            limits.checkpoint()
+
+    with (
+        patch.object(symmetric_engine._Decomposition, "_check_size", until_the_deadline),
+        patch.object(limits, "time", wraps=time) as timing,
+        pytest.raises(DeadlineError) as stop,
+        limited(timeout=1000),
+    ):
+        facet_orbits(K6, group="full", checkpoint=tmp_path / "state")
+    saved = json.loads((tmp_path / "state").read_text())["cones"][0]
+    assert len(saved["explored"] + saved["waiting"]) == len(stop.value.found_so_far()) >= 3
 
 
 def test_vertices_under_a_real_limit():

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from polyface import exact
+from polyface import exact, limits
 from polyface.errors import InputError
 from polyface.exact import IntMatrix, bitsets
 from polyface.geometry.hull.known_rays import KnownRays, Proved
@@ -44,6 +44,7 @@ class Bank:
         if self._file.is_due:
             self.save()
 
+    @limits.overtime()
     def save(self) -> None:
         """Write the file, if there is one. Once the top cone is solved, the others are of no more use."""
         self._file.write(self._content)
