@@ -64,7 +64,7 @@ def compare(
         raise InputError(f"--alpha-range takes two values of α, such as 0.01:100; got {alpha_range!r}.")
     ends = [arguments.checked_alpha(end) for end in alpha_range.split(":")] if alpha_range else []
     figures.require_drawable(plot)
-    table, parsed = inputs.read_table_and_models(source, models, levels, reading)
+    table, parsed = inputs.read_table_and_models(source, models, levels, reading, scheme.left_out())
     fictive = read_prior(prior, table, models, levels, reading)
     found = comparison.compare(table, parsed, alpha=alpha, prior=fictive, tolerance=tolerance, seed=seed, **sampled)
     observed, scored = found[0].evidence.table, [score.model for score in found]
@@ -110,7 +110,7 @@ def posterior(
     scheme: scheme_options.Scheme,
     alpha: AlphaOption = "1",
     prior: PriorOption = None,
-    level: Annotated[float, typer.Option("--level", metavar="P", help="The probability of each interval.")] = 0.95,
+    level: inputs.IntervalOption = 0.95,
     cells: Annotated[bool, typer.Option("--cells", help="Add the probability of each cell.")] = False,
     draws: Annotated[Path | None, typer.Option("--draws", metavar="FILE", help="Write draws, as CSV.")] = None,
     draw_count: Annotated[int, typer.Option("--draw-count", metavar="N", help="How many draws to write.")] = 4000,
@@ -122,7 +122,7 @@ def posterior(
     from polyface.inference.bayes import posteriors
     from polyface.runtime import files
 
-    table, parsed = inputs.read_table_and_models(source, [model], levels, reading)
+    table, parsed = inputs.read_table_and_models(source, [model], levels, reading, scheme.left_out())
     fictive = read_prior(prior, table, [model], levels, reading)
     sampled = scheme.keywords()
     found = posteriors.posterior(

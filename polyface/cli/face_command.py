@@ -58,7 +58,7 @@ def face(
         raise InputError("Give a TABLE and a MODEL, or a MODEL and --point. Put a MODEL with spaces in quotes.")
     sampled = scheme.keywords()
     if point is None:
-        table, (model,) = inputs.read_table_and_models(sources[0], sources[1:], levels, reading)
+        table, (model,) = inputs.read_table_and_models(sources[0], sources[1:], levels, reading, scheme.left_out())
         found = model.face_of(table, method=method, **sampled)
     elif fitted or parameters or scheme.unobserved or scheme.fixed or scheme.sampling == "poisson":
         raise InputError(

@@ -19,7 +19,7 @@ def fit(
     reading: inputs.Reading,
     scheme: scheme_options.Scheme,
     levels: inputs.LevelsOption = None,
-    confidence: Annotated[float, typer.Option("--confidence", help="The level of the intervals.")] = 0.95,
+    level: inputs.IntervalOption = 0.95,
     bounds: Annotated[bool, typer.Option(help="Give likelihood bounds for the estimates that diverge.")] = True,
     residuals: Annotated[bool, typer.Option("--residuals", help="Show the fitted counts and residuals.")] = False,
     covariance: Annotated[bool, typer.Option("--covariance", help="Show the covariance matrix.")] = False,
@@ -39,14 +39,14 @@ def fit(
     from polyface.inference.fit.linear_functions import normal_quantile
     from polyface.notation import figures
 
-    normal_quantile(confidence)
+    normal_quantile(level)
     figures.require_drawable(mosaic, plot)
     sampled = scheme.keywords()
     table, (model, *others) = inputs.read_table_and_models(
-        table_source, [model_source, *(rivals or ())], levels, reading
+        table_source, [model_source, *(rivals or ())], levels, reading, scheme.left_out()
     )
     found = fitting.fit(model, table, method=method, **sampled)
-    estimates = [found.contrast(function, confidence) for function in contrasts or ()]
+    estimates = [found.contrast(function, level) for function in contrasts or ()]
     tests = list(map(found.against, others))
     if mosaic:
         from polyface.plots.mosaic import plot_mosaic
@@ -55,13 +55,13 @@ def fit(
     if plot:
         from polyface.plots.coefficients import plot_coefficients
 
-        plot_coefficients(found, plot, level=confidence)
+        plot_coefficients(found, plot, level=level)
     options = {"bounds": bounds, "residuals": residuals, "covariance": covariance}
     asked = {"contrasts": [one.to_json() for one in estimates], "tests": [one.to_json() for one in tests]}
 
     extras = contrast_table(estimates) if estimates else None, *(one.report() for one in tests)
     return Answer.of_parts(
-        lambda: found.to_json(confidence, **options) | {key: value for key, value in asked.items() if value},
-        lambda: [found.report(confidence, **options), *extras],
+        lambda: found.to_json(level, **options) | {key: value for key, value in asked.items() if value},
+        lambda: [found.report(level, **options), *extras],
         inputs.echo(model),
     )

@@ -17,6 +17,7 @@ from polyface.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
     from polyface.models.model import Model
+    from polyface.tables.choices import Cells
     from polyface.tables.table import Table
 
 ModelArgument = Annotated[
@@ -35,6 +36,7 @@ ZerosOption = Annotated[
     list[str] | None,
     typer.Option("--structural-zero", metavar="A=x,B=y", help="A cell or margin cell that cannot occur."),
 ]
+IntervalOption = Annotated[float, typer.Option("--interval", metavar="P", help="The level of the intervals.")]
 NotationOption = Annotated[
     Literal["auto", "paper", "labels"], typer.Option("--notation", help="paper: m_110 or m_ab. labels: m[a=1,b=1].")
 ]
@@ -168,7 +170,7 @@ def read_model(source: str, levels: list[str] | None) -> Model:
 
 
 def read_table_and_models(
-    source: str, models: Sequence[str], levels: list[str] | None, reading: Reading
+    source: str, models: Sequence[str], levels: list[str] | None, reading: Reading, uncounted: Cells = ()
 ) -> tuple[Table, list[Model]]:
     """The table of the variables that some models name, from a file or a built-in example; and the models."""
     from polyface.models.with_data import table_with_models
@@ -177,12 +179,14 @@ def read_table_and_models(
     path = examples.resolved(source)
     if not os.path.exists(path) and any(map(os.path.isfile, models)):  # noqa: PTH110 (pathlib fails on a long model)
         raise InputError(f"There is no file {source!r}. The table comes first, and then the model.")
-    return table_with_models(path, models, declared=declared_levels(levels), **reading.arguments())
+    return table_with_models(path, models, declared=declared_levels(levels), uncounted=uncounted, **reading.arguments())
 
 
-def read_table(source: str, models: Sequence[str], levels: list[str] | None, reading: Reading) -> Table:
+def read_table(
+    source: str, models: Sequence[str], levels: list[str] | None, reading: Reading, uncounted: Cells = ()
+) -> Table:
     """The table of `read_table_and_models`."""
-    return read_table_and_models(source, models, levels, reading)[0]
+    return read_table_and_models(source, models, levels, reading, uncounted)[0]
 
 
 def echo(model: Model) -> str:

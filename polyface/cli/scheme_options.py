@@ -1,6 +1,5 @@
 """The options that say how a table was sampled, which all the commands that analyse one share."""
 
-import csv
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -31,5 +30,10 @@ class Scheme:
             "structural_zeros": inputs.cells("--structural-zero", self.structural_zeros),
             "unobserved": inputs.cells("--unobserved", self.unobserved),
             "sampling": self.sampling,
-            "fixed": [name.strip() for names in csv.reader(self.fixed or (), skipinitialspace=True) for name in names],
+            "fixed": inputs.fields(self.fixed or ()),
         }
+
+    def left_out(self) -> list[dict[str, str]]:
+        """The cells for which a table needs no count."""
+        keywords = self.keywords()
+        return [*keywords["structural_zeros"], *keywords["unobserved"]]

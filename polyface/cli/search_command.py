@@ -66,7 +66,7 @@ def search(
 
     figures.require_drawable(plot)
     names = inputs.fields(variables) if variables else None
-    table = inputs.read_table(source, texts := searching.independence_of(names), levels, reading)
+    table = inputs.read_table(source, texts := searching.independence_of(names), levels, reading, scheme.left_out())
     fictive = compare_command.read_prior(prior, table, texts, levels, reading)
     with searches.Search(checkpoint, workers, scheduler).executor() as executor:
         found = searching.search(

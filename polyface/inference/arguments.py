@@ -10,6 +10,7 @@ from polyface.errors import InputError
 from polyface.models.model import Model
 from polyface.models.with_data import table_with_models
 from polyface.notation import text
+from polyface.tables.choices import Cells
 from polyface.tables.table import Table
 
 TOLERANCE = 0.005
@@ -44,13 +45,13 @@ def checked_seed(seed: Any) -> int:
     return int(seed)
 
 
-def table_and_models(data: Any, models: Iterable[Model | str]) -> tuple[Table, list[Model]]:
+def table_and_models(data: Any, models: Iterable[Model | str], uncounted: Cells = ()) -> tuple[Table, list[Model]]:
     """The table of the models' variables, and the models on exactly its levels."""
     given = list(models) if isinstance(models, Iterable) and not isinstance(models, Model | str) else [models]
     if not given or not all(isinstance(model, Model | str) for model in given):
         raise InputError("After the data, give one or more models, each a Model or its text, such as '[ab][bc]'.")
     limits.require("models", len(given), "The comparison")
-    table, parsed = table_with_models(data, given)
+    table, parsed = table_with_models(data, given, uncounted=uncounted)
     first = parsed[0]
     table = first.aligned(table)
     levels = tuple(first.levels.items())

@@ -6,7 +6,7 @@ from typing import Any
 
 from polyface.errors import InputError, on_command_line
 from polyface.models import syntax
-from polyface.tables.choices import Selection
+from polyface.tables.choices import Cells, Selection
 from polyface.tables.levels import Levels
 from polyface.tables.table import Table, has_labels
 
@@ -27,7 +27,7 @@ def as_table(
         return data
     is_path = isinstance(data, str | os.PathLike)
     if not (is_path or has_labels(data)):
-        return Table.from_array(data, levels or None)
+        return Table.from_array(data, levels or None, uncounted=options.get("uncounted", ()))
     if texts or levels:
         options["variables"] = _selection(texts, levels or {}, constants or {})
     # A model's own labels count as declared. The default 0, 1, ... says nothing of a column.
@@ -52,9 +52,9 @@ def _selection(texts: Sequence[str], levels: Levels, constants: Mapping[str, str
     )
 
 
-def aligned(data: Any, levels: Levels, constants: Mapping[str, str]) -> Table:
+def aligned(data: Any, levels: Levels, constants: Mapping[str, str], uncounted: Cells = ()) -> Table:
     """The work of `Model.aligned`, for a model with these levels and constants."""
-    table = as_table(data, (), levels, constants)
+    table = as_table(data, (), levels, constants, uncounted=uncounted)
     for name, label in constants.items():
         if table.levels.get(name, (label,)) != (label,):
             raise InputError(f"The model gives {name!r} one level, but the table has {table.levels[name]}.")

@@ -15,6 +15,7 @@ from polyface.faces import proof
 from polyface.geometry.rows import homogenised
 from polyface.junction.cover import Cover, Tables, Weights
 from polyface.junction.weights import form_of_row, row_of_form
+from polyface.models import alignment
 from polyface.models.data_face import DataFace, facets_through
 from polyface.models.face_certificate import FaceCertificate
 from polyface.models.facial_set import FacialSet
@@ -49,7 +50,7 @@ def locate_face(model: Model, data: Any, method: Method, scheme: SamplingScheme)
     # The model's own zeros join the scheme's, which so tells them from the unobserved cells.
     scheme = replace(scheme, structural_zeros=(*map(frozendict, model.structural_zeros), *scheme.structural_zeros))
     model = model.under(scheme)
-    table = scheme.observed(model, model.aligned(data))
+    table = scheme.observed(model, alignment.aligned(data, model.levels, model.constants, scheme.left_out))
     cover = _cover(model, method)
     return _located(model, scheme, cover, cover.marked(table.cells), method, table=table)
 

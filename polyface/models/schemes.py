@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeVar
@@ -9,7 +11,9 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 from frozendict import frozendict
 
-from polyface.errors import InputError, argument, require_choice, unknown_name
+from polyface import limits
+from polyface.errors import InputError, require_choice, unknown_name
+from polyface.exact import IntMatrix
 from polyface.junction.patterns import matches
 from polyface.models.sample_space import SampleSpace, Variables, Zeros
 from polyface.notation.inline import Math, joined
@@ -73,12 +77,13 @@ class SamplingScheme(Reportable):
         """
         require_choice("sampling scheme", sampling, Sampling)
         variables = tuple(dict.fromkeys([fixed] if isinstance(fixed, str) else map(str, fixed)))
-        if variables and sampling == "poisson":
-            poisson = argument('sampling="poisson"', "--sampling poisson")
-            raise InputError(
-                f"A fixed margin fixes the total too, so {argument('fixed', '--fixed')} excludes {poisson}."
-            )
-        return cls(_listed(structural_zeros), _listed(unobserved), sampling, variables)
+        # Given one of their margins, Poisson counts are multinomial.
+        return cls(_listed(structural_zeros), _listed(unobserved), "multinomial" if variables else sampling, variables)
+
+    @property
+    def left_out(self) -> tuple[Mapping[str, object], ...]:
+        """The structural zeros and the unobserved cells."""
+        return *self.structural_zeros, *self.unobserved
 
     def report(self) -> Report:
         """Describe how the table was sampled, and which cells are left out."""
@@ -95,7 +100,7 @@ class SamplingScheme(Reportable):
     def restricted(self, space: Space) -> Space:
         """Take the structural zeros and the unobserved cells out of a model."""
         space.patterns_of(self.unobserved, "An unobserved cell")
-        return space.with_zeros([*self.structural_zeros, *self.unobserved])
+        return space.with_zeros(self.left_out)
 
     def observed(self, space: SampleSpace, table: Table) -> Table:
         """Drop the counts of the unobserved cells from a table on a `restricted` model's levels, and check the rest."""
@@ -108,6 +113,16 @@ class SamplingScheme(Reportable):
             raise InputError(f"The table is empty: all its {'' if kept.all() else 'observed '}counts are 0.")
         space.require_empty_zeros(table)
         return table
+
+    def unobserved_cells(self, space: SampleSpace) -> IntMatrix:
+        """List the unobserved cells that are no structural zeros, in the order of `Model.cells`."""
+        found = [np.zeros((0, len(space.shape)), dtype=np.int64)]
+        for levels in map(dict, space.patterns_of(self.unobserved)):
+            ranges = [[levels[v]] if v in levels else range(size) for v, size in enumerate(space.shape)]
+            limits.require("cells", math.prod(map(len, ranges)), "Listing the unobserved cells")
+            found.append(np.array(list(itertools.product(*ranges)), dtype=np.int64))
+        cells = np.unique(np.vstack(found)[:, ::-1], axis=0)[:, ::-1]
+        return cells[~matches(cells, space.patterns_of(self.structural_zeros))]
 
     def fixed_in(self, space: SampleSpace) -> Variables:
         """Give the fixed variables in a model's order, without its constants."""

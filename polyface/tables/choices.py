@@ -11,6 +11,9 @@ from polyface.tables.vocabulary import label
 
 DecimalMark = Literal[".", ","]
 
+Cells = Sequence[Mapping[str, object]]
+"""Cells or margin cells, each from variables to labels."""
+
 
 class Selection(NamedTuple):
     """The variables that some models ask for.
@@ -53,6 +56,7 @@ class Choices:
     missing: tuple[str, ...] = ()
     drop: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     decimal: DecimalMark | None = None
+    uncounted: Sequence[Mapping[str, str]] = ()
     from_file: bool = False
 
     @classmethod
@@ -66,6 +70,7 @@ class Choices:
         missing: object,
         drop: Mapping[str, object] | None,
         decimal: DecimalMark | None,
+        uncounted: Cells,
     ) -> "Choices":
         """Check the options as users give them."""
         if cases and count is not None:
@@ -85,6 +90,7 @@ class Choices:
             _labels(missing),
             {label(name): _labels(given) for name, given in (drop or {}).items()},
             decimal,
+            labelled_cells(uncounted),
         )
 
     def listed_levels(self, variable: str) -> tuple[str, ...]:
@@ -98,6 +104,15 @@ class Choices:
         if not self.from_file:
             return f"drop {them} from the frame"
         return f"skip {them} with {option('skip_rows', [int(row) for row in rows])}"
+
+
+def labelled_cells(cells: Cells) -> list[dict[str, str]]:
+    """Cells with every name and value as a label."""
+    listed = [cells] if isinstance(cells, Mapping | str) else cells
+    for cell in listed:
+        if not isinstance(cell, Mapping) or not cell:
+            raise InputError(f"A cell maps variables to labels, such as {{'a': 0, 'b': 0}}; got {cell!r}.")
+    return [{label(name): label(given) for name, given in cell.items()} for cell in listed]
 
 
 def _is_several(given: object) -> bool:

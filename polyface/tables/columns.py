@@ -75,6 +75,11 @@ class Column:
             categories=self.categories and tuple(one for one in self.categories if one not in without),
         )
 
+    def with_zero_in(self, rows: Rows) -> "Column":
+        """The column with 0 in some rows."""
+        values = np.array(self.values, dtype=object)[self.codes]
+        return Column.of(self.name, pd.Series(np.where(rows, 0, values), self.rows))
+
     def having(self, labels: Iterable[str]) -> Rows:
         """The rows that have one of these labels."""
         wanted = set(labels)

@@ -18,7 +18,7 @@ from polyface.errors import InputError
 from polyface.notation import text
 from polyface.runtime.files import PathLike
 from polyface.tables import examples, headers
-from polyface.tables.choices import Choices, DecimalMark, Selection, option
+from polyface.tables.choices import Cells, Choices, DecimalMark, Selection, option
 from polyface.tables.levels import DeclaredLevels
 from polyface.tables.sheets import Sheet, content_suffix, open_sheet, uncompressed
 from polyface.tables.table import Table
@@ -43,6 +43,7 @@ def read_table(
     missing: object = None,
     drop: Mapping[str, object] | None = None,
     decimal: DecimalMark | None = None,
+    uncounted: Cells = (),
     skip_rows: Iterable[int] | None = None,
     names: Sequence[str] | None = None,
     encoding: str | None = None,
@@ -56,7 +57,7 @@ def read_table(
     path
         A CSV or other delimited file, an xlsx workbook or a Stata file. It may be compressed (.gz, .bz2, .xz).
         The text ``"example:titanic"`` names the built-in table.
-    variables, count, cases, levels, drop_missing, missing, drop, decimal
+    variables, count, cases, levels, drop_missing, missing, drop, decimal, uncounted
         These are as for `Table.from_frame`.
     skip_rows
         The numbers of rows to ignore, counted from 1 at the top of the file.
@@ -89,7 +90,8 @@ def read_table(
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"Give a file's path, not a {type(path).__name__}. A DataFrame goes to Table.from_frame.")
-    choices = replace(Choices.of(variables, count, cases, levels, drop_missing, missing, drop, decimal), from_file=True)
+    choices = Choices.of(variables, count, cases, levels, drop_missing, missing, drop, decimal, uncounted)
+    choices = replace(choices, from_file=True)
     path, skipped = examples.resolved(path), _row_numbers(skip_rows)
     if content_suffix(path) == ".dta":
         return tabulate(_stata_frame(path, skipped, names), choices)

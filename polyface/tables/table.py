@@ -16,7 +16,7 @@ from polyface.errors import InputError, argument, unknown_name
 from polyface.exact import Rational
 from polyface.notation import text
 from polyface.notation.report import Paragraph, Report, Reportable, Rows, Tabular
-from polyface.tables.choices import Choices, DecimalMark, Selection
+from polyface.tables.choices import Cells, Choices, DecimalMark, Selection, labelled_cells
 from polyface.tables.levels import DeclaredLevels, Levels, SettledLevels, declared_labels, level_position
 from polyface.tables.numerals import exact_count
 
@@ -124,7 +124,9 @@ class Table(Reportable):
         return cls.from_rows(labels, matrix, [exact_count(count) for count in counts.values()])
 
     @classmethod
-    def from_array(cls, counts: Any, levels: DeclaredLevels | Sequence[str] | None = None) -> Table:
+    def from_array(
+        cls, counts: Any, levels: DeclaredLevels | Sequence[str] | None = None, *, uncounted: Cells = ()
+    ) -> Table:
         """Make a table from an array of counts.
 
         Parameters
@@ -133,6 +135,8 @@ class Table(Reportable):
             An array, or nested lists, with an axis for each variable.
         levels
             Each axis's labels, or only the variables' names; by default they are a, b, c and so on.
+        uncounted
+            Cells or margin cells in which NaN or None is read as 0, as for `from_frame`.
 
         Returns
         -------
@@ -157,6 +161,10 @@ class Table(Reportable):
         if (shape := tuple(map(len, labels.values()))) != array.shape:
             raise InputError(f"The array has the shape {array.shape}, but the levels make {shape}.")
         occupied = array != 0
+        for cell in labelled_cells(uncounted):
+            if cell.keys() <= labels.keys():
+                part = np.ix_(*([cell.get(name, one) == one for one in labels[name]] for name in labels))
+                occupied[part] &= (array[part] == array[part]) & np.not_equal(array[part], np.array(None))
         return cls.from_rows(labels, np.argwhere(occupied), [exact_count(count) for count in array[occupied]])
 
     @staticmethod
@@ -171,6 +179,7 @@ class Table(Reportable):
         missing: object = None,
         drop: Mapping[str, object] | None = None,
         decimal: DecimalMark | None = None,
+        uncounted: Cells = (),
     ) -> Table:
         """Make a table from pandas' data.
 
@@ -196,6 +205,9 @@ class Table(Reportable):
             For any column, one or more labels whose rows are dropped, such as ``{"Sex": "Total"}``.
         decimal
             The decimal mark of the counts, needed only where they are ambiguous, as 1,234 is.
+        uncounted
+            Cells or margin cells, each from variables to labels, that will be left out as structural zeros or as
+            unobserved. There, what is no count, such as a blank or NA, is read as 0.
 
         Returns
         -------
@@ -215,7 +227,8 @@ class Table(Reportable):
         """
         from polyface.tables.tabulation import tabulate  # pandas is slow to import
 
-        return tabulate(frame, Choices.of(variables, count, cases, levels, drop_missing, missing, drop, decimal))
+        choices = Choices.of(variables, count, cases, levels, drop_missing, missing, drop, decimal, uncounted)
+        return tabulate(frame, choices)
 
     @property
     def variables(self) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ from polyface.tables.choices import Choices
 from polyface.tables.columns import Column, Rows
 from polyface.tables.numerals import read_counts, rounded_counts
 from polyface.tables.table import Table
+from polyface.tables.vocabulary import looks_like_count
 
 
 def tabulate(data: "pd.DataFrame | pd.Series[Any]", choices: Choices) -> Table:
@@ -31,6 +32,10 @@ def tabulate(data: "pd.DataFrame | pd.Series[Any]", choices: Choices) -> Table:
         columns = [column.only(rows, choices.drop.get(column.name, ())) for column in columns]
 
     counted = roles.count_column(columns, choices)
+    if counted is not None and (gaps := _gaps_in_uncounted_cells(columns, counted, choices)).any():
+        notes.append(f"Found no count in {text.counted(int(gaps.sum()), 'row')} of the cells that are left out.")
+        at, counted = columns.index(counted), counted.with_zero_in(gaps)
+        columns[at] = counted
     kept = roles.variables(columns, counted, choices)
     if summed := [text.word(column.name) for column in columns if column is not counted and column not in kept]:
         notes.append(f"Summed over: {', '.join(summed)}.")
@@ -72,6 +77,14 @@ def _rows_not_dropped(columns: Sequence[Column], choices: Choices) -> Rows:
     if dropped.all():
         raise InputError(f"No row is left once those with {_spelt(choices.drop)} are dropped.")
     return ~dropped
+
+
+def _gaps_in_uncounted_cells(columns: Sequence[Column], counted: Column, choices: Choices) -> Rows:
+    by_name, rows = {column.name: column for column in columns}, np.zeros(len(counted), dtype=bool)
+    for cell in choices.uncounted:
+        if cell.keys() <= by_name.keys():
+            rows |= np.all([by_name[name].having([entry]) for name, entry in cell.items()], axis=0)
+    return rows & ~counted.having(filter(looks_like_count, counted.labels)) if rows.any() else rows
 
 
 def _spelt(labels: Mapping[str, Collection[str]]) -> str:

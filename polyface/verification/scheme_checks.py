@@ -73,7 +73,7 @@ def check_sampling_scheme(
     """
     scheme = SamplingScheme.of(structural_zeros, unobserved, sampling, fixed)
     evidence, (parsed,) = Evidence.of(data, [model], None, scheme, 0)
-    variables, is_poisson = evidence.fixed.variables, sampling == "poisson"
+    variables, is_poisson = evidence.fixed.variables, scheme.sampling == "poisson"
     if not (evidence.scheme.fixed or is_poisson):
         options = argument('sampling="poisson" or fixed', "--sampling poisson or --fixed")
         raise InputError(f"Multinomial sampling needs no reduction; give {options}.")

@@ -1,8 +1,11 @@
 """``polyface fit``, and the sampling schemes of ``polyface face``."""
 
+import math
+
+import pandas as pd
 import pytest
 
-from polyface import example_table, fit
+from polyface import InputError, compare, example_table, fit
 
 PAIRS = "example:titanic", ".^2"
 LOGIT = "example:titanic", "Class*Sex*Age + Survived*(Class*Age + Sex)", "--fixed", "Class,Sex", "--fixed", "Age"
@@ -63,11 +66,10 @@ def test_the_pictures_are_drawn(cli, tmp_path):
     [
         (["--fixed", "Class,Sex,Age"], "lacks [Class,Sex,Age]"),
         (["--fixed", "Deck"], "Unknown variable"),
-        (["--fixed", "Sex", "--sampling", "poisson"], "--fixed excludes --sampling poisson"),
         (["--structural-zero", "Class=Crew"], "has the count 885"),
         (["--unobserved", "Deck=A"], "An unobserved cell may name only"),
         (["--unobserved", "Age=Adult", "--unobserved", "Age=Child"], "leave no cell"),
-        (["--confidence", "95"], "such as 0.95"),
+        (["--interval", "95"], "such as 0.95"),
         (["--against", "Class*Sex*Age + Survived"], "not nested"),
         (["--mosaic", "tiles.txt"], "picture format"),
     ],
@@ -75,3 +77,27 @@ def test_the_pictures_are_drawn(cli, tmp_path):
 def test_bad_options_name_their_cause(cli, options, cause):
     run = cli("fit", *PAIRS, *options)
     assert (run.status, cause in run.err) == (2, True)
+
+
+def test_poisson_counts_given_a_margin_are_multinomial(cli):
+    assert cli("fit", *LOGIT, "--sampling", "poisson").out == cli("fit", *LOGIT).out != ""
+
+
+@pytest.mark.parametrize("mark", ["", "NA", "?", "-", "-99"])
+def test_a_cell_that_is_left_out_needs_no_count(cli, tmp_path, mark):
+    path = tmp_path / "lists.csv"
+    path.write_text(f"a,b,count\n0,0,{mark}\n0,1,30\n1,0,40\n1,1,10\n")
+    answer = cli("fit", path, "a + b", "--unobserved", "a=0,b=0", "--format", "json").json
+    assert answer["population"]["estimate"] == pytest.approx(200)
+    for command, *model in (("face", "a*b"), ("compare", "a*b"), ("posterior", "a*b")):
+        assert cli(command, path, *model, "--structural-zero", "a=0,b=0").status == 0
+    assert "Row 2" in cli("fit", path, "a + b", "--unobserved", "a=1,b=1").err
+
+
+def test_in_python_such_a_cell_may_hold_nan():
+    array, cell = [[math.nan, 30], [40, 10]], {"a": 0, "b": 0}
+    for data in array, [[None, 30], [40, 10]], pd.DataFrame(array).rename_axis(index="a", columns="b"):
+        assert fit("[a][b]", data, unobserved=cell).population().estimate == pytest.approx(200)
+        assert compare(data, ["[ab]"], unobserved=cell).to_json()["total"] == 80
+        with pytest.raises(InputError):
+            fit("[a][b]", data, unobserved={"a": 1, "b": 1})

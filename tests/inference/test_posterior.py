@@ -147,3 +147,26 @@ def test_bad_arguments_are_named(options, message):
 def test_the_model_before_the_data_is_told_the_order(analysis):
     with pytest.raises(InputError, match="After the data"):
         analysis("[ab]", Table.from_array([[1, 2], [3, 4]], ["a", "b"]))
+
+
+def test_an_unobserved_cell_is_predicted_where_the_model_determines_it():
+    counts, cell = [[0, 30], [40, 10]], {"a": 0, "b": 0}
+    (found,) = posterior(counts, "[a][b]", alpha=3, unobserved=cell).log_unobserved
+    # On three cells the model is saturated, and log μ_00 = log μ_01 + log μ_10 - log μ_11 with gamma variables.
+    assert found.mean == pytest.approx(special.digamma([31, 41, 11]) @ [1, 1, -1], abs=0.02)
+    assert found.sd == pytest.approx(special.polygamma(1, [31, 41, 11]).sum() ** 0.5, abs=0.02)
+    saturated = posterior(counts, "[ab]", unobserved=cell).to_json()
+    assert saturated["log_unobserved"] == []
+    assert any("cannot predict 1 unobserved cell" in note for note in saturated["notes"])
+
+
+def test_parameters_that_zeros_confound_are_named():
+    notes = posterior([[5, 8, 9], [0, 9, 3]], "[ab]", structural_zeros={"a": 1, "b": 0}).to_json()["notes"]
+    assert [note.rpartition(": ")[2] for note in notes] == ["a=1,b=2.", "a=1; a=1,b=1."]
+
+
+def test_no_parameter_of_a_fixed_margin_hides_among_the_others():
+    # The response is forced unless b = 2, so the conditional model has one logit.
+    zeros = [{"a": 1, "b": 0}, {"a": 0, "b": 1}]
+    found = posterior([[5, 0, 9], [0, 8, 3]], "[ab]", alpha=4, structural_zeros=zeros, fixed="b")
+    assert [one.mean for one in found.parameters] == pytest.approx([special.digamma(4) - special.digamma(10)])

@@ -71,7 +71,7 @@ class Evidence:
         cls, data: Any, models: Iterable[Model | str], prior: Any, scheme: SamplingScheme, seed: int
     ) -> tuple[Evidence, list[Model]]:
         """The evidence in what a user gave, and the models on its cells."""
-        table, parsed = arguments.table_and_models(data, models)
+        table, parsed = arguments.table_and_models(data, models, scheme.left_out)
         if scheme != SamplingScheme():
             parsed = [model.under(scheme) for model in limits.track(parsed, "Applying the sampling scheme")]
         first = parsed[0]

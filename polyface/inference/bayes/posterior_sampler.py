@@ -77,6 +77,7 @@ class _SampledPart:
             )
         self._part, self._separator, self._tree, self._design = part, separator, integrand.tree, integrand.design
         self._chains = Chains(integrand, rng)
+        self._chains.favour_slow_axes()  # The widest parameters lie along them, and set the length of the run.
         self._to_parameters = self._chains.to_parameters
         self.steps = self._chains.sweep_steps + 4 * self._tree.size
         pilot = (self._to_parameters @ self._chains.run(_LEAST_SWEEPS)).reshape(-1, _LEAST_SWEEPS, CHAINS)

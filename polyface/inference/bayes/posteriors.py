@@ -18,9 +18,9 @@ from polyface.errors import InputError, argument
 from polyface.exact import IntMatrix
 from polyface.inference import arguments
 from polyface.inference.bayes import gammas
-from polyface.inference.bayes.constants import basis_cells
 from polyface.inference.bayes.estimates import alpha_is
 from polyface.inference.bayes.evidence import Evidence, quotient
+from polyface.inference.bayes.identification import Identification
 from polyface.inference.bayes.integration.chains import CHAINS
 from polyface.inference.bayes.integration.dirichlet import log_gamma_draws
 from polyface.inference.bayes.posterior_sampler import Sampler, margin_numbers, normalised, summarised
@@ -41,6 +41,7 @@ _WIDE = 5
 """Above this standard deviation, the tolerance grows in proportion to it."""
 _PROBABILITY_SCALE = 0.05
 """The tolerance of a probability, as a share of that of a parameter."""
+_MOST_NAMED = 12
 _LEAST_ALPHA = Fraction(1, 10**12)
 
 
@@ -89,7 +90,7 @@ def posterior(
     if alpha < _LEAST_ALPHA:
         raise InputError("A posterior spreads as 1/α over empty cells, so α must be at least 1e-12.")
     if not (isinstance(level, numbers.Real) and 0.5 <= float(level) <= 0.999):
-        raise InputError(f"{argument('level', '--level')} must be a probability from 0.5 to 0.999; got {level}.")
+        raise InputError(f"{argument('level', '--interval')} must be a probability from 0.5 to 0.999; got {level}.")
     scheme = SamplingScheme.of(structural_zeros, unobserved, sampling, fixed)
     evidence, (parsed,) = Evidence.of(data, [model], prior, scheme, seed)
     return Posterior(parsed, evidence, alpha, float(level), tolerance)
@@ -170,17 +171,29 @@ class Posterior(Reportable):
         """The probability of each of the model's cells; with a fixed margin, given that margin."""
         return self._marginals(self._cells, lambda sd: np.full_like(sd, _PROBABILITY_SCALE * self.tolerance))
 
+    @cached_property
+    def log_unobserved(self) -> tuple[Marginal, ...]:
+        """The logarithm of the mean count of each unobserved cell that the model determines, as for Poisson counts."""
+        cells = self.evidence.scheme.unobserved_cells(self.model)
+        is_known, matrix = self._basis.log_means(cells)
+        labels = list(map(self.model.labels, cells[is_known].tolist()))
+        return self._marginals(_Functionals(labels, self._basis.cells, matrix, False), self._goal) if labels else ()
+
     def _goal(self, deviations: Any) -> Floats:
         return self.tolerance * np.maximum(1.0, np.asarray(deviations) / _WIDE)
 
     @cached_property
     def _parameters(self) -> _Functionals:
-        cells, numerators, denominator = basis_cells(self.model)
-        labels = [{}, *self.model.coordinates.labels()]
-        is_poisson, fixed = self.evidence.scheme.sampling == "poisson", set(self.evidence.fixed.variables)
-        rows = [row for row, names in enumerate(labels) if is_poisson or not names.keys() <= fixed]
-        matrix = sparse.csr_array(numerators[rows].astype(float) / denominator)
-        return _Functionals([labels[row] for row in rows], cells, matrix, False)
+        basis = self._basis
+        rows = [row for row, labels in enumerate(basis.labels) if self._is_listed(labels)]
+        return _Functionals([basis.labels[row] for row in rows], basis.cells, basis.matrix[rows], False)
+
+    @cached_property
+    def _basis(self) -> Identification:
+        return Identification(self.model, self.evidence.fixed.variables)
+
+    def _is_listed(self, labels: dict[str, str]) -> bool:
+        return self.evidence.scheme.sampling == "poisson" or not labels.keys() <= set(self.evidence.fixed.variables)
 
     @cached_property
     def _cells(self) -> _Functionals:
@@ -244,7 +257,7 @@ class Posterior(Reportable):
         if wanted.are_cells:
             fixed = self.evidence.fixed.variables
             return np.exp(normalised(logs, margin_numbers(self.model, wanted.cells, fixed)) if fixed else logs)
-        if self.evidence.scheme.sampling == "poisson":
+        if (wanted.matrix.sum(axis=1) > 0.5).any():  # The intercept and the log means involve the expected total.
             shape = np.array([float(self.alpha + self.evidence.table.total)])
             logs = logs + log_gamma_draws(sampler.rng, shape, logs.shape[1])
         return np.asarray(wanted.matrix @ logs)
@@ -316,6 +329,13 @@ class Posterior(Reportable):
                 f"The tolerance was not reached for {text.counted(len(short), 'parameter')}. Sampling stops at "
                 f"{argument('limited(steps=N)', '--limit steps=N')}."
             )
+        if dropped := list(filter(self._is_listed, self._basis.dropped)):
+            aliased = list(filter(self._is_listed, self._basis.aliased()))
+            yield f"The cells that are left out leave the model unidentified, so these are set to 0: {_names(dropped)}."
+            if aliased:
+                yield f"That changes the meaning of these, which cannot be told apart from them: {_names(aliased)}."
+        if unknown := len(self.evidence.scheme.unobserved_cells(self.model)) - len(self.log_unobserved):
+            yield f"The model cannot predict {text.counted(unknown, 'unobserved cell')}, whatever the data."
         if not self.evidence.face(self.model).mle_exists:
             yield "The MLE does not exist. Away from the data's face, the prior alone bounds the spread."
 
@@ -324,7 +344,8 @@ class Posterior(Reportable):
         prior = "uniform" if self.evidence.fictive.table is None else "given"
         at = alpha_is(gammas.log(self.alpha))
         opening = "The posterior of ", named(self.model), " at ", at, f", with the {prior} fictive table."
-        rows = [*self.parameters, *(self.cells if cells else ())]
+        rows = [*self.parameters, *self.log_unobserved, *(self.cells if cells else ())]
+        unseen = self.log_unobserved
         accuracy = (
             "An error is the 99% Monte Carlo error of the mean and sd, and then of the interval's ends."
             if any(row.error for row in rows)
@@ -332,12 +353,13 @@ class Posterior(Reportable):
         )
         return Report(
             Paragraph(*self.evidence.design_sentences(), opening),
-            self._table(self.parameters, "parameter", "z.3f"),
-            self._table(self.cells, "cell", ".4g") if cells else None,
+            self._table(self.parameters, "parameter", "parameters"),
+            self._table(unseen, "log mean of unobserved cell", "predictions") if unseen else None,
+            self._table(self.cells, "cell", "cell probabilities", ".4g") if cells else None,
             Paragraph("The first level of each variable is its baseline.", accuracy, *self._notes()),
         )
 
-    def _table(self, rows: Sequence[Marginal], kind: str, format: str) -> Tabular:
+    def _table(self, rows: Sequence[Marginal], kind: str, subject: str, format: str = "z.3f") -> Tabular:
         errors = ["error", "error of ends"] * any(row.error for row in rows)
 
         def entries(row: Marginal) -> list[Inline]:
@@ -349,9 +371,9 @@ class Posterior(Reportable):
             return [Math.cell(row.labels) if row.labels else "(intercept)", *figures, *doubts]
 
         header = [kind, "mean", "sd", f"{50 - 50 * self.level:.4g}%", f"{50 + 50 * self.level:.4g}%", *errors]
-        caption = "The posterior of the " + ("cell probabilities" if kind == "cell" else "parameters")
+        caption, label = f"The posterior of the {subject}", f"tab:posterior-{subject.replace(' ', '-')}"
         align = "l" + "r" * (len(header) - 1)
-        return Tabular(header, list(map(entries, rows)), align, caption=caption, label=f"tab:posterior-{kind}s")
+        return Tabular(header, list(map(entries, rows)), align, caption=caption, label=label)
 
     def to_json(self, cells: bool = False) -> dict[str, Any]:
         """Give the summaries of the parameters, and with `cells` those of the probabilities too."""
@@ -368,9 +390,15 @@ class Posterior(Reportable):
             "sampling": scheme.sampling,
             "fixed": list(self.evidence.fixed.variables),
             "parameters": records(self.parameters, "parameter"),
+            **({"log_unobserved": records(self.log_unobserved, "cell")} if scheme.unobserved else {}),
             **({"cells": records(self.cells, "cell")} if cells else {}),
             "notes": [*summary["notes"], *self._notes()],
         }
+
+
+def _names(parameters: Sequence[dict[str, str]]) -> str:
+    more = f"; ... {len(parameters):,} in all" * (len(parameters) > _MOST_NAMED)
+    return "; ".join(_name(labels, False) for labels in parameters[:_MOST_NAMED]) + more
 
 
 def _name(labels: dict[str, str], is_cell: bool) -> str:

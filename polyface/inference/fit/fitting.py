@@ -16,14 +16,14 @@ from polyface.inference.fit.contrasts import Contrast
 from polyface.inference.fit.extended_mle import BlockFit, fit_blocks, potentials_of, summed_at
 from polyface.inference.fit.linear_functions import LEVEL, Estimates, Estimator
 from polyface.inference.fit.nested import NestedTest
-from polyface.inference.fit.population import PopulationSize, population_size, unobserved_cells
+from polyface.inference.fit.population import PopulationSize, population_size
 from polyface.junction.cliques import Array
 from polyface.models.data_face import DataFace
 from polyface.models.facial_set import labelled_frame
-from polyface.models.locating import Method
+from polyface.models.locating import Method, locate_face
 from polyface.models.model import Model, as_model
 from polyface.models.sample_space import Zeros
-from polyface.models.schemes import Sampling
+from polyface.models.schemes import Sampling, SamplingScheme
 from polyface.models.with_data import table_with_models
 from polyface.notation import text
 from polyface.notation.report import Report, Reportable
@@ -300,7 +300,7 @@ class Fit(Reportable):
 
     def _unobserved(self, level: float, bounds: bool) -> tuple[Array, Array, Estimates]:
         """The cells, their rows of the design matrix, and the logarithms of their means."""
-        cells = unobserved_cells(self.face)
+        cells = self.face.scheme.unobserved_cells(self.face.model)
         rows = self.face.model.without_zeros().coordinates.design_rows(cells)
         return cells, rows, self._estimator.functions(rows, level, bounds).shifted(self._estimator.log_scale)
 
@@ -425,9 +425,9 @@ def fit(
     ----------
     Fienberg and Rinaldo (2012), Annals of Statistics 40, 996-1023.
     """
-    table, (parsed,) = table_with_models(data, [model])
-    scheme = {"structural_zeros": structural_zeros, "unobserved": unobserved, "sampling": sampling, "fixed": fixed}
-    return fit_on(parsed.face_of(table, method=method, **scheme))  # type: ignore[arg-type]
+    scheme = SamplingScheme.of(structural_zeros, unobserved, sampling, fixed)
+    table, (parsed,) = table_with_models(data, [model], uncounted=scheme.left_out)
+    return fit_on(locate_face(parsed, table, method, scheme))
 
 
 def fit_on(face: DataFace) -> Fit:

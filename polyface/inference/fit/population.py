@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from polyface import limits
 from polyface.exact import IntMatrix
 from polyface.inference.fit import fit_wording
 from polyface.inference.fit.fit_wording import finite
 from polyface.inference.fit.linear_functions import Estimates, Estimator, normal_quantile
-from polyface.junction.patterns import matches
-from polyface.models.data_face import DataFace
 from polyface.notation.inline import Inline
 from polyface.notation.report import Paragraph, Report, Reportable
 
@@ -80,19 +76,6 @@ class PopulationSize(Reportable):
 
     def __repr__(self) -> str:
         return f"<Population size: {self.limit or f'{self.estimate:.1f}'}>"
-
-
-def unobserved_cells(face: DataFace) -> IntMatrix:
-    """The cells that a scheme names as unobserved, and that are no structural zeros, in the order of `Model.cells`."""
-    model = face.model
-    found = [np.zeros((0, len(model.shape)), dtype=np.int64)]
-    for levels in map(dict, model.patterns_of(face.scheme.unobserved)):
-        shape = [1 if variable in levels else size for variable, size in enumerate(model.shape)]
-        limits.require("cells", math.prod(shape), "Listing the unobserved cells")
-        ranges = ([levels[v]] if v in levels else range(size) for v, size in enumerate(shape))
-        found.append(np.array(list(itertools.product(*ranges)), dtype=np.int64))
-    cells = np.unique(np.vstack(found)[:, ::-1], axis=0)[:, ::-1]
-    return cells[~matches(cells, model.patterns_of(face.scheme.structural_zeros))]
 
 
 def population_size(

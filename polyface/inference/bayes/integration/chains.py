@@ -26,6 +26,7 @@ _THINNING = 3
 """The factor by which the padding falls from one round of the warm-up to the next."""
 _SLIGHT_PULL = 0.3
 """The standard deviation of its effect on the log density below which the padding is dropped altogether."""
+_MOST_REPEATS = 16
 _SLOW_JUMP = 0.3
 """The mean squared jump of a Gibbs sweep, in variances, below which a direction gets Metropolis steps too."""
 
@@ -82,6 +83,12 @@ class Chains:
         """The cost of one sweep of one chain."""
         metropolis = 2 * self._tree.size + VARIATE_STEPS
         return gibbs_steps(self._tree) + metropolis * self._axes.shape[1]
+
+    def favour_slow_axes(self) -> None:
+        """Repeat the Metropolis steps of each sweep, so that they get about as much work as its Gibbs steps."""
+        gibbs = gibbs_steps(self._tree)
+        if metropolis := self.sweep_steps - gibbs:
+            self._axes = np.tile(self._axes, min(_MOST_REPEATS, math.ceil(gibbs / metropolis)))
 
     @property
     def to_parameters(self) -> Floats:
