@@ -30,6 +30,14 @@ def test_titanic_s_favourite_is_overtaken_near_seven():
     assert f"from α = {change.alpha:.3g}: {change.above}" in str(found)
 
 
+def test_a_sampled_rival_does_not_hide_that_the_favourite_is_overtaken():
+    models = ["Class*Sex*Survived + Class*Age*Survived", "Class*Sex*Age*Survived", ".^2"]
+    found = compare(example_table("titanic"), models, tolerance=0.5)
+    assert found.overview is None
+    assert "Among the 2 models that need no sampling:" in str(found)
+    assert f"from α = {compare(example_table('titanic'), models[:2]).overview.changes[-1].alpha:.3g}" in str(found)
+
+
 @given(strategies.sparse_tables(Model("[abc]", {"a": 3})))
 @settings(max_examples=15)
 def test_on_each_side_of_a_change_its_model_leads(table):

@@ -245,14 +245,17 @@ class Comparison(Sequence[Score], Reportable):
             raise InputError("Following the verdict over α needs two or more different models that are within reach.")
         return Curves(self[0].evidence, [score.model for score in self.scored], tolerance)
 
-    @cached_property
+    @property
     def overview(self) -> Sensitivity | None:
         """The `sensitivity` from the limit α → 0 up to 1,000, unless some part would have to be sampled again."""
+        found = self._unsampled_overview
+        return found if found and len(found.curves.models) == len(self.scored) else None
+
+    @cached_property
+    def _unsampled_overview(self) -> Sensitivity | None:
+        """The same among the models that need no sampling, if the best is one of them."""
         evidence = self[0].evidence
-        if len(self.scored) < 2:
-            return None
-        curves = self._curves(self.tolerance)
-        if curves.needs_sampling(self.alpha):
+        if len(self.scored) < 2 or not (curves := self._curves(self.tolerance).without_sampled(self.alpha)):
             return None
         grid = grid_between(min(self.alpha, LOW_ALPHA), max(self.alpha, HIGH_ALPHA))
         grid = [

@@ -89,6 +89,9 @@ def _changes(comparison: Comparison) -> list[Inline]:
     if comparison.overview is not None:
         return comparison.overview.lines(from_zero=True)
     option = argument("sensitivity()", "--alpha-range 1e-6:1e3")
+    if (found := comparison._unsampled_overview) and found.changes:
+        opening = f"Among the {len(found.curves.models):,} models that need no sampling:"
+        return [opening, *found.lines(from_zero=True), f"To follow the other models too, use {option}."]
     advice = "The leader may change with ", ALPHA, f". To find where, which takes more sampling, use {option}."
     return [advice] * (len(comparison.scored) > 1)
 

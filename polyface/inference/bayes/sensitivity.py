@@ -80,10 +80,14 @@ class Curves:
     def _slopes(self) -> Floats:
         return np.array(self.evidence.face_dimensions(self._batch), dtype=float)
 
-    def needs_sampling(self, alpha: Fraction) -> bool:
-        """Whether some model has a part with no closed form and no quadrature."""
+    def without_sampled(self, alpha: Fraction) -> Curves | None:
+        """The curves of the models whose parts all have a closed form or a quadrature, if the first is one of those."""
         singles = np.flatnonzero(np.isnan(self.evidence.closed_forms(self._batch, alpha))).tolist()
-        return any(self._sum(alpha, {position: 1}).sampled for position in singles)
+        sampled = {position for position in singles if self._sum(alpha, {position: 1}).sampled}
+        rest = [model for position, model in enumerate(self.models) if position not in sampled]
+        if 0 in sampled or len(rest) < 2:
+            return None
+        return Curves(self.evidence, rest, self.tolerance) if sampled else self
 
     def _sum(self, alpha: Fraction, signs: dict[int, int]) -> LogSum:
         evidence = self.evidence
