@@ -27,6 +27,7 @@ from polyface import (
 )
 from polyface.inference.search import correction, exploration
 from polyface.inference.search.scorer import Scorer
+from polyface.inference.search.space import ModelSpace
 
 
 def random_table(shape, total, seed, concentration=1.0):
@@ -198,6 +199,45 @@ def test_the_screen_loses_no_leader_on_sparse_tables(table, alpha, monkeypatch):
     assert gaps.max() < correction.ALLOWANCE
 
 
+def with_zeros(table, zeros):
+    counts = table.to_array()
+    for zero in zeros:
+        counts[tuple(zero.get(name, slice(None)) for name in table.variables)] = 0
+    return Table.from_array(counts)
+
+
+CORNERS = [dict.fromkeys("abc", level) for level in (0, 1)]
+
+
+def test_the_screen_sees_the_parameters_that_zeros_take_from_a_full_table():
+    table = with_zeros(random_table((2, 2, 2), 300, 1, 5), CORNERS)
+    found = search(table, "hierarchical", alpha="1e-8", structural_zeros=CORNERS)
+    screen = Scorer(found.evidence, found.space, math.log(1e-8)).scores(found.findings.best)
+    assert screen == pytest.approx([one.log_marginal_likelihood.value for one in found.models], abs=1)
+    assert "even where the zeros make them equal" in str(found)
+
+
+def test_models_that_the_screen_overrates_do_not_hide_the_leader(monkeypatch):
+    honest, table = Scorer.scores, random_table((2, 2, 2), 30, 3)
+    expected = search(table, "graphical")
+    leaders = [leader.model for leader in expected.leaders]
+    monkeypatch.setattr(exploration, "_MOST_INTEGRATED", 0)
+    monkeypatch.setattr(Scorer, "scores", lambda self, rows: honest(self, rows) + 1e4 * self.space.holds(rows, 0b111))
+    found = search(table, "graphical")
+    assert ([leader.model for leader in found.leaders], found.converged) == (leaders, False)
+    monkeypatch.setattr(Scorer, "scores", lambda self, rows: honest(self, rows) + 30 * self.space.holds(rows, 0b111))
+    assert dict(search(table, "graphical", top=1).edges) == pytest.approx(dict(expected.edges), abs=1e-3)
+
+
+def test_chains_that_are_stuck_together_have_not_converged(monkeypatch):
+    """No move leads from one chord of the cycle to the other, and every chain starts at the worse one."""
+    table, options = random_table((2,) * 4, 400, 2), {"require": "[ab][bc][cd][ad]", "forbid": "[abcd]"}
+    best, worse = search(table, **options).findings.best
+    monkeypatch.setattr(ModelSpace, "start", lambda *_: worse)
+    found = search(table, sample=True, steps=1, **options)
+    assert (found.converged, found.best.model) == (False, found.space.model(best))
+
+
 def test_chains_that_disagree_give_no_probabilities():
     found = search(random_table((2,) * 11, 3000, 8, 0.1), steps=1)
     assert (found.converged, found.stopped, len(found.models)) == (False, False, 10)
@@ -317,6 +357,20 @@ def test_variables_are_chosen_and_constants_ignored():
     assert list(search(np.ones((2, 1, 2), dtype=int), require="a:b").edges) == ["a:c"]
 
 
+def test_a_term_with_a_constant_is_not_taken_for_the_rest_of_it():
+    counts = np.ones((2, 1, 2), dtype=int)
+    found = search(counts, forbid="a:b:c", edge_probability={"a:b": 0.9})
+    assert found.edges == search(counts).edges
+    assert search(counts, require="a:b:c").edges == {"a:c": 1}
+    with pytest.raises(InputError, match="not constant"):
+        found.probability("a:b")
+
+
+@pytest.mark.parametrize("forbid", ["[ab][abc]", "a:b + a:b:c"])
+def test_a_forbidden_term_counts_though_a_larger_one_is_named(forbid):
+    assert search(np.ones((2, 2, 2), dtype=int), forbid=forbid).edges["a:b"] == 0
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -339,11 +393,13 @@ def test_bad_arguments_are_named(options, message):
         search(np.ones((2, 2, 2), dtype=int), **options)
 
 
-def test_a_leader_out_of_reach_leaves_no_probabilities():
+def test_a_leader_out_of_reach_leaves_no_probabilities_until_the_limit_is_raised(tmp_path):
+    counts, options = [[[1, 50], [40, 60]], [[70, 30], [50, 2]]], {"forbid": "a:b:c", "checkpoint": tmp_path / "work"}
     with limited(steps=10):
-        found = search([[[1, 50], [40, 60]], [[70, 30], [50, 2]]], "hierarchical", forbid="a:b:c")
+        found = search(counts, "hierarchical", **options)
     assert not found.converged
     assert "cannot reach 1 model" in str(found)
+    assert "cannot reach" not in str(search(counts, "hierarchical", **options))
 
 
 @pytest.mark.parametrize("among", ["graphical", "hierarchical"])

@@ -35,6 +35,7 @@ _ALLOWANCE_FURTHER_DOWN = 0.1
 _MOST_CONTENDERS = 64
 _SAMPLES = (16, 32, 64, 128, 256)
 _NEGLIGIBLE = 1e-5
+_UNDERFLOW = 1e-250
 
 
 def integrate_parts(evidence: Evidence, models: Sequence[Model], alpha: Fraction) -> None:
@@ -110,7 +111,8 @@ class Correction:
             scores = self.scores(screened.states[:count])[0]
             if not (known := ~np.isnan(scores)).any():
                 break
-            hopes = screened.scores + (scores - screened.scores[:count])[known].max()
+            # That the screen overrates its favourites by far says nothing of the others.
+            hopes = screened.scores + (scores - screened.scores[:count])[known].max(initial=-ALLOWANCE / 3)
             leaders = np.sort(scores[known])[-top:]
             contenders = int(np.count_nonzero(hopes + ALLOWANCE >= leaders[-1]))
             wanted = max(contenders, int(np.count_nonzero(hopes + _ALLOWANCE_FURTHER_DOWN >= leaders[0])))
@@ -127,7 +129,9 @@ class Correction:
         given = set(map(tuple, certain.tolist()))
         is_rest = np.array([tuple(row) not in given for row in weights.states.tolist()])
         rest, uniforms = weights.weights * is_rest, rng.random(len(is_rest))
-        for size in _SAMPLES if rest.sum() > _NEGLIGIBLE else (0,):
+        # The rest are weighed after the correction, since the screen may have overrated the certain ones by far.
+        found = self._reweighed(weights, screen, is_rest, *priority_sample(rest, 0, uniforms))
+        for size in _SAMPLES if found.weights[is_rest].sum() > _NEGLIGIBLE else ():
             chances, drawn = priority_sample(rest, size, uniforms)
             self.integrate(weights.states[drawn])
             found = self._reweighed(weights, screen, is_rest, chances, drawn)
@@ -158,8 +162,10 @@ class Correction:
             left_out = old * np.sqrt(np.divide(1 - chances, chances, out=np.zeros(len(old)), where=chances > 1e-300))
             spreads = student_quantile(len(drawn) - 1) * scatter * left_out * is_rest
             bounds[is_rest & ~is_lost] *= np.expm1(np.average(errors[drawn], weights=stands_for))
-        total = new.sum()
-        weights = replace(weights, floor=weights.floor + float(new[is_lost].sum() / total))
+        if (total := new.sum()) < _UNDERFLOW:  # The screen gave the best models no weight that could be corrected.
+            return replace(weights, floor=1.0)
+        # What the chains could have missed grows with the rest.
+        weights = replace(weights, floor=float((weights.floor * max(usual, total) + new[is_lost].sum()) / total))
         replicates = weights.replicates * smooth / total if len(weights.replicates) else weights.replicates
         return replace(
             weights, weights=new / total, replicates=replicates, spreads=spreads / total, bounds=bounds / total

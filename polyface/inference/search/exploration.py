@@ -56,7 +56,7 @@ class Findings:
     integrated
         The integrator's figures, if there was a screen.
     steps, disagreement
-        The chains' proposals, and the largest error of their bare frequencies.
+        The chains' proposals, and the largest doubt in a probability.
     """
 
     best: States

@@ -16,7 +16,7 @@ from polyface.errors import LimitError
 from polyface.inference.bayes import gammas
 from polyface.inference.bayes.comparison import CURVE_TOLERANCE
 from polyface.inference.bayes.estimates import Estimate
-from polyface.inference.bayes.evidence import Evidence
+from polyface.inference.bayes.evidence import Evidence, Pieces
 from polyface.inference.bayes.sensitivity import LeaderChange
 from polyface.inference.search.chordal_pass import MOST_OPTIMISED, ChordalGraphs
 from polyface.inference.search.correction import ALLOWANCE, integrate_parts
@@ -29,7 +29,7 @@ from polyface.notation import records
 GRID = (Fraction(1, 10**6), Fraction(1, 1000), Fraction(1, 10), Fraction(1), Fraction(10), Fraction(100))
 
 _MOST_LISTED = 2000
-_RIVALS = 3
+_RIVALS, _MOST_RIVALS = 3, 24
 _NARROW = 1e-4
 
 
@@ -92,31 +92,51 @@ def _candidates(evidence: Evidence, space: ModelSpace, alpha: Fraction, known: S
     return scorer.ranked(np.concatenate(found))
 
 
-def _leader(evidence: Evidence, space: ModelSpace, alpha: Fraction, states: States) -> Leader | None:
-    """The best of a few models by the integrator, or None if they are all out of its reach."""
-    models, found = list(map(space.model, states)), []
+def _figure(evidence: Evidence, pieces: Pieces, alpha: Fraction) -> Estimate:
+    logs = evidence.log_likelihood(pieces, alpha) if alpha else evidence.log_limit_constant(pieces)
+    return logs.estimate(CURVE_TOLERANCE)
+
+
+def _best(evidence: Evidence, space: ModelSpace, alpha: Fraction, states: States) -> tuple[float, Leader] | None:
+    """The best of a few models by the integrator, after its score, or None if they are all out of its reach."""
+    models, found = list(map(space.model, states)), list[tuple[float, Leader]]()
     if alpha:
         integrate_parts(evidence, models, alpha)
     for model, prior in zip(models, space.log_priors(states), strict=True):
         with suppress(LimitError):
             pieces = evidence.pieces(model)
-            logs = evidence.log_likelihood(pieces, alpha) if alpha else evidence.log_limit_constant(pieces)
-            leader = Leader(alpha, model, evidence.face_dimension(pieces), logs.estimate(CURVE_TOLERANCE))
-            found.append(((0 if alpha else -leader.face_dimension, leader[3].value + prior), leader))
-    return max(found, key=lambda pair: pair[0])[1] if found else None
+            face = evidence.face_dimension(pieces)
+            if alpha or all(face <= rival.face_dimension for _, rival in found):
+                power = 0 if alpha else evidence.face_dimension(model.pieces) * _log_alpha(evidence, alpha)
+                score = _figure(evidence, model.pieces, alpha).value + power + prior
+                found.append((score, Leader(alpha, model, face, _figure(evidence, pieces, alpha))))
+    return max(found, key=lambda pair: pair[0], default=None)
+
+
+def _contested(evidence: Evidence, space: ModelSpace, alpha: Fraction, ranking: Ranking) -> tuple[Leader | None, int]:
+    """The best of some screened models by the integrator, and how many of them it took to find."""
+    # The screen's errors are those of Stirling's formula, so they fall as α grows.
+    doubt = 0 if space.has_closed_forms else ALLOWANCE / 3 / max(1, float(alpha))
+    count = min(int(np.count_nonzero(ranking.scores >= ranking.scores[0] - doubt)), _RIVALS)
+    while (found := _best(evidence, space, alpha, ranking.states[:count])) is not None:
+        # At a small α the screen can take a face for a smaller one, and then its favourites hide the leader.
+        promising = int(np.count_nonzero(ranking.scores[:_MOST_RIVALS] > found[0]))
+        if promising <= count:
+            return found[1], count
+        count += 1
+    return None, count
 
 
 def leaders(evidence: Evidence, space: ModelSpace, alpha: Fraction, best: States) -> list[Leader]:
     """The leader in the limit and along the `GRID`, given the best models at the search's own α."""
-    found, known = [_leader(evidence, space, alpha, best[:1])], best
+    own = _best(evidence, space, alpha, best[:1])
+    found, known = [own and own[1]], best
     outwards = sorted({*GRID} - {alpha}, key=lambda other: abs(gammas.log(other / alpha)))
     for other in limits.track([*outwards, Fraction(0)], "Following the leader"):
-        states, scores = _candidates(evidence, space, other, known)
-        # The screen's errors are those of Stirling's formula, so they fall as α grows.
-        doubt = 0 if space.has_closed_forms else ALLOWANCE / 3 / max(1, float(other))
-        near = states[scores >= scores[0] - doubt][:_RIVALS]
-        known = np.concatenate([known, near])
-        found.append(_leader(evidence, space, other, near))
+        ranking = _candidates(evidence, space, other, known)
+        leader, count = _contested(evidence, space, other, ranking)
+        known = np.concatenate([known, ranking.states[:count]])
+        found.append(leader)
     return sorted(filter(None, found), key=lambda leader: leader.alpha)
 
 

@@ -26,7 +26,7 @@ from polyface.inference.search.walk_kernels import PROPOSALS
 from polyface.junction.tree import Floats
 
 AGREEMENT = 0.05
-"""Chains agree if their bare frequencies give every probability to within this."""
+"""Chains agree if their bare frequencies give every probability to within this, and follow the known ratios as well."""
 
 _FIRST_STAGE = 32
 _LEAST_STAGE = 512
@@ -108,7 +108,7 @@ class Chains:
     ) -> tuple[Weights | None, float]:
         """Go on until the errors are within the precision, or until one more stage would pass the steps.
 
-        This gives the weights if the chains agree, and the largest error of their bare frequencies.
+        This gives the weights if the chains agree, and how far they are from agreeing exactly.
         """
         while True:
             sweeps = self.chains[0].sweeps
@@ -117,14 +117,21 @@ class Chains:
             after_stage()
             is_last = 2 * self.steps > most_steps
             if end >= 2 * _LEAST_STAGE or is_last:
-                bare = self._frequencies()
-                disagreement = bare.worst_error()
-                weights = self._smoothed(bare) if disagreement <= max(AGREEMENT, precision) else None
+                weights, disagreement = self._agreed(max(AGREEMENT, precision))
                 # Half the precision is worth having while it is cheap, and leaves room for the integrator's error.
                 goal = precision / 2 if 16 * self.steps < most_steps else precision * 0.9
                 if is_last or (weights is not None and weights.worst_error() <= goal):
                     return weights, disagreement
             self._step([chain._replace(records=chain.records[:0]) for chain in self.chains], 2 * end)
+
+    def _agreed(self, allowed: float) -> tuple[Weights | None, float]:
+        bare = self._frequencies()
+        if (disagreement := bare.worst_error()) > allowed:
+            return None, disagreement
+        # Chains that are all stuck in one place agree with each other, but not with the scores of the best models.
+        smoothed = self._smoothed(bare)
+        disagreement = max(disagreement, smoothed.distance(bare))
+        return smoothed if disagreement <= allowed else None, disagreement
 
     def _run_to(self, end: int, after_task: Callable[[], None]) -> None:
         with limits.stage(f"Chains over models, to sweep {end:,}", end - self.chains[0].sweeps) as advance:
@@ -156,7 +163,7 @@ class Chains:
         """Among the best models the ratios are known, so the chains need say only how much those weigh together."""
         scores = self.scorer.scores(bare.states)
         shares = np.exp(scores - scores.max())
-        known = scores >= np.sort(scores)[-len(self.chains[0].best) :][0]
+        known = (scores >= np.sort(scores)[-len(self.chains[0].best) :][0]) | (bare.weights > AGREEMENT)
         visits = shares * bare.weights[known].sum() / shares[known].sum() * -math.log(0.01) / bare.floor
         known |= visits >= _OFTEN
         rows = np.vstack([bare.weights, bare.replicates])

@@ -64,7 +64,7 @@ class Weights:
         mean, outside = min(max(float(inside[0]), 0.0), 1.0), everything - inside
         variance = inside[1] * (1 - mean) ** 2 + outside[1] * mean**2 + np.sum((inside - mean * everything)[3:] ** 2)
         error = math.sqrt(max(variance, 0)) + inside[2] * (1 - mean) + outside[2] * mean
-        return mean, max(float(error), self.floor)
+        return mean, float(error) + self.floor
 
     @cached_property
     def _states_by_word(self) -> States:
@@ -86,6 +86,11 @@ class Weights:
         """The largest error among the probabilities of the edges and of the heaviest model."""
         errors = [self.of_term(edge)[1] for edge in self.space.edges]
         return max(*errors, self.of_model(self.states[self.weights.argmax()])[1])
+
+    def distance(self, other: Weights) -> float:
+        """The largest difference in the probability of an edge or a model from other weights on the same models."""
+        edges = (abs(self.of_term(edge)[0] - other.of_term(edge)[0]) for edge in self.space.edges)
+        return max(*edges, float(np.abs(self.weights - other.weights).max()))
 
     def sample(self, size: int, rng: np.random.Generator) -> Weights:
         """So many of the models, with weights that give the same averages but for a further error."""

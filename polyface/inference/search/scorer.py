@@ -79,7 +79,8 @@ class Scorer:
         tables = np.array([prior, prior + counts, prior / SHRINKAGE + counts])
         weight = math.exp(near.log_alpha) * _FACET_SHARE
         stirling_error = math.lgamma(weight) - (weight - 0.5) * math.log(weight) + weight - math.log(2 * math.pi) / 2
-        may_hide = weight < 1 and ((counts == 0) & (prior > 0)).any()
+        # Structural zeros, like empty cells, can take away dimensions that no margin shows.
+        may_hide = weight < 1 and (counts == 0).any()
         return self._target._replace(
             bonus=_by_term(self.margins() - _margins(near, stirling=True)),
             dimensions=_by_term(_held_directions(*(table.reshape(shape, order="F") for table in tables[1:]))),

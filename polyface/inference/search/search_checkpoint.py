@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import json
+import math
 import zlib
 from typing import Any
 
@@ -46,7 +47,9 @@ class Checkpoint:
         """Write the file whole, if it is wanted `now` or was last written some seconds ago."""
 
         def content() -> dict[str, Any]:
-            work = {"chains": chains, "integrals": [[state, *figures] for state, figures in integrals.items()]}
+            # A model that was out of reach is tried again, since the next run may have wider limits.
+            reached = [[state, *figures] for state, figures in integrals.items() if not math.isnan(figures[0])]
+            work = {"chains": chains, "integrals": reached}
             packed = zlib.compress(json.dumps(work, default=np.ndarray.tolist).encode(), 1)
             return {"search": self._identity, "work": base64.b64encode(packed).decode()}
 

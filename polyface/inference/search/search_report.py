@@ -50,6 +50,8 @@ def _prior(found: Search) -> Iterator[Inline]:
     for opening, terms in (("Every model holds ", space.required), ("No model holds ", space.forbidden)):
         if terms:
             yield opening, joined(", " if terms is space.required else " or ", map(space.name, terms)), "."
+    if space.frame.zero_patterns and not space.has_closed_forms:
+        yield "Models with different terms each have a share of the prior, even where the zeros make them equal."
     odds = np.unique(space.log_odds[np.triu_indices(space.size, 1)])
     if len(odds) > 1:
         yield "The prior on the models gives the edges their own probabilities."
@@ -100,10 +102,11 @@ def _terms(found: Search) -> Report:
     rows: list[list[Inline]] = [[name, probability(found.terms[name], found.errors[name])] for name in shown]
     median, space = found.median_model, found.space
     outside = "" if space.has(space.state_of(median.generator_bits)) else ", which is not among those searched"
+    caption = "Edges and larger terms"
     return Report(
-        Tabular(["term", "probability"], rows, "lr", caption="Edges and larger terms", label="tab:term-probabilities"),
+        Tabular(["term", "probability"], rows, "lr", caption=caption, label="tab:term-probabilities") if rows else None,
         Paragraph(
-            f"Any other term has a probability below {least}.",
+            f"{'Any other' if rows else 'Every'} term has a probability below {least}.",
             ("The median-probability model is ", named(median), outside, "."),
         ),
     )

@@ -177,8 +177,8 @@ class Search(Reportable):
         [0.9993, 0.0]
         """
         if len(sets := term_bits(self.space.frame, term)) != 1:
-            raise InputError(f"Give one term, such as 'a:b'; got {term!r}.")
-        return self._of_term(sets[0]) if sets[0].bit_count() > 1 else (1.0, 0.0)
+            raise InputError(f"Give one term, such as 'a:b', of variables that are not constant; got {term!r}.")
+        return self._of_term(sets[0])
 
     def _of_term(self, bits: int) -> tuple[float, float]:
         return _with_rounding(self.evidence, self._weights.of_term(bits))

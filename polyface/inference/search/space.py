@@ -35,19 +35,21 @@ _MOST_VARIABLES = 62
 _ATTEMPTS = 1000
 
 
-def term_bits(frame: Model, term: Term, *, joins: bool = False) -> list[int]:
-    """The bitsets of a term, or of each maximal term in a model's text, without the constant variables.
+def term_bits(frame: Model, term: Term, *, drops_constants: bool = False) -> list[int]:
+    """The bitsets of a term, or of each term that a model's text names.
 
-    With `joins`, a lone variable is refused: it says nothing, so it is most likely half of a term.
+    A term with a constant variable has no parameters, and is left out; `drops_constants` keeps the rest of it. A lone
+    variable is refused: it says nothing, so it is most likely half of a term.
     """
     levels = [*frame.levels, *frame.constants]
     sets = syntax.parse_terms(term, levels, closed=True) if isinstance(term, str) else [frozenset(map(str, term))]
-    if joins and max(map(len, sets), default=0) < 2:
+    if max(map(len, sets), default=0) < 2:
         raise InputError(
             f"Every model holds each variable alone, so a term needs two or more, as in a:b; got {term!r}. To leave a "
             f"variable out, name the others with {argument('variables', '--variables')}."
         )
-    return list(generating_class(frame.bits_of(name for name in one if name not in frame.constants) for one in sets))
+    found = {one: frame.bits_of(one.difference(frame.constants)) for one in sets}
+    return [bits for one, bits in found.items() if bits.bit_count() >= (2 if drops_constants else max(2, len(one)))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,10 +81,9 @@ class ModelSpace:
             raise unknown_name("class of models", among, get_args(Among))
         if len(frame.variables) > _MOST_VARIABLES:
             raise LimitError(f"A search takes at most {_MOST_VARIABLES} variables, and not {len(frame.variables)}.")
-        required, forbidden = (
-            tuple(sorted({bits for term in terms for bits in term_bits(frame, term, joins=True) if bits & bits - 1}))
-            for terms in (require, forbid)
-        )
+        held = generating_class(bits for term in require for bits in term_bits(frame, term, drops_constants=True))
+        required = tuple(sorted(filter(None, held)))
+        forbidden = tuple(sorted({bits for term in forbid for bits in term_bits(frame, term)}))
         space = cls(frame, among, required, forbidden, _log_odds(frame, edge_probability))
         if not space.has_closed_forms:
             advice = "Choose fewer variables, or search among decomposable models whose required terms hold every zero."
@@ -115,9 +116,9 @@ class ModelSpace:
     @cached_property
     def has_closed_forms(self) -> bool:
         """Whether every model is decomposable, which structural zeros allow only if it is bound to hold each."""
-        supports = (bitset(variable for variable, _ in zero) for zero in self.frame.zero_patterns)
         if self.among != "decomposable":
             return False
+        supports = (bitset(variable for variable, _ in zero) for zero in self.frame.zero_patterns)
         least = self.state_of(self.required)[None]
         return all(self.holds(least, bits)[0] for bits in supports)
 
