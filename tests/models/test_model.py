@@ -121,7 +121,7 @@ def test_data_that_does_not_fit_is_refused():
 
 @pytest.mark.parametrize("call", [lambda given: fit(given, [[1, 2], [3, 4]]), verify, facet_orbits])
 def test_a_table_in_place_of_a_model_is_refused(call):
-    with pytest.raises(InputError, match=r"must be a Model.*got a list"):
+    with pytest.raises(InputError, match=r"a Model.*got a list"):
         call([[1, 2], [3, 4]])
 
 

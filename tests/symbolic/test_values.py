@@ -165,7 +165,7 @@ def test_the_tangent_factor_needs_a_face(vertices):
         (Model("[a]"), [0.3], "not exact"),
         (Polytope.from_points([(0, 0), (1, 1)]), ["1/2", "1/3"], "breaks -m_1 . m_2 = 0"),
         (Polytope.from_points([], 1), [0], "empty"),
-        ([[0], [1]], [], "a Model or a Polytope"),
+        ([[0], [1]], [], "a Model, its text .* or a polyhedron"),
     ],
 )
 def test_bad_input(source, point, message):
