@@ -60,7 +60,7 @@ def in_a_caption(subject: Subject) -> Inline:
         return f"a model on {len(subject.variables):,} variables"
     levels = "binary variables" if set(subject.shape) <= {2} else f"{'x'.join(map(str, subject.shape))} levels"
     zeros = " and structural zeros" * bool(subject.zero_patterns)
-    return Math(str(subject), subject.latex_pieces()), with_symbols(f" with {levels}{zeros}")
+    return Math.of(subject), with_symbols(f" with {levels}{zeros}")
 
 
 def table_label(topic: str, subject: Subject, *more: object) -> str:

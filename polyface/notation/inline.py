@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import chain, compress, starmap
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 from polyface.notation import latex, text
 from polyface.notation.names import Name
@@ -16,6 +16,10 @@ from polyface.notation.names import Name
 _SYMBOLS = {"J_C": r"\mathbb{J}_C", "d_EDF": r"d_{\mathrm{EDF}}", ">=": r"\geq", "<=": r"\leq", "lambda": r"\lambda"}
 _FORMULAS = r"-(?= (?:\d+ )?m[_\[])|k_1 - k_2 = \d+ - \d+|\d+ - k|J_F J_T|\d\.\d+e[-+]\d+|\d+(?:x\d+)+|-\d+(?:/\d+)?"
 _SYMBOL = re.compile(rf"(?<![^ (])({'|'.join(_SYMBOLS)}|{_FORMULAS})(?![^ .,;:()])")
+
+
+class _Typeset(Protocol):
+    def latex_pieces(self) -> Iterable[str]: ...
 
 
 class Math:
@@ -56,9 +60,13 @@ class Math:
         return _Noted(self, Name(text.printable(note), latex.label(note)) if isinstance(note, str) else note)
 
     @classmethod
+    def of(cls, value: _Typeset) -> Math:
+        """A value that writes itself in both ways, as a model does."""
+        return cls(value.__str__, value.latex_pieces)
+
+    @classmethod
     def form(cls, row: Sequence[int | Fraction], names: Sequence[Name], relation: str = "") -> Math:
         """The affine form of a row; with the relation ``>=``, ``>`` or ``=``, its comparison with 0."""
-
         return Forms(names, relation)(row)
 
     @classmethod

@@ -148,7 +148,7 @@ class Census(Reportable):
 
         def row(outcome: Outcome) -> tuple[Math, str]:
             assert isinstance(outcome.model, Model)
-            return Math(str(outcome.model), outcome.model.latex_pieces), outcome.check.summary
+            return Math.of(outcome.model), outcome.check.summary
 
         caption = with_symbols(f"How the models with {'x'.join(map(str, self.levels))} levels were decided.")
         return Report(

@@ -204,5 +204,5 @@ class Sweep(Reportable):
 
 def _place_entry(value: Any) -> Inline:
     if isinstance(value, Model):
-        return Math(str(value), value.latex_pieces)
+        return Math.of(value)
     return with_symbols("x".join(map(str, value))) if isinstance(value, tuple) else entry_of(value)

@@ -91,7 +91,7 @@ class MarginWitness(Reportable):
         form, value = Math.form(self.inequality, names, ">="), self.inequality(self.point)
         return Report(
             Paragraph(
-                (Math(str(model), model.latex_pieces), f" induces a {self.kind} on {core}."),
+                (Math.of(model), f" induces a {self.kind} on {core}."),
                 ("Every margin inequality holds where ", joined(", ", entries), " and the rest are 0."),
                 ("Every vertex has ", form, ", but there it is ", value, "."),
             )

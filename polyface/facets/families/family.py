@@ -295,7 +295,7 @@ class FacetFamily(Reportable):
         `kinds` says whether to list the kinds. By default they are listed unless that would take long.
         """
         name, shape = text.word(self.vary), Math(self._shape, self._shape.replace("x", r"\times "))
-        subject = (Math(str(self._model), self._model.latex_pieces()), " with ", shape, " levels")
+        subject = (Math.of(self._model), " with ", shape, " levels")
         summary = Report(
             Paragraph(("For every ", Math("n >= 2", r"n \geq 2"), ", the number of facets of ", *subject, " is")),
             Formulas([self.count.math()]),

@@ -131,7 +131,7 @@ class ConstantFormulas(Reportable):
         return Report(*(one if isinstance(one, str) else self._headed(one) for one in self._found))
 
     def _headed(self, formula: ConstantFormula) -> Report:
-        model = Math(str(formula.model), formula.model.latex_pieces)
+        model = Math.of(formula.model)
         return Report(Paragraph(("For ", model, ":")), formula.report(self._notation))
 
     def to_json(self) -> list[str | None]:

@@ -60,7 +60,7 @@ class NestedTest(Reportable):
 
     def report(self) -> Report:
         """Describe the test in a sentence."""
-        first, second = (Math(str(model), model.latex_pieces()) for model in (self.smaller, self.larger))
+        first, second = (Math.of(model) for model in (self.smaller, self.larger))
         statistic = fit_wording.G_SQUARED, " falls by ", fit_wording.decimal(self.deviance, ".3f")
         ending = fit_wording.freedom(self.df, self.nominal_df), fit_wording.p_clause(self.p_value)
         return Report(Paragraph((first, " against ", second, ": ", statistic, ending, "."), self.caution))
