@@ -19,6 +19,7 @@ _CASES: list[Case] = [
     (10, 2, 1, 10),
     (10, 2, 2, 10),
     (10, 2, 2, 1),
+    (10, 2, 2, 0.05),
     (5, 4, 2, 10),
     (10, 2, 3, 10),
     (12, 2, 2, 5),
@@ -61,7 +62,7 @@ def errors(route: str, case: Case, calls: int) -> Callable[[], list[float]]:
 
 
 def _timed(route: str, case: Case) -> Measurement:
-    calls = 10 if case[1] ** case[0] <= 2**12 else 1
+    calls = 40 if case[1] ** case[0] <= 2**12 else 1
     found = measure(errors, route, case, calls, repeats=1)
     return replace(found, cpu=found.cpu / calls)
 
@@ -85,7 +86,7 @@ def run(options: Options) -> list[Section]:
         "All the interactions up to some order, on Poisson counts drawn from the model. polyface starts from the "
         "model's text and a `Table`, proves that the MLE exists, and gives the frame of `parameters()`. statsmodels "
         "starts from a formula and a DataFrame, or from a design matrix that was built before the clock started. The "
-        "standard errors must agree. Up to 2^12 cells, a time is the mean of ten calls. "
+        "standard errors must agree. Up to 2^12 cells, a time is the mean of 40 calls. "
         "The plot shows the second, harder ratio."
     )
     header = ["cells", "parameters", "polyface", "GLM, formula", "ratio", "GLM, ready matrix", "ratio"]

@@ -6,6 +6,7 @@ separators. Fixing a margin subtracts its covariance too, and multinomial sampli
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -56,17 +57,21 @@ class InverseInformation:
         self._poisson: list[tuple[int, _Simplex | _Curved]] = []
         for block, one in limits.track(list(zip(cover.blocks, fits, strict=True)), "Inverting the information"):
             clique = cover.cliques[block[0]]
-            self._poisson.append(
-                (1, self._margin(clique.variables) if clique.is_saturated else self._curved(one, cone))
-            )
-            if block[0]:
-                self._poisson.append((-1, self._margin(clique.separator)))
+            if clique.is_saturated:
+                self._poisson.append((1, self._simplex(clique, self._observed[block[0]])))
+            else:
+                self._poisson.append((1, self._curved(one, cone)))
+        separators = Counter(cover.cliques[block[0]].separator for block in cover.blocks[1:])
+        self._poisson += [(-times, self._margin(separator)) for separator, times in separators.items()]
         self._fixed = [] if fixed is None else [(-1, self._margin(fixed))]
 
     def _margin(self, variables: Support) -> _Simplex:
         structure, number = self._cover.structure, self._cover.holder(variables)
         shares = np.bincount(self._cover.cliques[number].projection(variables), self._observed[number])
         clique = Clique(variables, tuple(structure.shape[variable] for variable in variables), (variables,), ())
+        return self._simplex(clique, shares)
+
+    def _simplex(self, clique: Clique, shares: Array) -> _Simplex:
         variances = np.divide(1, shares, out=np.zeros(len(shares)), where=shares > 0)
         return _Simplex(self._cover.columns_of(clique, clique.parameters), clique, variances)
 
