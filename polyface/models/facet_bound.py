@@ -32,7 +32,7 @@ def refuse_too_many_facets(model: Structure) -> None:
     """Raise `LimitError` if the cycles alone give more facets than may be listed."""
     # No cycle gives more than this power, so small models need no search for them. Structural zeros void the bound.
     if 2 ** sum(model.shape) > limits.current().facets and not model.zeros:
-        advice = f"That counts one family alone. {argument('facet_orbits', '--orbits')} may need far less."
+        advice = f"That counts one family alone. {argument('facet_orbits', 'facets --orbits')} may need far less."
         limits.require("facets", lifted_cycle_facet_count(model), "The polytope", advice)
 
 

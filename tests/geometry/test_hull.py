@@ -107,6 +107,23 @@ def test_the_default_picks_quickhull_for_scattered_points_and_it_agrees():
     assert winner.rays().tolist() == rays(rows.tolist(), "direct")
 
 
+def test_the_default_finishes_a_hull_that_fits_the_double_description_but_not_quickhull():
+    rows = np.random.default_rng(0).integers(-1, 2, size=(28, 15))
+    rows[:, 0] = 1
+    with limited(entries=1_200_000):
+        with pytest.raises(LimitError, match="entries"):
+            rays(rows, "quickhull")
+        assert rays(rows, "auto") == rays(rows, "direct")
+
+
+def test_the_default_takes_quickhull_s_word_that_a_hull_is_hopeless():
+    rows = np.random.default_rng(0).integers(-1, 2, size=(200, 15))
+    rows[:, 0] = 1
+    with limited(entries=3_000_000), pytest.raises(LimitError) as refusal:
+        rays(rows, "auto")
+    assert "quickhull_engine.py" in {entry.path.name for entry in refusal.traceback}
+
+
 @pytest.mark.parametrize("engine", ENGINES)
 @given(model=models(min_variables=3, max_cells=27))
 def test_any_model_in_any_order(engine, model):

@@ -134,12 +134,21 @@ class _Race:
                 if quickhull.work >= budget or (share == _SHARE_IF_FAVOURED and self._is_bloated()):
                     return False
         except LimitError:
-            # Where it is favoured, the double description would come to the same limit, only much later.
-            if share == _SHARE_IF_FAVOURED and not self._is_bloated():
+            if share == _SHARE_IF_FAVOURED and not self._is_bloated() and self._is_hopeless(quickhull):
                 raise
         if not quickhull.is_complete:
             self._may_use_quickhull, self._quickhull = False, None
         return quickhull.is_complete
+
+    def _is_hopeless(self, quickhull: Quickhull) -> bool:
+        """Whether the double description would come to a limit too, only much later.
+
+        It holds a narrow ray in about a sixth of the memory, so it may well finish where Quickhull is refused.
+        """
+        (count, width), allowed = self._cone.rows.shape, limits.current()
+        # Later rows tend to add more rays than earlier ones, so this is on the low side.
+        expected = quickhull.count * (count - width) / max(count - width - quickhull.rows_left, 1)
+        return not quickhull.is_narrow or expected > min(allowed.facets, allowed.entries / width)
 
 
 def _small_face(rows: IntMatrix) -> Configuration | None:

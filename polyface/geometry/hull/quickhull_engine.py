@@ -61,6 +61,11 @@ class Quickhull:
         return int(self._state["simplices"])
 
     @property
+    def is_narrow(self) -> bool:
+        """Whether the numbers so far are plain 64-bit integers."""
+        return self._arithmetic.is_narrow
+
+    @property
     def work(self) -> int:
         """The work so far, in about nanoseconds."""
         return int(self._state["work"])
