@@ -112,7 +112,7 @@ def search(
         sample,
     )
     scheme = SamplingScheme.of(structural_zeros, unobserved, sampling, fixed)
-    table = as_table(data, independence_of(variables))
+    table = as_table(data, independence_of(variables), uncounted=scheme.left_out)
     names = table.variables if variables is None else _listed(variables)
     frame = Model([[name] for name in names], table.levels)
     if len(frame.variables) < 2:
