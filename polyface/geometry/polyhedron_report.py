@@ -45,11 +45,16 @@ def both_descriptions(polyhedron: ConvexSet, notation: Notation) -> Report:
     return Report(sizes(polyhedron.dimension, counts, ("equation",)), *parts)
 
 
-def sizes(dimension: int, counts: Mapping[str, int], even_if_none: Sequence[str] = ()) -> str:
-    """The dimension, and the numbers of vertices, rays, lines, facets and equations that are given."""
+def sizes(
+    dimension: int, counts: Mapping[str, int], even_if_none: Sequence[str] = (), at_least: Sequence[str] = ()
+) -> str:
+    """The dimension, and the numbers of vertices, rays, lines, facets and equations that are given.
+
+    Those named in `at_least` are lower bounds.
+    """
     vertices = ["minimal face"] if counts.get("line") else ["vertex", "vertices"]
     shown = (
-        text.counted(counts[noun], *(vertices if noun == "vertex" else [noun]))
+        "at least " * (noun in at_least) + text.counted(counts[noun], *(vertices if noun == "vertex" else [noun]))
         for noun in ("vertex", "ray", "line", "facet", "equation")
         if noun in counts and (counts[noun] or noun in ("facet", *even_if_none))
     )

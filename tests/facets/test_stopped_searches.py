@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 import pytest
 
-from polyface import LimitError, Model, facet_orbits, limited, limits, metric_polytope, vertex_orbits
+from polyface import LimitError, Model, Polyhedron, facet_orbits, limited, limits, metric_polytope, vertex_orbits
 from polyface.errors import DeadlineError
 from polyface.geometry.hull import symmetric_engine
 from polyface.runtime import stopping
@@ -42,6 +42,18 @@ def test_the_orbits_so_far_are_among_all_the_orbits(source, group, tmp_path):
     assert all("LOWER BOUND" in written for written in (str(some), some.latex(), some._repr_html_()))
     assert repr(some).startswith("<at least")
     assert pickle.loads(pickle.dumps(stop.value)).found_so_far() is None
+
+
+def test_only_the_counts_that_were_sought_are_called_lower_bounds():
+    box = Polyhedron.from_inequalities(Model("[a][b][c]").polytope.facets().rows)
+    with stopped_at(1), pytest.raises(DeadlineError) as stop:
+        vertex_orbits(box, engine="symmetric")
+    assert stop.value.found_so_far().sizes() == "Dimension 3, at least 8 vertices, 6 facets"
+
+
+def test_the_limit_on_a_search_counts_orbits():
+    with limited(facets=2), pytest.raises(LimitError, match=r"needs \d+ orbits"):
+        facet_orbits(K6, engine="symmetric")
 
 
 def test_a_real_timeout_saves_every_orbit_and_offers_them(tmp_path):

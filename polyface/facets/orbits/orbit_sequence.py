@@ -49,7 +49,8 @@ class OrbitSequence(Reportable, Sequence[Orbit], Generic[Orbit]):
         """Tell the dimension, and the numbers of vertices and facets as far as they are known."""
         known = self._known()
         counts = {key.removesuffix("_count"): count for key, count in known.items() if key.endswith("_count")}
-        return polyhedron_report.sizes(known["dimension"], counts) + " found so far" * (not self.complete)
+        bounds = [] if self.complete else [key.removesuffix("_count") for key in self._counts()]
+        return polyhedron_report.sizes(known["dimension"], counts, at_least=bounds)
 
     def _bounded(self, counts: str) -> str:
         return counts if self.complete else f"at least {counts}"

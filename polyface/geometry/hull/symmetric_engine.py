@@ -130,7 +130,7 @@ class _Decomposition:
             limits.require("facets", known.ray_count, "The hull so far", advice)
             limits.require("entries", known.ray_count * known.cone.rows.shape[1], "The hull so far", advice)
         else:
-            limits.require("facets", len(known.sizes), "The list of orbits so far")
+            limits.require("facets", len(known.sizes), "The search so far", unit="orbits")
 
     def _batch(self, known: KnownRays) -> list[bytes]:
         """Some of the least degenerate orbits that are untried; none if all of the very least have proved too hard."""
