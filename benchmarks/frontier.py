@@ -115,13 +115,14 @@ def attempt(problem: Problem, seconds: float, checkpoint: Path) -> list[str]:
     """Search until the list is complete or the time is up, and describe what the checkpoint then holds."""
     rows = problem.rows()
     warm_up()
-    start = time.perf_counter()
+    start, cpu = time.perf_counter(), time.process_time()
     try:
         with polyface.limited(timeout=seconds, entries=5 * 10**9):
             orbits = hull.ray_orbits(rows[:, exact.pivot_columns(rows)], checkpoint=checkpoint)
         wall = time.perf_counter() - start
     except DeadlineError as stop:
         wall, orbits = seconds, stop.found_so_far() or []
+    times = f"{wall:,.0f} s", f"{time.process_time() - cpu:,.0f} s"
     stored = {"complete": False, "explored": []}
     with suppress(FileNotFoundError):
         stored = json.loads(checkpoint.read_text())["cones"][0]
@@ -131,7 +132,7 @@ def attempt(problem: Problem, seconds: float, checkpoint: Path) -> list[str]:
         f"{bound}{len(orbits):,}",
         f"{len(stored['explored']):,}",
     )
-    return [problem.title, f"{len(rows):,}", *counts, "yes" if stored["complete"] else "no", f"{wall:,.0f} s"]
+    return [problem.title, f"{len(rows):,}", *counts, "yes" if stored["complete"] else "no", *times]
 
 
 def main() -> None:
@@ -147,10 +148,11 @@ def main() -> None:
     lines = page.read_text(encoding="utf-8").splitlines() if page.exists() else []
     rows = {cells[0]: cells for cells in [*(line.strip("| ").split(" | ") for line in lines), row]}
     method = (
-        "`hull.ray_orbits` under all the linear symmetries, on all cores, with the limit `entries` raised to 5·10⁹. "
+        "`hull.ray_orbits` under all the linear symmetries, with the limit `entries` raised to 5·10⁹. "
+        "The CPU time shows how much of the machine a search had. "
         "An orbit is explored once all its neighbours are known. A count that is not proved complete is a lower bound."
     )
-    header = ["problem", "rows", "count", "orbits", "explored", "proved complete", "wall time"]
+    header = ["problem", "rows", "count", "orbits", "explored", "proved complete", "wall time", "CPU time"]
     table = [rows[problem.title] for problem in PROBLEMS.values() if problem.title in rows]
     command = "python -m benchmarks.frontier NAME"
     text = report.page("Searches with a time limit", command, [Section("By orbit", method, header, table)], None)
