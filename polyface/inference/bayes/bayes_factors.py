@@ -17,7 +17,7 @@ from polyface.inference import arguments
 from polyface.inference.bayes import gammas
 from polyface.inference.bayes.estimates import TOWARDS_ZERO, Estimate, alpha_is, exponential
 from polyface.inference.bayes.evidence import Pieces, quotient
-from polyface.inference.bayes.scores import LIMIT_TOLERANCE, Candidate, named
+from polyface.inference.bayes.scores import LIMIT_TOLERANCE, Candidate
 from polyface.models.model import Model
 from polyface.notation import text
 from polyface.notation.inline import Inline, Math, as_text
@@ -142,13 +142,13 @@ class Asymptote(_Pair, Reportable):
             )
         else:
             why = f": in its polytope, the face of the data has the lower dimension, {faces}"
-        return opening, named(winner.model), " wins", why
+        return opening, Math.of(winner.model), " wins", why
 
     def _by_d(self) -> Inline:
         if self.log_constant is None:
             return ", and D is missing."
         if self.winner is not None:
-            return ": it favours ", named(self.winner), ", by a factor that stays finite."
+            return ": it favours ", Math.of(self.winner), ", by a factor that stays finite."
         return ": it is too close to 1 to tell." if self.log_constant.error else ": it is 1, and neither model wins."
 
     def _lines(self) -> list[Inline]:
@@ -253,7 +253,7 @@ class BayesFactor(_Pair, Reportable):
             ".",
         )
         lines = (("  ", line) for line in (at, *self.limit._lines(), self._crossing()) if line)
-        return Report(Paragraph((named(self.first.model), " against ", named(self.second.model), ":"), *lines))
+        return Report(Paragraph((Math.of(self.first.model), " against ", Math.of(self.second.model), ":"), *lines))
 
     def to_json(self) -> dict[str, Any]:
         """Give the factor and its limit, as the command writes them."""

@@ -10,7 +10,7 @@ from polyface.errors import argument
 from polyface.inference.bayes import gammas, raftery
 from polyface.inference.bayes.bayes_factors import TIE
 from polyface.inference.bayes.estimates import ALPHA, TOWARDS_ZERO, alpha_is
-from polyface.inference.bayes.scores import COLUMNS, Figures, named, printed_columns, probability
+from polyface.inference.bayes.scores import COLUMNS, Figures, printed_columns, probability
 from polyface.notation import text
 from polyface.notation.inline import Inline, Math
 from polyface.notation.report import Paragraph, Report, Tabular
@@ -39,7 +39,7 @@ def described(comparison: Comparison, most: int, changes: bool) -> Report:
     rows = [Figures.of(score, names) for score in limits.track(comparison.ranked[:most], "Criteria")]
 
     def table(columns: Sequence[str], caption: str, label: str) -> Tabular:
-        entries = [[*map(row.entry, columns), named(row.score.model)] for row in rows]
+        entries = [[*map(row.entry, columns), Math.of(row.score.model)] for row in rows]
         header = [*map(COLUMNS.__getitem__, columns), "model"]
         return Tabular(header, entries, "r" * len(columns) + "p", caption=caption, label=label)
 
@@ -75,14 +75,14 @@ def _verdict(comparison: Comparison) -> Iterator[Inline]:
         yield (
             setting,
             ", ",
-            named(best.model),
+            Math.of(best.model),
             " and ",
-            named(lead.second.model),
+            Math.of(lead.second.model),
             f" lead{among}, and cannot be told apart.",
         )
     else:
         share = probability(best.posterior_probability, best.posterior_probability_error)
-        yield setting, ", ", named(best.model), f" is favoured{among}, with posterior probability ", share, "."
+        yield setting, ", ", Math.of(best.model), f" is favoured{among}, with posterior probability ", share, "."
 
 
 def _changes(comparison: Comparison) -> list[Inline]:

@@ -25,7 +25,6 @@ from polyface.inference.bayes.integration.chains import CHAINS
 from polyface.inference.bayes.integration.dirichlet import log_gamma_draws
 from polyface.inference.bayes.posterior_sampler import Sampler, margin_numbers, normalised, summarised
 from polyface.inference.bayes.products import GammaProducts
-from polyface.inference.bayes.scores import named
 from polyface.junction.tree import Floats
 from polyface.models.model import Model
 from polyface.models.sample_space import Zeros
@@ -343,7 +342,7 @@ class Posterior(Reportable):
         """Tabulate the parameters, and with `cells` the probabilities too."""
         prior = "uniform" if self.evidence.fictive.table is None else "given"
         at = alpha_is(gammas.log(self.alpha))
-        opening = "The posterior of ", named(self.model), " at ", at, f", with the {prior} fictive table."
+        opening = "The posterior of ", Math.of(self.model), " at ", at, f", with the {prior} fictive table."
         rows = [*self.parameters, *self.log_unobserved, *(self.cells if cells else ())]
         unseen = self.log_unobserved
         accuracy = (

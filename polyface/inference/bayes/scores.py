@@ -44,11 +44,6 @@ COLUMNS: dict[str, Inline] = {
 _ERROR_PREFIXES = {"log_marginal_likelihood": "", "log_limit_constant": "limit_"}
 
 
-def named(model: Model) -> Math:
-    """A model's brackets."""
-    return Math(model.__str__, model.latex_pieces)
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Candidate:
     """A model, set against a table."""
@@ -195,7 +190,7 @@ class Score(Candidate, Reportable):
         """List the figures, and say why any is missing."""
         figures = Figures.of(self, printed_columns(self.evidence))
         rows = [[COLUMNS[name], figures.entry(name)] for name in figures.values]
-        return Report(Tabular(["model", named(self.model)], rows, "lp"), Paragraph(*figures.notes))
+        return Report(Tabular(["model", Math.of(self.model)], rows, "lp"), Paragraph(*figures.notes))
 
     def to_json(self) -> dict[str, Any]:
         """Give every figure, with its error. One that is undefined or out of reach is None."""

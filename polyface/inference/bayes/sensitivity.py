@@ -19,7 +19,7 @@ from polyface.inference.bayes.bayes_factors import TIE
 from polyface.inference.bayes.estimates import ALPHA, alpha_is, exponential, with_error
 from polyface.inference.bayes.evidence import Evidence
 from polyface.inference.bayes.integration.sums import LogSum, combined
-from polyface.inference.bayes.scores import named, probability
+from polyface.inference.bayes.scores import probability
 from polyface.junction.tree import Floats
 from polyface.models.model import Model
 from polyface.notation import records
@@ -226,18 +226,18 @@ class Sensitivity(Reportable):
         low, high = self.log_alphas[0], alpha_is(self.log_alphas[-1])
         span: Inline = ("At every ", ALPHA, " up to ", high) if from_zero else ("From ", alpha_is(low), " to ", high)
         if not self.changes:
-            return [(span, ", ", named(self.first_leader), " leads.")]
+            return [(span, ", ", Math.of(self.first_leader), " leads.")]
         span = ("Up to ", high) if from_zero else span
         ends = [(alpha_is(one.log_alpha, 3 if one.error < 0.005 else 2), _doubt(one)) for one in self.changes]
-        later = (("  from ", end, ": ", named(one.above)) for end, one in zip(ends, self.changes, strict=True))
-        return [(span, ", the leader changes:"), ("  below ", ends[0], ": ", named(self.first_leader)), *later]
+        later = (("  from ", end, ": ", Math.of(one.above)) for end, one in zip(ends, self.changes, strict=True))
+        return [(span, ", the leader changes:"), ("  below ", ends[0], ": ", Math.of(self.first_leader)), *later]
 
     def _row(self, log_alpha: float) -> list[Inline]:
         shares = self._shares(log_alpha)
         top, second = np.argsort(-self.curves.at(log_alpha), kind="stable")[:2].tolist()
         lead, error = self.curves.lead(log_alpha, top, second)
         share = probability(shares[top], shares[top] * (1 - shares[top]) * math.expm1(min(error, 5)))
-        models = (named(self.curves.models[position]) for position in (top, second))
+        models = (Math.of(self.curves.models[position]) for position in (top, second))
         return [exponential(log_alpha), share, with_error(lead, error), *models]
 
     def report(self) -> Report:

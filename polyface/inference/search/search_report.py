@@ -13,7 +13,7 @@ from polyface.inference.bayes import gammas
 from polyface.inference.bayes.comparison_report import BAYESIAN_COLUMNS, BAYESIAN_KEY
 from polyface.inference.bayes.estimates import ALPHA, TOWARDS_ZERO, alpha_is, exponential, with_error
 from polyface.inference.bayes.model_probabilities import first_positions
-from polyface.inference.bayes.scores import COLUMNS, Figures, named, probability
+from polyface.inference.bayes.scores import COLUMNS, Figures, probability
 from polyface.inference.search.leaders import GRID, Leader
 from polyface.inference.search.model_weights import Weights
 from polyface.notation import text
@@ -31,7 +31,7 @@ def described(found: Search, cells: bool) -> Report:
     """How the search went, the best models, the terms, the leaders at other α, the cells and the notes."""
     names = [name for name in list(COLUMNS)[:BAYESIAN_COLUMNS] if found.converged or name != "posterior_probability"]
     rows = found.figures(names)
-    entries = [[*map(row.entry, names), named(row.score.model)] for row in rows]
+    entries = [[*map(row.entry, names), Math.of(row.score.model)] for row in rows]
     header, caption = [*map(COLUMNS.__getitem__, names), "model"], f"The best {found.among} models"
     caption += " so far, at a timeout" if found.stopped else "" if found.converged else " found, without convergence"
     return Report(
@@ -87,9 +87,9 @@ def _verdict(found: Search) -> Inline:
     prior = "uniform" if found.evidence.fictive.table is None else "given"
     setting = "At ", alpha_is(gammas.log(found.alpha)), f", with the {prior} fictive table, the best model "
     if not found.converged or found.best.missing:
-        return setting, "so far is " if found.stopped else "found is ", named(found.best.model), "."
+        return setting, "so far is " if found.stopped else "found is ", Math.of(found.best.model), "."
     share = probability(found.best.posterior_probability, found.best.posterior_probability_error)
-    return setting, "is ", named(found.best.model), ", with posterior probability ", share, "."
+    return setting, "is ", Math.of(found.best.model), ", with posterior probability ", share, "."
 
 
 def _terms(found: Search) -> Report:
@@ -107,7 +107,7 @@ def _terms(found: Search) -> Report:
         Tabular(["term", "probability"], rows, "lr", caption=caption, label="tab:term-probabilities") if rows else None,
         Paragraph(
             f"{'Any other' if rows else 'Every'} term has a probability below {least}.",
-            ("The median-probability model is ", named(median), outside, "."),
+            ("The median-probability model is ", Math.of(median), outside, "."),
         ),
     )
 
@@ -120,7 +120,7 @@ def _leaders(found: Search) -> Report:
         first = found.changes[0].below if found.changes else found.leaders[0].model
         models = [first, *(change.above for change in found.changes)]
         faces = (found.evidence.face_dimension(found.evidence.pieces(model)) for model in models)
-        stretches: list[list[Inline]] = [list(row) for row in zip(starts, faces, map(named, models), strict=True)]
+        stretches: list[list[Inline]] = [list(row) for row in zip(starts, faces, map(Math.of, models), strict=True)]
         end = "The last one leads up to ", alpha_is(gammas.log(max(GRID[-1], found.alpha))), " at least."
         table = Tabular([("from ", ALPHA), Math("k"), "best model"], stretches, "rrp", caption=caption, label=label)
         return Report(table, Paragraph(key, end))
@@ -129,7 +129,7 @@ def _leaders(found: Search) -> Report:
             exponential(gammas.log(alpha), 6) if alpha else TOWARDS_ZERO,
             face,
             with_error(figure.value, figure.error),
-            named(model),
+            Math.of(model),
         ]
         for alpha, model, face, figure in found.leaders
     ]
