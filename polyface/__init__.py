@@ -1,4 +1,4 @@
-"""The exact geometry of hierarchical log-linear models.
+"""The exact geometry of hierarchical log-linear models, and of any rational polyhedron.
 
 The public names are listed in ``__init__.pyi`` and imported on first use, so that the command starts at once.
 """

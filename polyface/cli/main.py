@@ -33,7 +33,7 @@ from polyface.cli import (
 from polyface.cli.running import Status
 
 app = typer.Typer(
-    help="The exact geometry of hierarchical log-linear models: facets, faces and Bayes factors.",
+    help="The exact geometry of hierarchical log-linear models, and of any rational polyhedron.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -81,7 +81,8 @@ for command in (
     export_command.export,
 ):
     settings = check_command.CONTEXT_SETTINGS if command is check_command.check else None
-    app.command(no_args_is_help=True, context_settings=settings)(command)
+    summary = str(command.__doc__).partition("\n")[0]  # or the list of commands would cut it short
+    app.command(no_args_is_help=True, context_settings=settings, short_help=summary)(command)
 
 
 def main() -> None:
