@@ -39,6 +39,17 @@ def cli():
 
 
 @pytest.fixture
+def saved(tmp_path):
+    """Write text to a CSV file, and return its path."""
+
+    def save(content):
+        (tmp_path / "table.csv").write_text(content, encoding="utf-8")
+        return tmp_path / "table.csv"
+
+    return save
+
+
+@pytest.fixture
 def typeset(tmp_path):
     """Compile a LaTeX document, require that nothing runs off the page, and return its text."""
     if not (shutil.which("pdflatex") and shutil.which("pdftotext")):

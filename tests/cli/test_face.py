@@ -7,15 +7,6 @@ from polyface.models.face_recheck import recheck_face
 TITANIC = "face", "example:titanic", ".^2"
 
 
-@pytest.fixture
-def table(tmp_path):
-    def written(text):
-        (tmp_path / "table.csv").write_text(text, encoding="utf-8")
-        return tmp_path / "table.csv"
-
-    return written
-
-
 @pytest.mark.parametrize("method", ["auto", "lp", "cells", "cover", "facets"])
 def test_the_json_holds_the_face_and_its_proof(cli, method):
     answer = cli(*TITANIC, "--method", method, "--format", "json").json
@@ -65,14 +56,14 @@ def test_the_face_stands_when_the_fit_is_past_a_limit(cli):
     assert cli(*TITANIC, "--limit", "entries=1000", "--fitted").status == 3
 
 
-def test_a_table_of_one_cell_is_shown_in_full(cli, table):
-    run = cli("face", table("a,count\nx,3\n"), "[a]", "--fitted", "--parameters", "--facets")
+def test_a_table_of_one_cell_is_shown_in_full(cli, saved):
+    run = cli("face", saved("a,count\nx,3\n"), "[a]", "--fitted", "--parameters", "--facets")
     assert run.status == 0
     assert "3.000" in run.out
 
 
-def test_odd_labels_are_typeset(cli, table, typeset):
-    path = table("age,b_c,count\n<38,50%,0\n<38,a_b,2\nold,50%,1\nold,a_b,3\n")
+def test_odd_labels_are_typeset(cli, saved, typeset):
+    path = saved("age,b_c,count\n<38,50%,0\n<38,a_b,2\nold,50%,1\nold,a_b,3\n")
     page = typeset(cli("face", path, "age*b_c", "--fitted", "--parameters", "--facets", "--standalone").out)
     assert all(words in page for words in ("The MLE does not exist", "50%", "∞"))
 

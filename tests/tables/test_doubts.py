@@ -33,15 +33,6 @@ def with_percent(cells):
     return cells.assign(share=(100 * cells["count"] / 94).round(2))
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(content):
-        (tmp_path / "table.csv").write_text(content, encoding="utf-8")
-        return tmp_path / "table.csv"
-
-    return save
-
-
 HEADER, BODY = csv(CASES).split("\n", 1)
 VISITS = random.Random(0).choices(range(1, 6), k=len(CASES))
 MARKS = ["NA", "NULL", "?", ".", "-", "#NULL!", "#N/A", "n/a", "NaN", r"\N", ".a", "..", "#DIV/0!", "(blank)"]
